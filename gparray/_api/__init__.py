@@ -1,0 +1,1 @@
+"""Array and the public functions: one module for each chapter of the standard."""

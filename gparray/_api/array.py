@@ -1,0 +1,302 @@
+"""The Array class. Its methods hand their work to the other modules of this package."""
+
+import math
+import sys
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any, NoReturn
+
+from numpy.typing import DTypeLike
+
+from gparray._backends.registry import get_backend
+from gparray._core.device import Device, DeviceLike
+from gparray._core.dtypes import INTEGRAL, DType, HostArray
+from gparray._engine.strided import Strided
+from gparray._ops import elementwise as ops
+from gparray._ops.views import PERMUTE
+
+_API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+
+class Array(Strided):
+    """A strided view of memory on one device. Make one with ``asarray``, ``zeros`` and the like."""
+
+    __slots__ = ()
+    __module__ = "gparray"
+    __hash__ = None  # type: ignore[assignment]
+    # NumPy's operators defer to ours, and its ufuncs refuse rather than compute on the host.
+    __array_ufunc__ = None
+
+    def __init__(self, *arguments: object, **keywords: object) -> None:
+        raise TypeError("Array cannot be called; use asarray, zeros or another creation function")
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._shape
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """The step along each axis in bytes, as in NumPy."""
+        return self._strides
+
+    @property
+    def dtype(self) -> DType:
+        return self._dtype
+
+    @property
+    def device(self) -> Device:
+        return self._storage.backend.device
+
+    @property
+    def ndim(self) -> int:
+        return len(self._shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self._shape)
+
+    @property
+    def T(self) -> "Array":
+        """A view with the axes in reverse order."""
+        return dispatch.apply(PERMUTE, self, tuple(reversed(range(self.ndim))))
+
+    @property
+    def mT(self) -> "Array":
+        """A view with the last two axes swapped."""
+        return manipulation.matrix_transpose(self)
+
+    def to_device(self, device: DeviceLike, /, *, stream: int | None = None) -> "Array":
+        """The array on a device: itself if it is there already, or else a copy.
+
+        A CUDA ``stream``, given by its number, is made to wait for the result.
+        """
+        backend = get_backend(Device(device))
+        result = conversion.deliver(self, None, backend, None)
+        backend.hand_over(stream)
+        return result
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None and api_version not in _API_VERSIONS:
+            raise ValueError(f"api_version {api_version!r} is not among {', '.join(_API_VERSIONS)}")
+        return sys.modules["gparray"]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> HostArray:
+        return host_copies.array_protocol(self, dtype, copy)
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        return dlpack.export(self, stream, max_version, dl_device, copy)
+
+    def __dlpack_device__(self, /) -> tuple[int, int]:
+        return dlpack.device_of(self._storage.backend)
+
+    def __getitem__(self, key: Any, /) -> "Array":
+        return indexing.get_item(self, key)
+
+    def __setitem__(self, key: Any, value: Any, /) -> None:
+        indexing.set_item(self, key, value)
+
+    def __len__(self) -> int:
+        if not self._shape:
+            raise TypeError("a 0-d array has no length, and cannot be iterated")
+        return self._shape[0]
+
+    def __iter__(self) -> Iterator["Array"]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __bool__(self) -> bool:
+        return bool(host_copies.to_number(self, bool))
+
+    def __int__(self) -> int:
+        return int(host_copies.to_number(self, int))
+
+    def __float__(self) -> float:
+        return float(host_copies.to_number(self, float))
+
+    def __complex__(self) -> complex:
+        return complex(host_copies.to_number(self, complex))
+
+    def __index__(self) -> int:
+        if self._shape or self._dtype not in INTEGRAL:
+            raise TypeError(
+                f"only a 0-d integer array is an index, not {self._dtype} of shape {self._shape}"
+            )
+        return int(self)
+
+    def __repr__(self) -> str:
+        return printing.to_repr(self)
+
+    def __str__(self) -> str:
+        return printing.to_str(self)
+
+    def __format__(self, spec: str) -> str:
+        if spec and self._shape:
+            raise TypeError(f"format {spec!r} needs a 0-d array, not one of shape {self._shape}")
+        return format(host_copies.to_number(self, complex), spec) if spec else str(self)
+
+    def __copy__(self) -> "Array":
+        return dispatch.apply(ops.COPY, self)
+
+    def __deepcopy__(self, memo: dict[int, object]) -> "Array":
+        return self.__copy__()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("gparray arrays cannot be pickled yet; pickle to_numpy(x) instead")
+
+    def __add__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.ADD, self, other)
+
+    def __radd__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.ADD, other, self)
+
+    def __iadd__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.ADD, self, other)
+
+    def __sub__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.SUBTRACT, self, other)
+
+    def __rsub__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.SUBTRACT, other, self)
+
+    def __isub__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.SUBTRACT, self, other)
+
+    def __mul__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.MULTIPLY, self, other)
+
+    def __rmul__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.MULTIPLY, other, self)
+
+    def __imul__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.MULTIPLY, self, other)
+
+    def __truediv__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.DIVIDE, self, other)
+
+    def __rtruediv__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.DIVIDE, other, self)
+
+    def __itruediv__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.DIVIDE, self, other)
+
+    def __floordiv__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.FLOOR_DIVIDE, self, other)
+
+    def __rfloordiv__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.FLOOR_DIVIDE, other, self)
+
+    def __ifloordiv__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.FLOOR_DIVIDE, self, other)
+
+    def __mod__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.REMAINDER, self, other)
+
+    def __rmod__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.REMAINDER, other, self)
+
+    def __imod__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.REMAINDER, self, other)
+
+    def __pow__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.POW, self, other)
+
+    def __rpow__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.POW, other, self)
+
+    def __ipow__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.POW, self, other)
+
+    def __and__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_AND, self, other)
+
+    def __rand__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_AND, other, self)
+
+    def __iand__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.BITWISE_AND, self, other)
+
+    def __or__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_OR, self, other)
+
+    def __ror__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_OR, other, self)
+
+    def __ior__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.BITWISE_OR, self, other)
+
+    def __xor__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_XOR, self, other)
+
+    def __rxor__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_XOR, other, self)
+
+    def __ixor__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.BITWISE_XOR, self, other)
+
+    def __lshift__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_LEFT_SHIFT, self, other)
+
+    def __rlshift__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_LEFT_SHIFT, other, self)
+
+    def __ilshift__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.BITWISE_LEFT_SHIFT, self, other)
+
+    def __rshift__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_RIGHT_SHIFT, self, other)
+
+    def __rrshift__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_RIGHT_SHIFT, other, self)
+
+    def __irshift__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.BITWISE_RIGHT_SHIFT, self, other)
+
+    def __eq__(self, other: Any, /) -> "Array":  # type: ignore[override]
+        return operators.comparison(ops.EQUAL, self, other)
+
+    def __ne__(self, other: Any, /) -> "Array":  # type: ignore[override]
+        return operators.comparison(ops.NOT_EQUAL, self, other)
+
+    def __lt__(self, other: Any, /) -> "Array":
+        return operators.comparison(ops.LESS, self, other)
+
+    def __le__(self, other: Any, /) -> "Array":
+        return operators.comparison(ops.LESS_EQUAL, self, other)
+
+    def __gt__(self, other: Any, /) -> "Array":
+        return operators.comparison(ops.GREATER, self, other)
+
+    def __ge__(self, other: Any, /) -> "Array":
+        return operators.comparison(ops.GREATER_EQUAL, self, other)
+
+    def __abs__(self) -> "Array":
+        return dispatch.apply(ops.ABS, self)
+
+    def __neg__(self) -> "Array":
+        return dispatch.apply(ops.NEGATIVE, self)
+
+    def __pos__(self) -> "Array":
+        return dispatch.apply(ops.POSITIVE, self)
+
+    def __invert__(self) -> "Array":
+        return dispatch.apply(ops.BITWISE_INVERT, self)
+
+
+# These modules import Array, so they come after it.
+from gparray._api import (  # noqa: E402
+    conversion,
+    dispatch,
+    dlpack,
+    host_copies,
+    indexing,
+    manipulation,
+    operators,
+    printing,
+)

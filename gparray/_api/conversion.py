@@ -1,0 +1,157 @@
+"""Turns whatever users give into Arrays."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from gparray._api import dispatch, dlpack, host_data, nested
+from gparray._api.array import Array
+from gparray._backends.base import Backend
+from gparray._backends.registry import HOST, default_backend
+from gparray._core.casting import as_scalar
+from gparray._core.dtypes import DType, HostArray
+from gparray._engine.transfer import lend_to_numpy
+from gparray._ops.elementwise import CAST_TO, COPY
+from gparray._ops.views import SELECT, TO_DEVICE
+
+# An Array, a number, a nested list, or another library's array.
+ArrayLike: TypeAlias = Any
+
+_PLAIN_TYPES = (Array, float, int, complex, list, tuple, range)
+_PROTOCOLS = ("__dlpack__", "__array__", "__cuda_array_interface__")
+
+
+class _Source(NamedTuple):
+    array: Array
+    # Host data goes wherever it is needed. Anything else has a device of its own.
+    is_host_data: bool = False
+    is_copy: bool = False
+
+
+def is_array_like(obj: object) -> bool:
+    return isinstance(obj, _PLAIN_TYPES) or any(hasattr(type(obj), name) for name in _PROTOCOLS)
+
+
+def device_mismatch(caller: str, first: Backend, second: Backend) -> ValueError:
+    return ValueError(
+        f"{caller}: arrays are on different devices, {first.device} and {second.device}; "
+        "move one with x.to_device(device)"
+    )
+
+
+def as_array(obj: ArrayLike) -> Array:
+    return obj if isinstance(obj, Array) else convert(obj)
+
+
+def convert(
+    obj: ArrayLike,
+    dtype: DType | None = None,
+    backend: Backend | None = None,
+    copy: bool | None = None,
+) -> Array:
+    """``asarray``, once its keywords are parsed."""
+    source = _open(obj, dtype, backend, may_copy=copy is not False)
+    if source.is_host_data:
+        backend = backend or default_backend()
+    return deliver(source.array, dtype, backend, None if source.is_copy else copy)
+
+
+def deliver(x: Array, dtype: DType | None, backend: Backend | None, copy: bool | None) -> Array:
+    """``x`` in this dtype on this device. None keeps either as it is."""
+    source = x._storage.backend
+    dtype, backend = x.dtype if dtype is None else dtype, backend or source
+    if copy is False and (dtype != x.dtype or backend is not source):
+        raise ValueError(
+            f"copy=False, but {x.dtype} on {source.device} needs a copy "
+            f"to become {dtype} on {backend.device}"
+        )
+    if dtype != x.dtype:
+        x = dispatch.apply(CAST_TO[dtype], x)
+    elif copy and backend is source:
+        x = dispatch.apply(COPY, x)
+    return x if backend is source else dispatch.apply(TO_DEVICE, x, backend)
+
+
+def to_arrays(
+    caller: str, objects: Sequence[ArrayLike], dtype: DType | None = None
+) -> tuple[Backend, list[Array]]:
+    """Host data joins the other arrays' device. Lists are read in ``dtype``, if one is given."""
+    sources = [_open(obj, dtype) for obj in objects]
+    backend = _common_backend(caller, [each.array for each in sources if not each.is_host_data])
+    return backend, [deliver(each.array, None, backend, None) for each in sources]
+
+
+def to_operands(caller: str, objects: Sequence[Any]) -> tuple[Backend, list[Any]]:
+    """As ``to_arrays``, but numbers stay scalars."""
+    scalars = [as_scalar(obj) for obj in objects]
+    others = [obj for obj, scalar in zip(objects, scalars) if scalar is None]
+    backend, arrays = to_arrays(caller, others)
+    return backend, [arrays.pop(0) if scalar is None else scalar for scalar in scalars]
+
+
+def _common_backend(caller: str, arrays: Sequence[Array]) -> Backend:
+    backends = list(dict.fromkeys(array._storage.backend for array in arrays))
+    if len(backends) > 1:
+        raise device_mismatch(caller, *backends[:2])
+    return backends[0] if backends else default_backend()
+
+
+def _open(
+    obj: ArrayLike,
+    dtype: DType | None = None,
+    backend: Backend | None = None,
+    *,
+    may_copy: bool = True,
+) -> _Source:
+    """The object as an Array where it lies. Only lists are built in ``dtype`` on ``backend``."""
+    if isinstance(obj, Array):
+        return _Source(obj)
+    if isinstance(obj, nested.SEQUENCES) or as_scalar(obj) is not None:
+        if not may_copy:
+            raise ValueError(f"copy=False, but a {type(obj).__name__} has no memory to share")
+        return _open_nested(obj, dtype, backend)
+    if not isinstance(obj, np.ndarray) and (imported := dlpack.import_if_offered(obj)) is not None:
+        return _Source(imported, is_host_data=imported._storage.backend is HOST)
+
+    data = host_data.read(obj, may_copy=may_copy)
+    if data.dtype == object and data.ndim and not isinstance(obj, np.ndarray):
+        # A data frame whose columns differ in kind, say.
+        return _open(data.tolist(), dtype, backend, may_copy=may_copy)
+    usable = host_data.addressable(obj, data)
+    is_copy = usable is not data
+    if is_copy and not may_copy:
+        raise ValueError("copy=False, but byte-swapped or unaligned data needs a copy")
+    return _Source(host_data.adopt(usable, is_shared=not is_copy), True, is_copy)
+
+
+def _open_leaf(obj: Any) -> Array | HostArray:
+    if type(obj) is np.ndarray:
+        return host_data.addressable(obj, obj)
+    source = _open(obj)
+    return lend_to_numpy(source.array) if source.is_host_data else source.array
+
+
+def _open_nested(obj: Any, dtype: DType | None, backend: Backend | None) -> _Source:
+    nest = nested.Nest(obj, _open_leaf)
+    if not nest.arrays:
+        array = host_data.adopt(nest.to_host(nest.tree, dtype), is_shared=False)
+        return _Source(array, is_host_data=True, is_copy=True)
+    backend = backend or _common_backend("asarray", nest.arrays)
+    result = Array._empty(backend, nest.shape, nest.natural_dtype() if dtype is None else dtype)
+    _assemble(result, nest, nest.tree)
+    return _Source(result, is_copy=True)
+
+
+def _assemble(target: Array, nest: nested.Nest, branch: Any) -> None:
+    """Copies a list's arrays into place on the device, so that none visits the host."""
+    if isinstance(branch, nested.HoldsArrays):
+        rest = tuple(map(range, target.shape[1:]))
+        for index, item in enumerate(branch):
+            _assemble(dispatch.apply(SELECT, target, (index, *rest)), nest, item)
+        return
+    if not isinstance(branch, Array):
+        branch = host_data.adopt(nest.to_host(branch, target.dtype), is_shared=False)
+    dispatch.write(
+        target, CAST_TO[target.dtype], deliver(branch, None, target._storage.backend, None)
+    )

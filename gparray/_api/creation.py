@@ -1,0 +1,203 @@
+"""The standard's creation functions. Those that count or space values are in ``ranges``."""
+
+from typing import Any, Literal
+
+from numpy.typing import DTypeLike
+
+from gparray._api import conversion, dlpack
+from gparray._api.array import Array
+from gparray._api.conversion import ArrayLike, as_array
+from gparray._api.data_types import operand_type
+from gparray._api.dispatch import apply, write
+from gparray._api.manipulation import reshape
+from gparray._backends.base import Backend
+from gparray._backends.registry import chosen_backend, get_backend
+from gparray._core import dtypes
+from gparray._core.casting import as_scalar
+from gparray._core.device import DeviceLike
+from gparray._core.dtypes import DType, to_dtype
+from gparray._core.promotion import common_dtype
+from gparray._core.shapes import IntsLike, check_size, to_int, to_shape
+from gparray._core.strides import Strides
+from gparray._engine.plan import Position
+from gparray._ops.elementwise import COPY, EQUAL, KEEP_LOWER
+
+
+def allocate(
+    caller: str, shape: IntsLike, dtype: DType, backend: Backend, like: Strides | None = None
+) -> Array:
+    extents = to_shape(caller, shape)
+    check_size(caller, extents, dtype.itemsize)
+    return Array._empty(backend, extents, dtype, like)
+
+
+def dtype_or(default: DType, dtype: DTypeLike | None) -> DType:
+    return default if dtype is None else to_dtype(dtype)
+
+
+def _new(caller: str, shape: IntsLike, dtype: DTypeLike | None, device: DeviceLike | None) -> Array:
+    return allocate(caller, shape, dtype_or(dtypes.FLOAT64, dtype), get_backend(device))
+
+
+def _like(caller: str, x: ArrayLike, dtype: DTypeLike | None, device: DeviceLike | None) -> Array:
+    model = as_array(x)
+    backend = chosen_backend(device) or model._storage.backend
+    return allocate(caller, model.shape, dtype_or(model.dtype, dtype), backend, model.strides)
+
+
+def _filled(x: Array, value: ArrayLike) -> Array:
+    is_scalar = as_scalar(value) is not None
+    x[...] = value if is_scalar else conversion.convert(value, x.dtype, x._storage.backend)
+    return x
+
+
+def asarray(
+    obj: ArrayLike,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
+) -> Array:
+    """An array from numbers, nested lists or another library's array.
+
+    Memory is shared where it can be. Host data goes to the default device, and data on a GPU
+    stays there.
+    """
+    wanted = None if dtype is None else to_dtype(dtype)
+    return conversion.convert(obj, wanted, chosen_backend(device), copy)
+
+
+def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
+    """An array over the memory of a DLPack producer, on its device unless ``device`` is given."""
+    backend = chosen_backend(device)
+    if isinstance(x, Array):
+        array: Array = x[...]
+    elif hasattr(x, "__dlpack__"):
+        array = dlpack.import_from(x, may_copy=copy is not False)
+    else:
+        raise AttributeError(f"{type(x).__name__} has no __dlpack__ method; use asarray instead")
+    return dlpack.move(array, backend or array._storage.backend, copy)
+
+
+def empty(
+    shape: IntsLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> Array:
+    """An array whose values are not set."""
+    return _new("empty", shape, dtype, device)
+
+
+def zeros(
+    shape: IntsLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> Array:
+    """An array of zeros."""
+    return _filled(_new("zeros", shape, dtype, device), 0)
+
+
+def ones(
+    shape: IntsLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> Array:
+    """An array of ones."""
+    return _filled(_new("ones", shape, dtype, device), 1)
+
+
+def full(
+    shape: IntsLike,
+    fill_value: ArrayLike,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """An array of ``fill_value``, in its dtype unless one is given."""
+    value: Any = as_scalar(fill_value)
+    if value is None:
+        value = asarray(fill_value, dtype=dtype, device=device)
+        device = value.device
+    natural = common_dtype([operand_type(value)])
+    return _filled(_new("full", shape, dtype_or(natural, dtype), device), value)
+
+
+def empty_like(
+    x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> Array:
+    """Unset values, with the shape and memory order of ``x``."""
+    return _like("empty_like", x, dtype, device)
+
+
+def zeros_like(
+    x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> Array:
+    """Zeros, with the shape and memory order of ``x``."""
+    return _filled(_like("zeros_like", x, dtype, device), 0)
+
+
+def ones_like(
+    x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> Array:
+    """Ones, with the shape and memory order of ``x``."""
+    return _filled(_like("ones_like", x, dtype, device), 1)
+
+
+def full_like(
+    x: ArrayLike,
+    /,
+    fill_value: ArrayLike,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """``fill_value``, with the shape and memory order of ``x``."""
+    return _filled(_like("full_like", x, dtype, device), fill_value)
+
+
+def _diagonal(caller: str, k: int, x: Array) -> int:
+    """``k``, brought within int64 without changing which elements it selects."""
+    rows, columns = x.shape[-2:]
+    return min(max(to_int(caller, "k", k), -rows), columns)
+
+
+def eye(
+    n_rows: int,
+    n_cols: int | None = None,
+    /,
+    *,
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """A matrix with ones on diagonal ``k``, which is above the main one when positive."""
+    result = _new("eye", (n_rows, n_rows if n_cols is None else n_cols), dtype, device)
+    write(result, EQUAL, Position((-1, 1)), _diagonal("eye", k, result))
+    return result
+
+
+def _triangle(caller: str, x: ArrayLike, k: int, side: Literal[1, -1]) -> Array:
+    array = as_array(x)
+    if array.ndim < 2:
+        raise ValueError(f"{caller} needs two axes or more, not shape {array.shape}")
+    return apply(KEEP_LOWER, Position((-side, side)), side * _diagonal(caller, k, array), array)
+
+
+def tril(x: ArrayLike, /, *, k: int = 0) -> Array:
+    """A copy with zeros above diagonal ``k`` of each matrix."""
+    return _triangle("tril", x, k, 1)
+
+
+def triu(x: ArrayLike, /, *, k: int = 0) -> Array:
+    """A copy with zeros below diagonal ``k`` of each matrix."""
+    return _triangle("triu", x, k, -1)
+
+
+def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
+    """One coordinate grid for each vector. ``"xy"`` swaps the first two axes."""
+    if indexing not in ("xy", "ij"):
+        raise ValueError(f"meshgrid: indexing must be 'xy' or 'ij', not {indexing!r}")
+    backend, vectors = conversion.to_arrays("meshgrid", arrays)
+    axes = list(range(len(vectors)))
+    if indexing == "xy":
+        axes[:2] = reversed(axes[:2])
+    shape = [vectors[axis].size for axis in axes]
+    grids = tuple(allocate("meshgrid", shape, vector.dtype, backend) for vector in vectors)
+    for axis, vector, grid in zip(axes, vectors, grids):
+        write(grid, COPY, reshape(vector, (vector.size,) + (1,) * (len(shape) - axis - 1)))
+    return grids

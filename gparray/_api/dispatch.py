@@ -1,0 +1,48 @@
+"""The two doors to the engine: every operation passes ``apply``, and every mutation ``write``."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from gparray._api import conversion
+from gparray._api.array import Array
+from gparray._backends.base import Backend
+from gparray._backends.registry import default_backend
+from gparray._core.casting import SCALAR_DTYPES
+from gparray._engine import execute, transfer
+from gparray._engine.plan import Position
+from gparray._ops.elementwise import Elementwise
+from gparray._ops.views import Transfer, View
+
+_SCALAR_TYPES = frozenset({*SCALAR_DTYPES, Position})
+
+
+def apply(operation: Elementwise | View | Transfer, *operands: Any) -> Array:
+    """A view or a transfer takes an Array, and then its own arguments."""
+    if isinstance(operation, Elementwise):
+        backend, ready = on_one_device(operation.name, operands)
+        return execute.compute(Array, backend, operation, ready)
+    x: Array = operands[0]
+    if isinstance(operation, Transfer):
+        return transfer.copy_to(x, *operands[1:])
+    layout = operation.arrange(x._layout, *operands[1:])
+    return Array._over(x._storage, layout, x._read_only or operation.read_only)
+
+
+def write(target: Array, operation: Elementwise, *operands: Any, any_cast: bool = False) -> None:
+    """Store an operation's result. Unless ``any_cast``, its dtype must be of the target's kind."""
+    _, ready = on_one_device(operation.name, (target, *operands))
+    execute.update(target, operation, ready[1:], any_cast=any_cast)
+
+
+def on_one_device(caller: str, operands: Sequence[Any]) -> tuple[Backend, Sequence[Any]]:
+    """The operands as Arrays and plain scalars, and the device that they share."""
+    backend = None
+    for operand in operands:
+        if type(operand) is Array:
+            if backend is None:
+                backend = operand._storage.backend
+            elif operand._storage.backend is not backend:
+                raise conversion.device_mismatch(caller, backend, operand._storage.backend)
+        elif type(operand) not in _SCALAR_TYPES:
+            return conversion.to_operands(caller, operands)
+    return backend or default_backend(), operands

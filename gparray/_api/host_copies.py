@@ -1,0 +1,52 @@
+"""Arrays as NumPy arrays and Python numbers."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from gparray._api import conversion
+from gparray._api.array import Array
+from gparray._backends.registry import HOST
+from gparray._core import dtypes
+from gparray._core.dtypes import HostArray
+from gparray._engine.transfer import copy_to_numpy, lend_to_numpy
+
+
+class HostCopyWarning(UserWarning):
+    """An array on a GPU was copied to the host without being asked to by name."""
+
+
+def to_numpy(x: "conversion.ArrayLike", /) -> HostArray:
+    """A NumPy copy of ``x``, from any device."""
+    return copy_to_numpy(x if isinstance(x, Array) else conversion.convert(x, backend=HOST))
+
+
+def array_protocol(x: Array, dtype: DTypeLike | None, copy: bool | None) -> HostArray:
+    if x._storage.backend is HOST:
+        if copy:
+            return np.asarray(copy_to_numpy(x), dtype)
+        return np.asarray(lend_to_numpy(x), dtype, copy=copy)
+    if copy is False:
+        raise ValueError(f"copy=False, but NumPy needs a copy of an array on {x.device}")
+    warnings.warn(
+        f"an array of shape {x.shape} was copied from {x.device} to the host; "
+        "use gparray.to_numpy(x) where that is intended",
+        HostCopyWarning,
+        stacklevel=3,
+    )
+    result = np.asarray(copy_to_numpy(x), dtype)
+    # A write that was meant for the device must fail, not vanish.
+    result.flags.writeable = bool(copy)
+    return result
+
+
+def to_number(x: Array, kind: type) -> Any:
+    """The only element, as a Python number of any class that ``kind`` can convert."""
+    if x.size != 1:
+        error = ValueError if kind is bool else TypeError
+        raise error(f"{kind.__name__}() needs an array of one element, not of shape {x.shape}")
+    if x.dtype in dtypes.COMPLEX and kind in (int, float):
+        raise TypeError(f"{kind.__name__}() of {x.dtype} would drop the imaginary part")
+    return copy_to_numpy(x).item()

@@ -1,0 +1,45 @@
+"""The standard's inspection API."""
+
+from gparray._api.data_types import Kind, isdtype
+from gparray._backends.registry import available_devices, chosen_backend, default_backend
+from gparray._core import dtypes
+from gparray._core.device import Device, DeviceLike
+from gparray._core.dtypes import DType
+from gparray._core.shapes import MAX_DIMENSIONS
+
+
+class NamespaceInfo:
+    def capabilities(self) -> dict[str, bool | int]:
+        return {
+            "boolean indexing": False,
+            "data-dependent shapes": False,
+            "max dimensions": MAX_DIMENSIONS,
+        }
+
+    def default_device(self) -> Device:
+        return default_backend().device
+
+    def default_dtypes(self, *, device: DeviceLike | None = None) -> dict[str, DType]:
+        chosen_backend(device)  # All devices agree, but this one must exist.
+        return {
+            "real floating": dtypes.FLOAT64,
+            "complex floating": dtypes.COMPLEX128,
+            "integral": dtypes.INT64,
+            "indexing": dtypes.INT64,
+        }
+
+    def devices(self) -> tuple[Device, ...]:
+        return available_devices()
+
+    def dtypes(
+        self, *, device: DeviceLike | None = None, kind: Kind | None = None
+    ) -> dict[str, DType]:
+        """The standard's dtypes. The four narrow floats are not listed."""
+        chosen_backend(device)
+        standard = dtypes.STANDARD_DTYPES
+        return {dtype.name: dtype for dtype in standard if kind is None or isdtype(dtype, kind)}
+
+
+def __array_namespace_info__() -> NamespaceInfo:
+    """What this namespace offers: its capabilities, devices and dtypes."""
+    return NamespaceInfo()

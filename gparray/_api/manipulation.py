@@ -1,0 +1,129 @@
+"""The standard's manipulation functions that give views."""
+
+import math
+
+from gparray._api import conversion
+from gparray._api.array import Array
+from gparray._api.conversion import ArrayLike, as_array
+from gparray._api.dispatch import apply, write
+from gparray._core import shapes as shape_rules
+from gparray._core.shapes import IntsLike, Shape, check_size, to_axes, to_int, to_ints, to_shape
+from gparray._core.strides import dense_strides, reshaped_strides
+from gparray._ops.elementwise import COPY
+from gparray._ops.views import BROADCAST, PERMUTE, RESHAPE, SELECT
+
+
+def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
+    """The arrays in their common shape. Those that grow are read-only views."""
+    _, given = conversion.to_arrays("broadcast_arrays", arrays)
+    shape = shape_rules.broadcast_shapes("broadcast_arrays", [x.shape for x in given])
+    return tuple(x if x.shape == shape else broadcast_to(x, shape) for x in given)
+
+
+def broadcast_shapes(*shapes: IntsLike) -> Shape:
+    """The shape that arrays of these shapes broadcast to."""
+    given = [to_shape("broadcast_shapes", shape) for shape in shapes]
+    return shape_rules.broadcast_shapes("broadcast_shapes", given)
+
+
+def broadcast_to(x: ArrayLike, /, shape: IntsLike) -> Array:
+    """A read-only view that repeats ``x`` to fill ``shape``."""
+    array, target = as_array(x), to_shape("broadcast_to", shape)
+    if not shape_rules.broadcasts_to(array.shape, target):
+        raise ValueError(f"broadcast_to: shape {array.shape} cannot be broadcast to {target}")
+    check_size("broadcast_to", target, array.dtype.itemsize)
+    return apply(BROADCAST, array, target)
+
+
+def expand_dims(x: ArrayLike, /, axis: IntsLike = 0) -> Array:
+    """A view with new axes of size 1 at these positions of the result."""
+    array, given = as_array(x), to_ints("expand_dims", "axis", axis)
+    shape = list(array.shape)
+    for position in sorted(to_axes("expand_dims", given, array.ndim + len(given))):
+        shape.insert(position, 1)
+    check_size("expand_dims", tuple(shape), array.dtype.itemsize)
+    return reshape(array, shape)
+
+
+def flip(x: ArrayLike, /, *, axis: IntsLike | None = None) -> Array:
+    """A view with these axes reversed; all of them by default."""
+    array = as_array(x)
+    axes = range(array.ndim) if axis is None else to_axes("flip", axis, array.ndim)
+    ranges = [range(n)[::-1] if each in axes else range(n) for each, n in enumerate(array.shape)]
+    return apply(SELECT, array, tuple(ranges))
+
+
+def matrix_transpose(x: ArrayLike, /) -> Array:
+    """A view with the last two axes swapped."""
+    array = as_array(x)
+    if array.ndim < 2:
+        raise ValueError(f"matrix_transpose needs two axes or more, not shape {array.shape}")
+    return moveaxis(array, -1, -2)
+
+
+def moveaxis(x: ArrayLike, source: IntsLike, destination: IntsLike, /) -> Array:
+    """A view with the ``source`` axes at ``destination``, and the others in their order."""
+    array = as_array(x)
+    sources, destinations = (
+        to_axes("moveaxis", axes, array.ndim) for axes in (source, destination)
+    )
+    if len(sources) != len(destinations):
+        raise ValueError(f"moveaxis: {len(sources)} sources for {len(destinations)} destinations")
+    axes = [axis for axis in range(array.ndim) if axis not in sources]
+    for position, axis in sorted(zip(destinations, sources)):
+        axes.insert(position, axis)
+    return apply(PERMUTE, array, tuple(axes))
+
+
+def permute_dims(x: ArrayLike, /, axes: IntsLike) -> Array:
+    """A view whose axis ``i`` is axis ``axes[i]`` of ``x``."""
+    array = as_array(x)
+    order = to_axes("permute_dims", axes, array.ndim)
+    if len(order) != array.ndim:
+        raise ValueError(f"permute_dims: axes {order} must list all {array.ndim} axes")
+    return apply(PERMUTE, array, order)
+
+
+def reshape(x: ArrayLike, /, shape: IntsLike, *, copy: bool | None = None) -> Array:
+    """The elements in C order in another shape: a view where strides allow, or else a copy."""
+    array = as_array(x)
+    target = _resolve_shape(array, to_ints("reshape", "shape", shape))
+    strides = None if copy else reshaped_strides(array._layout, target)
+    if strides is None:
+        if copy is False:
+            raise ValueError(
+                f"reshape: copy=False, but shape {array.shape} with strides {array.strides} "
+                f"needs a copy to become {target}"
+            )
+        contiguous = Array._empty(array._storage.backend, array.shape, array.dtype)
+        write(contiguous, COPY, array)
+        array, strides = contiguous, dense_strides(target, array.dtype.itemsize)
+    return apply(RESHAPE, array, target, strides)
+
+
+def _resolve_shape(x: Array, given: tuple[int, ...]) -> Shape:
+    if given.count(-1) > 1 or min(given, default=0) < -1:
+        raise ValueError(f"reshape: shape {given} may have one -1, and no other negative extent")
+    known = math.prod(extent for extent in given if extent != -1)
+    shape = tuple(x.size // max(known, 1) if extent == -1 else extent for extent in given)
+    if math.prod(shape) != x.size or (known == 0 and -1 in given):
+        raise ValueError(f"reshape: an array of shape {x.shape} cannot take shape {given}")
+    check_size("reshape", shape, x.dtype.itemsize)
+    return shape
+
+
+def squeeze(x: ArrayLike, /, axis: IntsLike) -> Array:
+    """A view without these axes, each of size 1."""
+    array = as_array(x)
+    axes = to_axes("squeeze", axis, array.ndim)
+    for each in axes:
+        if array.shape[each] != 1:
+            raise ValueError(f"squeeze: axis {each} of shape {array.shape} does not have size 1")
+    return reshape(array, [n for each, n in enumerate(array.shape) if each not in axes])
+
+
+def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
+    """``x[0], x[1], ...`` along an axis."""
+    array = as_array(x)
+    source = to_axes("unstack", to_int("unstack", "axis", axis), array.ndim)
+    return tuple(moveaxis(array, source, 0))

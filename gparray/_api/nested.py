@@ -1,0 +1,88 @@
+"""Reads nested lists of numbers and arrays."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gparray._api.array import Array
+from gparray._core import dtypes
+from gparray._core.casting import SCALAR_DTYPES, as_scalar, cast, check_cast
+from gparray._core.dtypes import DType, HostArray
+from gparray._core.promotion import common_dtype
+from gparray._core.shapes import MAX_DIMENSIONS, Shape, check_size
+
+SEQUENCES = (list, tuple, range)
+
+
+class HoldsArrays(list[Any]):
+    """A list with an Array somewhere inside, which NumPy must not read."""
+
+
+class Nest:
+    """``tree`` is the input, with each leaf a number, a NumPy array or an Array."""
+
+    def __init__(self, obj: Any, open_leaf: Callable[[Any], Array | HostArray]) -> None:
+        self._open_leaf = open_leaf
+        self._dtypes: set[DType] = set()
+        self.arrays: list[Array] = []
+        self.tree, self.shape = self._survey(obj, 0)
+        check_size("asarray", self.shape, 1)
+
+    def natural_dtype(self) -> DType:
+        return common_dtype(self._dtypes) if self._dtypes else dtypes.FLOAT64
+
+    def to_host(self, branch: Any, dtype: DType | None) -> HostArray:
+        """A part of the tree that holds no Array."""
+        if dtype is not None:
+            check_cast(self.natural_dtype(), dtype)
+            return _build(branch, dtype)
+        try:
+            return _build(branch, self.natural_dtype())
+        except OverflowError:
+            if self.natural_dtype() != dtypes.INT64:
+                raise
+        try:
+            return _build(branch, dtypes.UINT64)
+        except OverflowError:
+            raise OverflowError(
+                "these integers fit neither int64 nor uint64; pass dtype=float64 to round them"
+            ) from None
+
+    def _survey(self, item: Any, depth: int) -> tuple[Any, Shape]:
+        if not isinstance(item, SEQUENCES):
+            return self._survey_leaf(item)
+        if depth == MAX_DIMENSIONS:
+            raise ValueError(f"lists are nested deeper than the limit of {MAX_DIMENSIONS}")
+        types = {int} if isinstance(item, range) else set(map(type, item))
+        if types <= SCALAR_DTYPES.keys():
+            self._dtypes.update(SCALAR_DTYPES[each] for each in types)
+            return item, (len(item),)
+        arrays_before = len(self.arrays)
+        branches, shapes = zip(*[self._survey(each, depth + 1) for each in item])
+        for shape in shapes:
+            if shape != shapes[0]:
+                raise ValueError(
+                    f"the nested list is ragged: on axis {depth} it holds items of shapes "
+                    f"{shapes[0]} and {shape}"
+                )
+        holds_arrays = len(self.arrays) > arrays_before
+        return HoldsArrays(branches) if holds_arrays else branches, (len(item), *shapes[0])
+
+    def _survey_leaf(self, item: Any) -> tuple[Any, Shape]:
+        scalar = as_scalar(item)
+        if scalar is not None:
+            self._dtypes.add(SCALAR_DTYPES[type(scalar)])
+            return scalar, ()
+        leaf = self._open_leaf(item)
+        self._dtypes.add(leaf.dtype)
+        if isinstance(leaf, Array):
+            self.arrays.append(leaf)
+        return leaf, leaf.shape
+
+
+def _build(branch: Any, dtype: DType) -> HostArray:
+    if dtype in dtypes.NARROW:
+        return cast(_build(branch, dtypes.FLOAT64), dtype)
+    with np.errstate(all="ignore"):
+        return np.array(branch, dtype)

@@ -1,0 +1,84 @@
+"""Prepares the operands of the functions whose rules depend on values, not only on dtypes."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from gparray._api.array import Array
+from gparray._api.conversion import ArrayLike
+from gparray._api.data_types import finfo, operand_type
+from gparray._api.dispatch import apply, on_one_device
+from gparray._api.manipulation import reshape
+from gparray._core import dtypes
+from gparray._core.dtypes import DType
+from gparray._core.promotion import common_dtype
+from gparray._engine.transfer import copy_to_numpy
+from gparray._ops import elementwise as ops
+
+_READ_BACK_SIZE = 1 << 16
+
+
+def compare(operation: ops.Elementwise, x1: ArrayLike, x2: ArrayLike) -> Array:
+    if type(x1) is int or type(x2) is int:
+        _, (x1, x2) = on_one_device(operation.name, (x1, x2))
+        x1, x2 = _comparable(x1, x2), _comparable(x2, x1)
+    return apply(operation, x1, x2)
+
+
+def _comparable(value: Any, other: Any) -> Any:
+    """An int beyond the other operand's range compares as the infinity on its side does."""
+    if type(value) is not int or getattr(other, "dtype", None) not in dtypes.EXACT:
+        return value
+    low, high = _value_range(other.dtype)
+    return value if low <= value <= high else math.inf if value > 0 else -math.inf
+
+
+def for_power(x1: ArrayLike, x2: ArrayLike) -> Sequence[Any]:
+    _, (base, exponent) = on_one_device("pow", (x1, x2))
+    types = [operand_type(base), operand_type(exponent)]
+    if common_dtype(types) in dtypes.INTEGRAL and _has_negative(exponent):
+        raise ValueError(
+            "pow: an integer cannot take a negative integer exponent; "
+            "convert it first with astype(x, float64)"
+        )
+    return base, exponent
+
+
+def _has_negative(value: Any) -> bool:
+    if not isinstance(value, Array):
+        return bool(value < 0)
+    if value.dtype not in dtypes.SIGNED:
+        return False
+    least = reshape(value, -1)
+    while least.size > _READ_BACK_SIZE:
+        half = (least.size + 1) // 2
+        least = apply(ops.MINIMUM, least[:half], least[-half:])
+    return bool((copy_to_numpy(least) < 0).any())
+
+
+def for_clip(x: ArrayLike, low: ArrayLike | None, high: ArrayLike | None) -> Sequence[Any]:
+    given = (x, -math.inf if low is None else low, math.inf if high is None else high)
+    _, (x, *bounds) = on_one_device("clip", given)
+    dtype = ops.CLIP.rule("clip", [operand_type(each) for each in (x, *bounds)]).output
+    if dtype in dtypes.EXACT or dtype == dtypes.FLOAT8_E4M3FN:
+        bounds = [_saturated(bound, dtype) for bound in bounds]
+    return x, *bounds
+
+
+def _saturated(bound: Any, dtype: DType) -> Any:
+    """A bound outside the dtype's range would wrap, or become NaN, when it is cast."""
+    low, high = _value_range(dtype)
+    if not isinstance(bound, Array):
+        number = bound.item() if hasattr(bound, "item") else bound
+        return number if number != number else min(max(number, low), high)
+    if bound.dtype == dtype or (bound.dtype in dtypes.REAL_FLOATING and dtype in dtypes.INTEGRAL):
+        return bound  # That cast saturates already.
+    own_low, own_high = _value_range(bound.dtype)
+    return apply(ops.CLIP, bound, max(low, own_low), min(high, own_high))
+
+
+def _value_range(dtype: DType) -> tuple[float, float]:
+    if dtype in dtypes.EXACT:
+        return dtypes.INTEGER_RANGES.get(dtype, (False, True))
+    info = finfo(dtype)
+    return info.min, info.max

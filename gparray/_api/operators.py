@@ -1,0 +1,32 @@
+"""Python's operators. They give NotImplemented for what is no array, so that it gets its turn."""
+
+from typing import Any, cast
+
+from gparray._api import operands
+from gparray._api.array import Array
+from gparray._api.conversion import is_array_like
+from gparray._api.dispatch import apply, write
+from gparray._ops.elementwise import POW, Elementwise
+
+_NOT_IMPLEMENTED = cast(Array, NotImplemented)
+
+
+def binary(operation: Elementwise, x1: Any, x2: Any) -> Array:
+    if not (is_array_like(x1) and is_array_like(x2)):
+        return _NOT_IMPLEMENTED
+    if operation is POW:
+        x1, x2 = operands.for_power(x1, x2)
+    return apply(operation, x1, x2)
+
+
+def in_place(operation: Elementwise, target: Array, other: Any) -> Array:
+    if not is_array_like(other):
+        return _NOT_IMPLEMENTED
+    if operation is POW:
+        _, other = operands.for_power(target, other)
+    write(target, operation, target, other)
+    return target
+
+
+def comparison(operation: Elementwise, x: Array, other: Any) -> Array:
+    return operands.compare(operation, x, other) if is_array_like(other) else _NOT_IMPLEMENTED

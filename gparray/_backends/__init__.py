@@ -1,0 +1,1 @@
+"""Backends run Programs, allocate and copy."""

@@ -1,0 +1,122 @@
+"""Runs a Program with NumPy, in blocks that stay in the cache.
+
+Every NumPy function sees contiguous operands and an output apart from them. Some round
+differently otherwise, and a result must not depend on strides or on the steps around it.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from gparray._backends.base import Buffer
+from gparray._backends.cpu.memory import HostBuffer
+from gparray._backends.lowering import widen_narrow_floats
+from gparray._core.dtypes import DType, HostArray
+from gparray._core.loop import Loop
+from gparray._core.program import Program
+from gparray._core.shapes import Shape
+from gparray._ops.elementwise import BY_NAME, BlockFunction
+
+# The size of one block of all the values that need scratch memory.
+_SCRATCH_BYTES = 1 << 20
+_SMALLEST_BLOCK = 4096
+
+_BlockIndex = tuple[Any, ...]
+
+
+class Routine(NamedTuple):
+    program: Program
+    dtypes: list[DType]
+    # A function, its arguments and its result, for each step.
+    calls: list[tuple[BlockFunction, tuple[int, ...], int]]
+    block_size: int
+
+
+def translate(program: Program) -> Routine:
+    program = widen_narrow_floats(program)
+    dtypes = [each.dtype for each in program.inputs] + [step.dtype for step in program.steps]
+    calls = [
+        (BY_NAME[step.operation].block_function(dtypes[step.arguments[0]]), step.arguments, value)
+        for value, step in enumerate(program.steps, len(program.inputs))
+    ]
+    element_bytes = sum(dtype.itemsize for dtype in dtypes)
+    return Routine(program, dtypes, calls, max(_SCRATCH_BYTES // element_bytes, _SMALLEST_BLOCK))
+
+
+def _blocks(shape: Shape, block_size: int) -> Iterator[_BlockIndex]:
+    """Indices that cover the shape, each taking a run of one axis and all of the later ones."""
+    axis = len(shape) - 1
+    while axis > 0 and shape[axis] <= block_size:
+        block_size //= shape[axis]
+        axis -= 1
+    for outer in itertools.product(*map(range, shape[:axis])):
+        for start in range(0, shape[axis], block_size):
+            yield (*outer, slice(start, start + block_size))
+
+
+def _positions(shape: Shape, strides: Sequence[int], start: int, index: _BlockIndex) -> HostArray:
+    total = np.array(start, np.int64)
+    for extent, stride, entry in itertools.zip_longest(
+        shape, strides, index, fillvalue=slice(None)
+    ):
+        taken = range(cast(int, extent))[entry]
+        steps = np.arange(taken.start, taken.stop) if isinstance(taken, range) else taken
+        total = np.add.outer(total, steps * cast(int, stride))
+    return total.reshape(-1)
+
+
+class BlockKernel:
+    def __init__(self, routine: Routine, loop: Loop) -> None:
+        self._routine = routine
+        self._shape = loop.shape
+        program = routine.program
+        positions = program.inputs_of_kind("position")
+        operands = list(zip(program.strided_values(), loop.strides, loop.shifts))
+        self._arrays = [operand for operand in operands if operand[0] not in positions]
+        self._positions = [operand for operand in operands if operand[0] in positions]
+        self._scalars = program.inputs_of_kind("scalar")
+        self._block_size = min(routine.block_size, math.prod(loop.shape))
+
+    @np.errstate(all="ignore")
+    def run(
+        self, buffers: Sequence[Buffer], offsets: Sequence[int], scalars: Sequence[np.generic]
+    ) -> None:
+        program, dtypes, calls, _ = self._routine
+        views = [
+            (value, np.ndarray(self._shape, dtypes[value], memory.bytes, offset + shift, strides))
+            for (value, strides, shift), memory, offset in zip(
+                self._arrays, cast(Sequence[HostBuffer], buffers), offsets
+            )
+        ]
+        inputs, outputs = views[: -len(program.outputs)], views[-len(program.outputs) :]
+        is_in_place = any(np.may_share_memory(a, b) for _, a in inputs for _, b in outputs)
+        scratch = {
+            value: np.full(self._block_size, scalar, dtypes[value])
+            for value, scalar in zip(self._scalars, scalars)
+        }
+
+        for index in _blocks(self._shape, self._block_size):
+            values = {value: view[index].ravel() for value, view in inputs}
+            for value, strides, shift in self._positions:
+                values[value] = _positions(self._shape, strides, shift, index)
+            copies = []
+            for value, view in outputs:
+                block = view[index]
+                if is_in_place or value in values or not block.flags.c_contiguous:
+                    copies.append((value, block))
+                else:
+                    values[value] = block.ravel()
+            count = block.size
+            for value in self._scalars:
+                values[value] = scratch[value][:count]
+            for function, arguments, value in calls:
+                if value not in values:
+                    if value not in scratch:
+                        scratch[value] = np.empty(self._block_size, dtypes[value])
+                    values[value] = scratch[value][:count]
+                function(*[values[argument] for argument in arguments], out=values[value])
+            for value, block in copies:
+                block[...] = values[value].reshape(block.shape)

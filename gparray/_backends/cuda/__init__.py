@@ -1,0 +1,1 @@
+"""The cuda devices. Only `backend` imports CuPy, so kernels can be generated without it."""

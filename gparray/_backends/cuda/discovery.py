@@ -1,0 +1,70 @@
+"""Finds out whether there is a GPU, and what to install when it cannot be used."""
+
+import ctypes
+import os
+import sys
+from functools import cache
+from typing import NamedTuple
+
+from gparray._backends.base import Backend
+from gparray._core.device import Device
+
+_NO_DEVICE = 100
+_STUB_LIBRARY = 34
+
+
+class NoGpuError(RuntimeError):
+    pass
+
+
+class UnusableGpuError(RuntimeError):
+    pass
+
+
+class Driver(NamedTuple):
+    device_count: int = 0
+    cuda_major: int = 0
+    problem: str | None = None
+
+
+@cache
+def probe_driver() -> Driver:
+    """Asks the driver itself, which answers even when CuPy is missing or broken."""
+    try:
+        library = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        has_gpu = os.path.exists("/dev/nvidia0")
+        return Driver(problem="the driver's library libcuda is missing" if has_gpu else None)
+    status = library.cuInit(0)
+    if status in (_NO_DEVICE, _STUB_LIBRARY):
+        return Driver()
+    if status != 0:
+        return Driver(problem=f"the driver failed to start (CUDA error {status})")
+    count, version = ctypes.c_int(), ctypes.c_int()
+    library.cuDeviceGetCount(ctypes.byref(count))
+    library.cuDriverGetVersion(ctypes.byref(version))
+    return Driver(count.value, version.value // 1000)
+
+
+def open_device(device: Device) -> Backend:
+    driver = probe_driver()
+    if driver.problem or (driver.device_count and driver.cuda_major < 12):
+        problem = driver.problem or f"the driver supports only CUDA {driver.cuda_major}"
+        raise UnusableGpuError(
+            f"The GPU cannot be used: {problem}. Install an NVIDIA driver for CUDA 12 or later."
+        )
+    if driver.device_count == 0:
+        raise NoGpuError(f"{device} was asked for, but no NVIDIA GPU was found; use device='cpu'")
+    if device.index >= driver.device_count:
+        names = ", ".join(f"cuda:{index}" for index in range(driver.device_count))
+        raise ValueError(f"{device} does not exist; the devices are cpu, {names}")
+    try:
+        from gparray._backends.cuda.backend import CudaBackend
+
+        return CudaBackend(device)
+    except Exception as error:
+        extra = f"cuda{min(driver.cuda_major, 13)}"
+        raise UnusableGpuError(
+            f"{device} cannot be used ({type(error).__name__}: {error}). Install gparray with "
+            f"the extra that fits this driver: pip install '.[{extra}]' in its source folder."
+        ) from error

@@ -1,0 +1,226 @@
+"""Generates CUDA C++ for a kernel variant.
+
+Only names from our own records and small integers from the planner reach the source. The text
+is also valid host C++, which is how the tests run it without a GPU.
+"""
+
+from typing import NamedTuple
+
+from gparray._backends.cuda import limits
+from gparray._backends.cuda.headers import paste_headers
+from gparray._backends.cuda.launch import Variant
+from gparray._backends.lowering import widen_narrow_floats
+from gparray._core import dtypes
+from gparray._core.program import Program
+from gparray._ops.elementwise import BY_NAME
+
+COMPILE_OPTIONS = ("--fmad=false",)
+
+# The loop body of the ElementwiseKernel, whose one parameter holds the bytes of Arguments.
+ELEMENTWISE_CALL = "program::run(reinterpret_cast<const program::Arguments&>(arguments), i)"
+
+
+class Source(NamedTuple):
+    """``body`` declares ``Arguments``, and either ``run`` or ``Tiles``, ``fill`` and ``finish``."""
+
+    name: str
+    headers: frozenset[str]
+    body: str
+
+
+def generate(variant: Variant) -> Source:
+    program = widen_narrow_floats(variant.program)
+    headers = {"tile" if variant.tile_side else "access"}
+    for step in program.steps:
+        record = BY_NAME[step.operation]
+        is_complex = program.dtype_of(step.arguments[0]) in dtypes.COMPLEX
+        headers.add(
+            record.complex_header if is_complex and record.complex_header else record.header
+        )
+    walk = _tiled_walk(variant) if variant.tile_side else _elementwise_walk(variant)
+    name = "_".join(["gparray", *(step.operation for step in variant.program.steps[:4])])
+    return Source(name, frozenset(headers), _arguments(variant) + _compute(program) + walk)
+
+
+def tiled_entry(name: str) -> str:
+    """The RawKernel around a tiled body."""
+    return f"""
+extern "C" __global__ void __launch_bounds__({limits.BLOCK_THREADS})
+{name}(const program::Arguments arguments) {{
+  __shared__ program::Tiles tiles;
+  program::fill(arguments, tiles, blockIdx.x, threadIdx.x);
+  __syncthreads();
+  program::finish(arguments, tiles, blockIdx.x, threadIdx.x);
+}}
+"""
+
+
+def _type(program: Program, value: int) -> str:
+    dtype = program.dtype_of(value)
+    return "bool" if dtype == dtypes.BOOL else f"gp::{dtype.name}"
+
+
+def _lines(lines: list[str], depth: int) -> str:
+    return ("\n" + "  " * depth).join(lines)
+
+
+def _arguments(variant: Variant) -> str:
+    """The struct that ``Launch.arguments`` fills."""
+    program = variant.program
+    fields = [f"const {_type(program, v)}* in{v};" for v in program.inputs_of_kind("array")]
+    fields += [f"{_type(program, v)}* out{k};" for k, v in enumerate(program.outputs)]
+    fields += [f"gp::int64 in{v};" for v in program.inputs_of_kind("position")]
+    fields += [
+        f"gp::Grid<Index, {variant.rank}> grid;",
+        f"Index strides[{len(variant.access)}][{variant.rank}];",
+    ]
+    if variant.tile_side:
+        fields.append("Index plane[2];")
+    fields += [f"alignas(8) {_type(program, v)} in{v};" for v in program.inputs_of_kind("scalar")]
+    return f"""
+using Index = gp::int{8 * variant.index_bytes};
+using gp::Access;
+
+struct Arguments {{
+  {_lines(fields, 1)}
+}};
+"""
+
+
+def _compute(program: Program) -> str:
+    """The Program for one element, which every kind of kernel shares."""
+    parameters = [f"{_type(program, v)} v{v}" for v in range(len(program.inputs))]
+    parameters += [f"{_type(program, v)}& out{k}" for k, v in enumerate(program.outputs)]
+    lines = []
+    for value, step in enumerate(program.steps, len(program.inputs)):
+        result_type = _type(program, value)
+        function = step.operation + (f"<{result_type}>" if step.operation == "astype" else "")
+        arguments = ", ".join(f"v{argument}" for argument in step.arguments)
+        lines.append(f"const {result_type} v{value} = gp::{function}({arguments});")
+    lines += [f"out{k} = v{value};" for k, value in enumerate(program.outputs)]
+    return f"""
+GP_INLINE void compute({", ".join(parameters)}) {{
+  {_lines(lines, 1)}
+}}
+"""
+
+
+def _input_packs(program: Program) -> list[str]:
+    values = program.inputs_of_kind("array", "position")
+    return [f"gp::Pack<{_type(program, v)}, width> in{v}[packs] = {{}};" for v in values]
+
+
+def _compute_pack(program: Program) -> list[str]:
+    """Computes ``out*`` from pack ``p`` of the inputs."""
+    arguments = [
+        f"a.in{v}" if each.kind == "scalar" else f"in{v}[p].at[k]"
+        for v, each in enumerate(program.inputs)
+    ]
+    arguments += [f"out{k}.at[k]" for k in range(len(program.outputs))]
+    return [
+        *(f"gp::Pack<{_type(program, v)}, width> out{k};" for k, v in enumerate(program.outputs)),
+        "#pragma unroll",
+        f"for (int k = 0; k < width; ++k) compute({', '.join(arguments)});",
+    ]
+
+
+def _elementwise_walk(variant: Variant) -> str:
+    program = variant.program
+    inputs = program.inputs_of_kind("array", "position")
+    modes = [f"Whole ? Access::{access} : Access::scattered" for access in variant.access]
+    loads = [
+        f"in{v}[p] = gp::load<{modes[n]}, width>(a.in{v}, a.grid, a.strides[{n}], first + p * gap);"
+        for n, v in enumerate(inputs)
+    ]
+    stores = [
+        f"gp::store<{modes[n]}>(a.out{k}, a.grid, a.strides[{n}], first + p * gap, out{k});"
+        for k, n in enumerate(range(len(inputs), len(modes)))
+    ]
+    return f"""
+constexpr int whole_width = {variant.width}, whole_packs = {variant.packs};
+// A thread's packs lie a warp apart, so that each access of the warp is contiguous.
+constexpr int warp = {limits.WARP_THREADS}, gap = warp * whole_width;
+
+// All of a thread's packs, or one element of the array's tail.
+template <bool Whole> GP_INLINE void visit(const Arguments& a, Index first) {{
+  constexpr int width = Whole ? whole_width : 1, packs = Whole ? whole_packs : 1;
+  {_lines(_input_packs(program), 1)}
+  #pragma unroll
+  for (int p = 0; p < packs; ++p) {{
+    {_lines(loads, 2)}
+  }}
+  #pragma unroll
+  for (int p = 0; p < packs; ++p) {{
+    {_lines(_compute_pack(program) + stores, 2)}
+  }}
+}}
+
+GP_INLINE void run(const Arguments& a, gp::Bits<Index> thread) {{
+  const Index first = (thread / warp * warp * whole_packs + thread % warp) * whole_width;
+  if (first + (whole_packs - 1) * gap + whole_width <= a.grid.count) return visit<true>(a, first);
+  #pragma unroll 1
+  for (unsigned k = 0; k < whole_packs * whole_width; ++k) {{
+    const Index position = first + k / whole_width * gap + k % whole_width;
+    if (position >= a.grid.count) return;
+    visit<false>(a, position);
+  }}
+}}
+"""
+
+
+def _tiled_walk(variant: Variant) -> str:
+    program, side = variant.program, variant.tile_side
+    inputs = program.inputs_of_kind("array")
+    tiles, fills, loads, stores = [], [], [], []
+    for n, access in enumerate(variant.access):
+        name = f"in{inputs[n]}" if n < len(inputs) else f"out{n - len(inputs)}"
+        address = f"walk.address(a.{name}, a.strides[{n}], column, row)"
+        if n >= len(inputs):
+            stores.append(f"gp::store_to_row<Access::{access}>({address}, {name});")
+        elif variant.transposed[n]:
+            tiles.append(f"gp::Tile<{_type(program, inputs[n])}, {side}> {name};")
+            fills.append(
+                f"walk.fill<Access::{access}>(tiles.{name}, a.{name}, a.strides[{n}], thread);"
+            )
+            loads.append(f"{name}[p] = walk.read(tiles.{name}, column, row);")
+        else:
+            load = f"gp::load_from_row<Access::{access}, width>"
+            loads.append(f"{name}[p] = {load}({address}, a.strides[{n}][0]);")
+    each_pack = """#pragma unroll
+    for (int p = 0; p < packs; ++p) {
+      const int row = walk.across(thread, first + p);
+      if (!walk.holds(column, row)) continue;"""
+    return f"""
+constexpr int width = {variant.width};
+using Walk = gp::TileWalk<Index, {variant.rank}, {side}, width, {limits.BLOCK_THREADS}>;
+
+struct Tiles {{
+  {_lines(tiles, 1)}
+}};
+
+GP_INLINE void fill(const Arguments& a, Tiles& tiles, unsigned block, unsigned thread) {{
+  const Walk walk(a.grid, a.plane, block);
+  {_lines(fills, 1)}
+}}
+
+GP_INLINE void finish(const Arguments& a, const Tiles& tiles, unsigned block, unsigned thread) {{
+  const Walk walk(a.grid, a.plane, block);
+  const int column = walk.along(thread);
+  constexpr int packs = Walk::packs_computed_together;
+  #pragma unroll 1
+  for (int first = 0; first < Walk::packs; first += packs) {{
+    {_lines(_input_packs(program), 2)}
+    {each_pack}
+      {_lines(loads, 3)}
+    }}
+    {each_pack}
+      {_lines(_compute_pack(program) + stores, 3)}
+    }}
+  }}
+}}
+"""
+
+
+def standalone(source: Source) -> str:
+    """The body after its headers, in the namespace that the entry points name."""
+    return f"{paste_headers(source.headers)}\nnamespace program {{{source.body}}}\n"

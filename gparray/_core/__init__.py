@@ -1,0 +1,1 @@
+"""Pure functions and data: dtypes, promotion, devices, stride arithmetic and Programs."""

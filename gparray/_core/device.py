@@ -1,0 +1,62 @@
+"""The name of a device."""
+
+import re
+from typing import TypeAlias
+
+_SPELLING = re.compile(r"cpu(?::0)?|(?P<gpu>cuda|gpu)(?::(?P<index>[0-9]{1,6}))?")
+
+
+class Device:
+    """Where an array lives: ``Device("cpu")`` or ``Device("cuda:0")``.
+
+    Case does not matter, ``"gpu"`` means ``"cuda"``, and a missing index means 0.
+    A Device equals any string that names it.
+    """
+
+    __slots__ = ("_index", "_type")
+    _index: int
+    _type: str
+
+    def __init__(self, name: "DeviceLike", /) -> None:
+        if not isinstance(name, (str, Device)):
+            raise TypeError(f"a device is a Device or a string such as 'cuda:0', not {name!r}")
+        match = _SPELLING.fullmatch(str(name).strip().lower())
+        if match is None:
+            raise ValueError(f"unknown device {name!r}; use 'cpu', 'cuda' or 'cuda:N'")
+        self._type = "cuda" if match["gpu"] else "cpu"
+        self._index = int(match["index"] or 0)
+
+    @property
+    def type(self) -> str:
+        """``"cpu"`` or ``"cuda"``."""
+        return self._type
+
+    @property
+    def index(self) -> int:
+        """The GPU's number; 0 for the CPU."""
+        return self._index
+
+    def __str__(self) -> str:
+        return "cpu" if self._type == "cpu" else f"cuda:{self._index}"
+
+    def __repr__(self) -> str:
+        return f"Device('{self}')"
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, (str, Device)):
+            return NotImplemented
+        try:
+            return str(self) == str(Device(other))
+        except ValueError:
+            return False
+
+    def __reduce__(self) -> tuple[object, tuple[str]]:
+        return Device, (str(self),)
+
+
+DeviceLike: TypeAlias = Device | str
+
+CPU = Device("cpu")

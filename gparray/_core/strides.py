@@ -1,0 +1,112 @@
+"""Stride arithmetic. Strides and offsets are in bytes."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+from gparray._core.dtypes import DType
+from gparray._core.shapes import Shape
+
+Strides: TypeAlias = tuple[int, ...]
+
+
+class Layout(NamedTuple):
+    """Where an array's elements lie in its storage."""
+
+    shape: Shape
+    strides: Strides
+    offset: int
+    dtype: DType
+
+
+def dense_strides(shape: Shape, itemsize: int, order: Sequence[int] | None = None) -> Strides:
+    """Strides with no gaps. ``order`` lists the axes from slowest to fastest; C by default."""
+    strides = [0] * len(shape)
+    for axis in reversed(range(len(shape)) if order is None else order):
+        strides[axis] = itemsize
+        itemsize *= shape[axis] or 1
+    return tuple(strides)
+
+
+def broadcast_strides(shape: Shape, strides: Strides, target: Shape) -> Strides:
+    kept = tuple(0 if extent == 1 else stride for extent, stride in zip(shape, strides))
+    return (0,) * (len(target) - len(shape)) + kept
+
+
+def memory_order(shape: Shape, operands: Sequence[Strides]) -> list[int]:
+    """Axes from slowest to fastest as the operands have them, and in C order where they differ."""
+    order: list[int] = []
+    for axis in reversed(range(len(shape))):
+        place = 0
+        for passed, other in enumerate(order, 1):
+            votes = [abs(s[axis]) < abs(s[other]) for s in operands if s[axis] and s[other]]
+            if not votes or shape[axis] == 1 or shape[other] == 1:
+                continue
+            if not all(votes):
+                break
+            place = passed
+        order.insert(place, axis)
+    return order
+
+
+def byte_span(shape: Shape, strides: Strides, itemsize: int) -> tuple[int, int]:
+    """The half-open range of bytes that an array touches, relative to its first element."""
+    if 0 in shape:
+        return 0, 0
+    low, high = 0, itemsize
+    for extent, stride in zip(shape, strides):
+        if stride < 0:
+            low += (extent - 1) * stride
+        else:
+            high += (extent - 1) * stride
+    return low, high
+
+
+def distinct_bytes(shape: Shape, strides: Strides, itemsize: int) -> int:
+    """The bytes in an array, counting a broadcast element once."""
+    return itemsize * math.prod(extent for extent, stride in zip(shape, strides) if stride)
+
+
+def _ascending(shape: Shape, strides: Strides) -> list[tuple[int, int]]:
+    return sorted((abs(stride), extent) for extent, stride in zip(shape, strides) if extent > 1)
+
+
+def is_dense(shape: Shape, strides: Strides, itemsize: int) -> bool:
+    """Whether the elements fill their span exactly, in any order and direction."""
+    for stride, extent in _ascending(shape, strides):
+        if stride != itemsize:
+            return False
+        itemsize *= extent
+    return True
+
+
+def may_overlap_itself(shape: Shape, strides: Strides, itemsize: int) -> bool:
+    """False when each axis steps over all the faster ones, as in any slice of a dense array."""
+    reach = itemsize
+    for stride, extent in _ascending(shape, strides):
+        if stride < reach:
+            return 0 not in shape
+        reach += (extent - 1) * stride
+    return False
+
+
+def reshaped_strides(layout: Layout, shape: Shape) -> Strides | None:
+    """Strides that show the same elements in another shape of equal size, if any do."""
+    if 0 in shape:
+        return dense_strides(shape, layout.dtype.itemsize)
+    remaining = [axis for axis in zip(layout.shape, layout.strides) if axis[0] != 1]
+    # A run is evenly spaced elements that the new axes have yet to take.
+    run, stride = 1, layout.dtype.itemsize
+    strides = []
+    for extent in reversed(shape):
+        while run % extent:
+            old_extent, old_stride = remaining.pop()
+            if run == 1:
+                stride = old_stride
+            elif old_stride != stride * run:
+                return None
+            run *= old_extent
+        strides.append(stride)
+        run //= extent
+        stride *= extent
+    return tuple(reversed(strides))

@@ -1,0 +1,1 @@
+"""Storage, and turning operations on arrays into Programs that a backend runs."""

@@ -1,0 +1,76 @@
+"""Records the kernels that run while a profile is open."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from gparray._backends.registry import open_backends
+from gparray._core.device import Device
+from gparray._engine.plan import Plan
+from gparray._engine.storage import Storage
+
+active: list["Profile"] = []
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelRecord:
+    """One kernel run. A broadcast element counts as read once."""
+
+    operations: tuple[str, ...]
+    device: Device
+    bytes_read: int
+    bytes_written: int
+    # Whether another library can reach any of the memory.
+    shared: bool
+
+
+def _total_compiles() -> int:
+    return sum(backend.compiles for backend in open_backends())
+
+
+class Profile:
+    """The kernels that any thread ran inside a ``with`` block."""
+
+    def __init__(self) -> None:
+        self.kernels: list[KernelRecord] = []
+        self._compiles = 0
+        self._compiles_before: int | None = None
+
+    @property
+    def compiles(self) -> int:
+        """How many kernels were new to this process. CuPy's disk cache may have held them."""
+        if self._compiles_before is None:
+            return self._compiles
+        return self._compiles + _total_compiles() - self._compiles_before
+
+    def __enter__(self) -> Self:
+        if self in active:
+            raise RuntimeError("this profile is already open; nest a new profile() instead")
+        self._compiles_before = _total_compiles()
+        active.append(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        active.remove(self)
+        self._compiles, self._compiles_before = self.compiles, None
+
+    def __repr__(self) -> str:
+        lines = [f"{'device':8}{'bytes read':>16}{'bytes written':>16}  {'memory':8}operations"]
+        lines += [
+            f"{kernel.device!s:8}{kernel.bytes_read:16,}{kernel.bytes_written:16,}  "
+            f"{'shared' if kernel.shared else 'own':8}{', '.join(kernel.operations)}"
+            for kernel in self.kernels
+        ]
+        return "\n".join([*lines, f"kernels: {len(self.kernels)}, compiled: {self.compiles}"])
+
+
+def record(plan: Plan, storages: Sequence[Storage]) -> None:
+    kernel = KernelRecord(
+        operations=plan.operations,
+        device=storages[0].backend.device,
+        bytes_read=plan.bytes_read,
+        bytes_written=plan.bytes_written,
+        shared=any(storage.is_shared for storage in storages),
+    )
+    for profile in tuple(active):
+        profile.kernels.append(kernel)

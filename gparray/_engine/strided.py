@@ -1,0 +1,68 @@
+"""An array as the engine sees it. The public Array adds only methods."""
+
+import math
+from typing import Self
+
+from gparray._backends.base import Backend
+from gparray._core.dtypes import DType
+from gparray._core.shapes import Shape
+from gparray._core.strides import (
+    Layout,
+    Strides,
+    byte_span,
+    dense_strides,
+    may_overlap_itself,
+    memory_order,
+)
+from gparray._engine.storage import Storage
+
+
+class Strided:
+    __slots__ = ("__weakref__", "_dtype", "_offset", "_read_only", "_shape", "_storage", "_strides")
+    _storage: Storage
+    _shape: Shape
+    _strides: Strides
+    _offset: int
+    _dtype: DType
+    _read_only: str | None  # The reason, for the error message.
+
+    @classmethod
+    def _over(cls, storage: Storage, layout: Layout, read_only: str | None = None) -> Self:
+        self = object.__new__(cls)
+        self._storage = storage
+        self._shape, self._strides, self._offset, self._dtype = layout
+        self._read_only = read_only
+        return self
+
+    @classmethod
+    def _empty(
+        cls, backend: Backend, shape: Shape, dtype: DType, like: Strides | None = None
+    ) -> Self:
+        """A dense array whose axes lie in the order of the strides ``like``, or in C order."""
+        order = None if like is None else memory_order(shape, [like])
+        layout = Layout(shape, dense_strides(shape, dtype.itemsize, order), 0, dtype)
+        buffer = backend.allocate(math.prod(shape) * dtype.itemsize)
+        return cls._over(Storage(backend, buffer), layout)
+
+    @classmethod
+    def _adopt(
+        cls, backend: Backend, layout: Layout, owner: object, *, is_read_only: bool, is_shared: bool
+    ) -> Self:
+        """An array over memory that ``owner`` keeps alive. The layout's offset is an address."""
+        shape, strides, address, dtype = layout
+        low, high = byte_span(shape, strides, dtype.itemsize)
+        storage = Storage(backend, backend.adopt(address + low, high - low, owner), is_shared)
+        read_only = None
+        if is_read_only:
+            read_only = "its memory was imported read-only"
+        elif may_overlap_itself(shape, strides, dtype.itemsize):
+            read_only = "its memory was imported with elements that overlap"
+        return cls._over(storage, layout._replace(offset=-low), read_only)
+
+    @property
+    def _layout(self) -> Layout:
+        return Layout(self._shape, self._strides, self._offset, self._dtype)
+
+    @property
+    def _address(self) -> int:
+        return self._storage.buffer.ptr + self._offset

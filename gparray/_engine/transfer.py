@@ -1,0 +1,51 @@
+"""Copies between devices, and NumPy's view of arrays on the cpu device."""
+
+import math
+from typing import cast
+
+import numpy as np
+
+from gparray._backends.base import Backend
+from gparray._backends.cpu.memory import HostBuffer, bytes_at
+from gparray._backends.registry import HOST
+from gparray._core.dtypes import HostArray
+from gparray._core.strides import byte_span, is_dense
+from gparray._engine.execute import ArrayT, compute
+from gparray._engine.strided import Strided
+from gparray._ops.elementwise import COPY
+
+
+def copy_to(x: ArrayT, backend: Backend) -> ArrayT:
+    """A dense copy that keeps the order of the axes in memory."""
+    source = x._storage.backend
+    if source is backend:
+        return compute(type(x), source, COPY, [x])
+    if source is not HOST and backend is not HOST:
+        return copy_to(copy_to(x, HOST), backend)
+    if not is_dense(x._shape, x._strides, x._dtype.itemsize) or min(x._strides, default=0) < 0:
+        x = compute(type(x), source, COPY, [x])
+    result = x._empty(backend, x._shape, x._dtype, like=x._strides)
+    if 0 in x._shape:
+        return result
+    if source is HOST:
+        backend.upload(result._storage.buffer, _dense_bytes(x))
+    else:
+        source.download(x._storage.buffer, x._offset, _dense_bytes(result))
+    return result
+
+
+def _dense_bytes(x: Strided) -> HostArray:
+    nbytes = math.prod(x._shape) * x._dtype.itemsize
+    return cast(HostBuffer, x._storage.buffer).bytes[x._offset : x._offset + nbytes]
+
+
+def lend_to_numpy(x: Strided) -> HostArray:
+    """A NumPy array over the memory of an array on the cpu device."""
+    low, high = byte_span(x._shape, x._strides, x._dtype.itemsize)
+    lease = x._storage.lend()
+    memory = bytes_at(x._address + low, high - low, lease, is_read_only=bool(x._read_only))
+    return np.ndarray(x._shape, x._dtype, memory, -low, x._strides if high else None)
+
+
+def copy_to_numpy(x: Strided) -> HostArray:
+    return lend_to_numpy(copy_to(x, HOST))

@@ -1,0 +1,170 @@
+"""The elementwise operations."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from gparray._core import dtypes
+from gparray._core.casting import cast_into
+from gparray._ops import numpy_complex, numpy_real, rules
+
+BlockFunction: TypeAlias = Callable[..., object]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Elementwise:
+    """An operation. On the GPU it is the function ``gp::<name>`` in ``kernels/<header>.cuh``."""
+
+    name: str
+    arity: int
+    rule: rules.Rule
+    numpy: BlockFunction
+    # For complex operands, where they differ.
+    numpy_complex: BlockFunction | None = None
+    complex_header: str | None = None
+    # For integer and bool operands, where they differ.
+    numpy_exact: BlockFunction | None = None
+    header: str = "arithmetic"
+    # False for operations that act on a narrow float's bits, not on its value in float32.
+    widens: bool = True
+
+    def block_function(self, dtype: dtypes.DType) -> BlockFunction:
+        """The NumPy function for a first operand of this dtype."""
+        if dtype in dtypes.COMPLEX:
+            return self.numpy_complex or self.numpy
+        if dtype in dtypes.EXACT:
+            return self.numpy_exact or self.numpy
+        return self.numpy
+
+
+BY_NAME: dict[str, Elementwise] = {}
+
+
+def _define(
+    name: str,
+    arity: int,
+    rule: rules.Rule,
+    numpy: BlockFunction,
+    complex: BlockFunction | None = None,
+    *,
+    exact: BlockFunction | None = None,
+    header: str = "arithmetic",
+    complex_header: str | None = None,
+    widens: bool = True,
+) -> Elementwise:
+    record = Elementwise(name, arity, rule, numpy, complex, complex_header, exact, header, widens)
+    BY_NAME[name] = record
+    return record
+
+
+def _elementary(
+    name: str,
+    numpy: BlockFunction,
+    complex: BlockFunction | None = None,
+    *,
+    arity: int = 1,
+    rule: rules.Rule = rules.FLOATING,
+) -> Elementwise:
+    return _define(name, arity, rule, numpy, complex, header="elementary", complex_header=_COMPLEX)
+
+
+_COMPLEX = "complex_elementary"
+
+# Moving values
+ASTYPE = _define("astype", 1, rules.ANY, cast_into, header="cast", widens=False)
+CAST_TO = {dtype: replace(ASTYPE, rule=rules.casting_to(dtype)) for dtype in dtypes.ALL_DTYPES}
+COPY = _define("copy", 1, rules.ANY, numpy_real.copy, header="cast", widens=False)
+POSITIVE = _define("positive", 1, rules.NUMERIC, numpy_real.copy, header="cast", widens=False)
+WHERE = _define("where", 3, rules.selection, numpy_real.where, header="cast", widens=False)
+
+# Creation
+RAMP = _define("ramp", 3, rules.ANY, numpy_real.ramp)
+KEEP_LOWER = _define("keep_lower", 3, rules.as_given(2), numpy_real.keep_lower, widens=False)
+
+# Signs
+ABS = _define("abs", 1, rules.MAGNITUDE, np.absolute, complex_header=_COMPLEX, widens=False)
+NEGATIVE = _define("negative", 1, rules.NUMERIC, np.negative, widens=False)
+SIGN = _define("sign", 1, rules.NUMERIC, np.sign, numpy_complex.sign, complex_header=_COMPLEX)
+SIGNBIT = _define("signbit", 1, rules.REAL_PREDICATE, numpy_real.signbit, widens=False)
+COPYSIGN = _define("copysign", 2, rules.REAL_FLOATING, np.copysign, widens=False)
+CONJ = _define("conj", 1, rules.ANY, numpy_real.copy, np.conjugate, widens=False)
+
+# Arithmetic
+ADD = _define("add", 2, rules.ANY, np.add)
+SUBTRACT = _define("subtract", 2, rules.NUMERIC, np.subtract)
+MULTIPLY = _define("multiply", 2, rules.ANY, np.multiply)
+DIVIDE = _define("divide", 2, rules.DIVISION, np.divide)
+FLOOR_DIVIDE = _define("floor_divide", 2, rules.FLOOR_DIVISION, numpy_real.floor_divide)
+REMAINDER = _define("remainder", 2, rules.FLOOR_DIVISION, np.remainder)
+SQUARE = _define("square", 1, rules.POWER, np.square)
+RECIPROCAL = _define("reciprocal", 1, rules.RECIPROCAL, np.reciprocal, numpy_complex.reciprocal)
+NEXTAFTER = _define("nextafter", 2, rules.REAL_FLOATING, numpy_real.nextafter, widens=False)
+
+# Rounding
+FLOOR = _define("floor", 1, rules.ORDERED, np.floor, exact=numpy_real.copy)
+CEIL = _define("ceil", 1, rules.ORDERED, np.ceil, exact=numpy_real.copy)
+TRUNC = _define("trunc", 1, rules.ORDERED, np.trunc, exact=numpy_real.copy)
+ROUND = _define(
+    "round", 1, rules.ANY, np.rint, numpy_complex.by_parts(np.rint), exact=numpy_real.copy
+)
+ROUND_TO_FRACTION, ROUND_TO_MULTIPLE = (
+    _define(function.__name__, 2, rules.as_given(0), function, numpy_complex.by_parts(function))
+    for function in (numpy_real.round_to_fraction, numpy_real.round_to_multiple)
+)
+
+# Comparison
+EQUAL = _define("equal", 2, rules.EQUALITY, np.equal)
+NOT_EQUAL = _define("not_equal", 2, rules.EQUALITY, np.not_equal)
+LESS = _define("less", 2, rules.ORDERING, np.less)
+LESS_EQUAL = _define("less_equal", 2, rules.ORDERING, np.less_equal)
+GREATER = _define("greater", 2, rules.ORDERING, np.greater)
+GREATER_EQUAL = _define("greater_equal", 2, rules.ORDERING, np.greater_equal)
+MAXIMUM = _define("maximum", 2, rules.ORDERED, numpy_real.maximum)
+MINIMUM = _define("minimum", 2, rules.ORDERED, numpy_real.minimum)
+CLIP = _define("clip", 3, rules.clipping, numpy_real.clip)
+ISNAN = _define("isnan", 1, rules.PREDICATE, np.isnan, widens=False)
+ISINF = _define("isinf", 1, rules.PREDICATE, np.isinf, widens=False)
+ISFINITE = _define("isfinite", 1, rules.PREDICATE, np.isfinite, widens=False)
+
+# Bits and logic
+BITWISE_AND = _define("bitwise_and", 2, rules.BITWISE, np.bitwise_and)
+BITWISE_OR = _define("bitwise_or", 2, rules.BITWISE, np.bitwise_or)
+BITWISE_XOR = _define("bitwise_xor", 2, rules.BITWISE, np.bitwise_xor)
+BITWISE_INVERT = _define("bitwise_invert", 1, rules.BITWISE, np.invert)
+BITWISE_LEFT_SHIFT = _define("bitwise_left_shift", 2, rules.SHIFT, np.left_shift)
+BITWISE_RIGHT_SHIFT = _define("bitwise_right_shift", 2, rules.SHIFT, np.right_shift)
+LOGICAL_AND = _define("logical_and", 2, rules.LOGICAL, np.logical_and)
+LOGICAL_OR = _define("logical_or", 2, rules.LOGICAL, np.logical_or)
+LOGICAL_XOR = _define("logical_xor", 2, rules.LOGICAL, np.logical_xor)
+LOGICAL_NOT = _define("logical_not", 1, rules.LOGICAL, np.logical_not)
+
+# Powers and logarithms
+POW = _elementary("pow", numpy_real.power, numpy_complex.power, arity=2, rule=rules.POWER)
+SQRT = _elementary("sqrt", np.sqrt)
+RSQRT = _elementary("rsqrt", numpy_real.rsqrt)
+HYPOT = _elementary("hypot", np.hypot, arity=2, rule=rules.REAL_FLOATING)
+EXP = _elementary("exp", np.exp)
+EXPM1 = _elementary("expm1", np.expm1, numpy_complex.expm1)
+LOG = _elementary("log", np.log)
+LOG1P = _elementary("log1p", np.log1p, numpy_complex.log1p)
+LOG2 = _elementary("log2", np.log2)
+LOG10 = _elementary("log10", np.log10)
+LOGADDEXP = _elementary("logaddexp", np.logaddexp, arity=2, rule=rules.REAL_FLOATING)
+ERF = _elementary("erf", numpy_real.erf, rule=rules.REAL_FLOATING)
+
+# Trigonometric and hyperbolic functions
+SIN = _elementary("sin", np.sin)
+COS = _elementary("cos", np.cos)
+TAN = _elementary("tan", np.tan, numpy_complex.tan)
+ASIN = _elementary("asin", np.arcsin)
+ACOS = _elementary("acos", np.arccos)
+ATAN = _elementary("atan", np.arctan)
+ATAN2 = _elementary("atan2", np.arctan2, arity=2, rule=rules.REAL_FLOATING)
+SINH = _elementary("sinh", np.sinh)
+COSH = _elementary("cosh", np.cosh)
+TANH = _elementary("tanh", np.tanh, numpy_complex.tanh)
+ASINH = _elementary("asinh", np.arcsinh)
+ACOSH = _elementary("acosh", np.arccosh)
+ATANH = _elementary("atanh", np.arctanh)

@@ -1,0 +1,71 @@
+"""Operations that change only where an array's elements lie. Their arguments are checked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from gparray._core.dtypes import component_dtype
+from gparray._core.shapes import Shape
+from gparray._core.strides import Layout, Strides, broadcast_strides
+
+# For each axis of the source an integer drops it and a range slices it; None adds an axis.
+Selection: TypeAlias = tuple[int | range | None, ...]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class View:
+    name: str
+    arrange: Callable[..., Layout]
+    read_only: str | None = None  # Why the view refuses writes.
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Transfer:
+    """A copy to another device."""
+
+    name: str
+
+
+def _select(layout: Layout, selection: Selection) -> Layout:
+    shape, strides, offset = [], [], layout.offset
+    source_strides = iter(layout.strides)
+    for entry in selection:
+        if entry is None:
+            shape.append(1)
+            strides.append(0)
+        elif isinstance(entry, range):
+            stride, extent = next(source_strides), len(entry)
+            shape.append(extent)
+            # A huge step that is never taken must not reach the strides.
+            strides.append(stride * entry.step if extent > 1 else stride)
+            offset += stride * entry.start if extent else 0
+        else:
+            offset += next(source_strides) * entry
+    return Layout(tuple(shape), tuple(strides), offset, layout.dtype)
+
+
+def _permute(layout: Layout, axes: tuple[int, ...]) -> Layout:
+    shape = tuple([layout.shape[axis] for axis in axes])
+    strides = tuple([layout.strides[axis] for axis in axes])
+    return Layout(shape, strides, layout.offset, layout.dtype)
+
+
+def _reshape(layout: Layout, shape: Shape, strides: Strides) -> Layout:
+    return Layout(shape, strides, layout.offset, layout.dtype)
+
+
+def _broadcast(layout: Layout, shape: Shape) -> Layout:
+    return _reshape(layout, shape, broadcast_strides(layout.shape, layout.strides, shape))
+
+
+def _component(layout: Layout, which: int) -> Layout:
+    dtype = component_dtype(layout.dtype)
+    return Layout(layout.shape, layout.strides, layout.offset + which * dtype.itemsize, dtype)
+
+
+SELECT = View("select", _select)
+PERMUTE = View("permute_dims", _permute)
+RESHAPE = View("reshape", _reshape)
+BROADCAST = View("broadcast_to", _broadcast, read_only="it is a broadcast view")
+COMPONENT = View("component", _component)
+TO_DEVICE = Transfer("to_device")

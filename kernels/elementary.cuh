@@ -1,0 +1,158 @@
+// Real elementary functions.
+//
+// CUDA's float library flushes subnormals under CuPy's -ftz=true. Each float function below
+// either cannot be affected, or handles the subnormal range itself. The unary ones do so without
+// a branch, so zeros and subnormals cost nothing extra.
+#pragma once
+#include "arithmetic.cuh"
+
+namespace gp {
+
+constexpr float smallest_normal = 0x1p-126f;
+// Adding this rounds a float to an integer, which then stands in the low bits.
+constexpr float integer_anchor = 0x1.8p23f;
+
+GP_INLINE bool is_tiny(float x) { return magnitude(x) < smallest_normal; }  // Zero or subnormal.
+GP_INLINE bool is_subnormal(float x) { return is_tiny(x) && !is_zero(x); }
+
+#define GP_LIBRARY(name, float_expression)                      \
+  GP_INLINE float name(float x) { return float_expression; }    \
+  GP_INLINE double name(double x) { return ::name(x); }
+
+// The function is evaluated first, so that the choice compiles to a select.
+GP_INLINE float unless_tiny(float x, float result) { return is_tiny(x) ? x : result; }
+#define GP_LINEAR_AT_ZERO(name) GP_LIBRARY(name, unless_tiny(x, ::name##f(x)))
+
+GP_LINEAR_AT_ZERO(asin)
+GP_LINEAR_AT_ZERO(asinh)
+GP_LINEAR_AT_ZERO(atan)
+GP_LINEAR_AT_ZERO(atanh)
+GP_LINEAR_AT_ZERO(expm1)
+GP_LINEAR_AT_ZERO(log1p)
+GP_LINEAR_AT_ZERO(sinh)
+GP_LINEAR_AT_ZERO(tanh)
+GP_LIBRARY(acos, ::acosf(x))
+GP_LIBRARY(acosh, ::acoshf(x))
+GP_LIBRARY(cosh, ::coshf(x))
+
+GP_INLINE float erf_float(float x) {
+  const float general = ::erff(x);
+  return is_tiny(x) ? multiply(x, 0x1.20dd76p0f) : general;  // 2 / sqrt(pi)
+}
+GP_LIBRARY(erf, erf_float(x))
+
+GP_INLINE float lifted(float x) { return is_tiny(x) ? multiply(x, 0x1p24f) : x; }
+GP_INLINE float lowered(float x, float logarithm, float log_of_lift) {
+  return is_tiny(x) ? logarithm - log_of_lift : logarithm;
+}
+GP_LIBRARY(log, lowered(x, ::logf(lifted(x)), 16.635532333f))
+GP_LIBRARY(log2, lowered(x, ::log2f(lifted(x)), 24.0f))
+GP_LIBRARY(log10, lowered(x, ::log10f(lifted(x)), 7.224719896f))
+
+// exp(x) = 2^fraction * 2^whole. Only the last product can be subnormal, and it does not flush.
+GP_INLINE float exp_float(float x) {
+  constexpr float log2e_high = 0x1.715476p0f, log2e_low = 0x1.4ae0c0p-26f;
+  const float anchored = ::fminf(::fmaxf(x * log2e_high, -126.0f), 127.0f) + integer_anchor;
+  const float a = fma(x, log2e_low, fma(x, log2e_high, integer_anchor - anchored));
+  float r;
+  GP_PTX("ex2.approx.ftz.f32 %0, %1;", ::exp2f(a), "=f"(r) : "f"(a));
+  return multiply(r, bit_cast<float>((bits_of(anchored) << 23) + 0x3f800000u));
+}
+GP_LIBRARY(exp, exp_float(x))
+
+GP_INLINE float rsqrt(float a) {
+  float r;
+  GP_PTX("rsqrt.approx.f32 %0, %1;", 1 / ::sqrtf(a), "=f"(r) : "f"(a));
+  return r;
+}
+GP_INLINE double rsqrt(double a) {
+#ifdef __CUDA_ARCH__
+  return ::rsqrt(a);
+#else
+  return 1 / ::sqrt(a);
+#endif
+}
+
+// The hardware routines leave their fast path for zero and negative input, so those stay out.
+GP_INLINE float positive_sqrt(float a) {
+  float r;
+  GP_PTX("sqrt.rn.f32 %0, %1;", ::sqrtf(a), "=f"(r) : "f"(a));
+  return r;
+}
+GP_INLINE double positive_sqrt(double a) {
+  double r;
+  GP_PTX("sqrt.rn.f64 %0, %1;", ::sqrt(a), "=d"(r) : "d"(a));
+  return r;
+}
+template <class T> GP_INLINE IfWide<T> sqrt(T x) {
+  const bool is_positive = less(T(0), x);
+  const T root = positive_sqrt(is_positive ? x : T(1));
+  return is_positive ? root : is_zero(x) ? x : not_a_number<T>();
+}
+
+// sin(x + quarter_turns * pi/2). The library inlines its long reduction for huge arguments into
+// every element of a pack, which is slow to compile and to run; here it is one shared call.
+GP_OUTLINE float huge_sine(float x, uint32 quarter_turns) {
+  return quarter_turns ? ::cosf(x) : ::sinf(x);
+}
+GP_INLINE float sine(float x, uint32 quarter_turns) {
+  const float anchored = fma(x, 0x1.45f306p-1f, integer_anchor);
+  const float turns = anchored - integer_anchor;
+  // Three pieces of pi/2. All are positive, which keeps the sign of a zero.
+  float r = fma(turns, -0x1.921fb4p0f, x);
+  r = fma(turns, -0x1.4442d0p-24f, r);
+  r = fma(turns, -0x1.846988p-48f, r);
+  // Minimax polynomials on [-pi/4, pi/4].
+  const float s = r * r;
+  const float odd = fma(fma(s, -0x1.991ae0p-13f, 0x1.1106c4p-7f), s, -0x1.555544p-3f);
+  const float even = fma(fma(fma(s, 0x1.99dc7ap-16f, -0x1.6c0c10p-10f), s, 0x1.55554ap-5f), s, -0.5f);
+  const uint32 quadrant = bits_of(anchored) + quarter_turns;
+  float result = quadrant & 1 ? fma(even, s, 1.0f) : fma(fma(r, s, 0.0f), odd, r);
+  if (quadrant & 2) result = multiply(result, -1.0f);
+  if (magnitude(x) > 0x1p16f) result = huge_sine(x, quarter_turns);
+  return result;
+}
+GP_LIBRARY(sin, sine(x, 0))
+GP_LIBRARY(cos, sine(x, 1))
+
+GP_OUTLINE float library_tan(float x) { return ::tanf(x); }
+GP_LIBRARY(tan, unless_tiny(x, library_tan(x)))
+
+// The binary functions redo the rare subnormal cases in double.
+GP_OUTLINE double atan2(double y, double x) { return ::atan2(y, x); }
+GP_INLINE float atan2(float y, float x) {
+  const float angle = ::atan2f(y, x);
+  if (is_subnormal(y) || is_subnormal(x) || (is_tiny(angle) && !is_zero(y))) {
+    return to_float(atan2(to_double(y), to_double(x)));
+  }
+  return angle;
+}
+
+GP_OUTLINE double hypot(double a, double b) { return ::hypot(a, b); }
+GP_INLINE float hypot(float a, float b) {
+  if (is_subnormal(a) || is_subnormal(b)) return to_float(hypot(to_double(a), to_double(b)));
+  return ::hypotf(a, b);
+}
+
+GP_OUTLINE double general_pow(double x, double y) { return ::pow(x, y); }
+GP_OUTLINE float general_pow(float x, float y) {
+  const float power = ::powf(x, y);
+  if (is_subnormal(x) || is_subnormal(y) || (is_tiny(power) && !is_zero(x))) {
+    return to_float(general_pow(to_double(x), to_double(y)));
+  }
+  return power;
+}
+template <class T> GP_INLINE IfWide<T> pow(T x, T y) {
+  const T squared = square(x);
+  if (y == 2) return squared;
+  if (y == 3) return multiply(squared, x);
+  if (y == 4) return square(squared);
+  return general_pow(x, y);
+}
+
+template <class T> GP_INLINE T logaddexp(T a, T b) {
+  if (equal(a, b)) return add(a, T(0.693147180559945309417));  // Covers equal infinities.
+  return add(maximum(a, b), log1p(exp(negative(magnitude(subtract(a, b))))));
+}
+
+}  // namespace gp
