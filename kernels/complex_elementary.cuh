@@ -24,10 +24,14 @@ GP_OUTLINE complex128 cis(double angle) {
   return z;
 }
 
-// z * exp(x) for large x, where exp(x) alone could overflow.
-GP_INLINE complex128 times_large_exp(complex128 z, double x) {
+// z * exp(x) * factor for large x, where exp(x) alone could overflow and z * factor underflow.
+GP_INLINE complex128 times_large_exp(complex128 z, double x, double factor) {
+  if (x > 1400) {
+    z = scaled(z, 0x1.d945df4f8ec8ep1009);  // exp(700)
+    x -= 700;
+  }
   const double root = ::exp(x / 2);
-  return scaled(scaled(z, root), root);
+  return scaled(scaled(z, root), root * factor);
 }
 
 // offset + re^2 + im^2, accurate even where the terms cancel.
@@ -76,10 +80,11 @@ GP_INLINE complex128 rsqrt(complex128 z) { return reciprocal(sqrt(z)); }
 
 GP_OUTLINE complex128 exp(complex128 z) {
   if (isinf(z.re) && !isfinite(z.im)) {
-    return z.re < 0 ? complex128{0, 0} : complex128{z.re, not_a_number<double>()};
+    if (z.re < 0) return {0, z.im < 0 ? -0.0 : 0.0};
+    return {z.re, not_a_number<double>()};
   }
   if (z.im == 0) return {::exp(z.re), z.im};
-  return z.re > 700 ? times_large_exp(cis(z.im), z.re) : scaled(cis(z.im), ::exp(z.re));
+  return z.re > 700 ? times_large_exp(cis(z.im), z.re, 1) : scaled(cis(z.im), ::exp(z.re));
 }
 
 GP_OUTLINE complex128 expm1(complex128 z) {
@@ -101,22 +106,23 @@ GP_OUTLINE complex128 log1p(complex128 z) {
 }
 
 GP_OUTLINE complex128 cosh(complex128 z) {
-  if (z.im == 0) return {::cosh(z.re), signbit(z.re) ? -z.im : z.im};
+  if (z.im == 0) return {::cosh(z.re), signbit(z.re) && !isnan(z.re) ? -z.im : z.im};
   if (!isfinite(z.im) && z.re == 0) return {not_a_number<double>(), 0};
   if (!isfinite(z.im) && isinf(z.re)) return {infinity<double>(), not_a_number<double>()};
   const complex128 turn = cis(z.im);
   if (::fabs(z.re) > 700) {
-    return times_large_exp({turn.re / 2, turn.im * copysign(0.5, z.re)}, ::fabs(z.re));
+    return times_large_exp({turn.re, turn.im * copysign(1.0, z.re)}, ::fabs(z.re), 0.5);
   }
   return {::cosh(z.re) * turn.re, ::sinh(z.re) * turn.im};
 }
 
 GP_OUTLINE complex128 sinh(complex128 z) {
   if (z.im == 0) return {::sinh(z.re), z.im};
-  if (!isfinite(z.im) && (z.re == 0 || isinf(z.re))) return {z.re, not_a_number<double>()};
+  if (!isfinite(z.im) && z.re == 0) return {z.re, not_a_number<double>()};
+  if (!isfinite(z.im) && isinf(z.re)) return {infinity<double>(), not_a_number<double>()};
   const complex128 turn = cis(z.im);
   if (::fabs(z.re) > 700) {
-    return times_large_exp({turn.re * copysign(0.5, z.re), turn.im / 2}, ::fabs(z.re));
+    return times_large_exp({turn.re * copysign(1.0, z.re), turn.im}, ::fabs(z.re), 0.5);
   }
   return {::sinh(z.re) * turn.re, ::cosh(z.re) * turn.im};
 }
@@ -185,7 +191,10 @@ GP_OUTLINE complex128 pow(complex128 z, complex128 w) {
   if (z.re == 0 && z.im == 0) {
     return w.re > 0 ? complex128{0, 0} : complex128{not_a_number<double>(), not_a_number<double>()};
   }
-  if (w.im != 0 || w.re != ::rint(w.re) || ::fabs(w.re) >= 100) return exp(multiply(w, log(z)));
+  if (w.im != 0 || w.re != ::rint(w.re) || ::fabs(w.re) >= 100) {
+    const complex128 general = exp(multiply(w, log(z)));
+    return general.re == 0 && general.im == 0 ? complex128{0, 0} : general;
+  }
   if (w.re == 1) return z;
   if (w.re == 2) return square(z);
   if (w.re == 3) return multiply(z, square(z));

@@ -105,6 +105,9 @@ def import_if_offered(obj: Any) -> Array | None:
 
 def import_from(producer: Any, *, may_copy: bool = True, is_read_only: bool = False) -> Array:
     """An array over the producer's memory, on the producer's device."""
+    # PyTorch exports a lazily negated tensor's memory as if it held the values.
+    if hasattr(producer, "resolve_neg") and producer.is_neg():
+        raise BufferError("this tensor's negation is pending; call resolve_neg() on it first")
     backend = _backend_for(*producer.__dlpack_device__())
     stream = None if backend is HOST else abi.LEGACY_STREAM
     try:

@@ -97,4 +97,5 @@ def power(z: HostArray, w: HostArray, out: HostArray) -> None:
     extreme = ~(np.isfinite(z) & np.isfinite(w)) & ~multiplied & (z != 0)
     if extreme.any():
         result[extreme] = np.exp(w[extreme] * np.log(z[extreme]))
+    result[(result == 0) & ~multiplied] = 0  # Its signs could come from a NaN angle.
     out[...] = result

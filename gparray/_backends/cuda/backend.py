@@ -93,6 +93,7 @@ class CudaBackend(Backend):
         code, name = source.standalone(generated), generated.name
         if variant.tile_side:
             return cupy.RawKernel(code + source.tiled_entry(name), name, source.COMPILE_OPTIONS)
+        code += source.align_arguments(argument_bytes)
         return _elementwise_kernel(name, argument_bytes, source.ELEMENTWISE_CALL, code)
 
     def _check_toolchain(self) -> None:

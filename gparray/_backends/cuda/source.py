@@ -42,6 +42,19 @@ def generate(variant: Variant) -> Source:
     return Source(name, frozenset(headers), _arguments(variant) + _compute(program) + walk)
 
 
+def align_arguments(size: int) -> str:
+    """CuPy declares our parameter as unaligned bytes, which every thread would load one by one.
+
+    Should CuPy rename the class, this declares an unused one, and kernels are slower but right.
+    """
+    return f"""
+namespace cupy {{
+template <size_t> class UnstructuredVoid;
+template <> class alignas(8) UnstructuredVoid<{size}> {{ gp::uint64 words[{size // 8}]; }};
+}}
+"""
+
+
 def tiled_entry(name: str) -> str:
     """The RawKernel around a tiled body."""
     return f"""

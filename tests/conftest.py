@@ -1,0 +1,18 @@
+import pytest
+
+import gparray as xp
+
+pytest.register_assert_rewrite("tests.support")
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    devices = xp.__array_namespace_info__().devices()
+    if len(devices) == 1:
+        pytest.skip("needs a GPU")
+    return devices[1]
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    return xp.Device("cpu") if request.param == "cpu" else request.getfixturevalue("gpu")

@@ -1,0 +1,182 @@
+"""Calls that between them reach every operation, dtype and kind of kernel.
+
+The cpu device gives each one's right answer. NVRTC compiles their kernels, the host compiler
+runs them, and a GPU runs them where there is one.
+"""
+
+import itertools
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+import gparray as xp
+from gparray._api.dispatch import apply
+from gparray._core import dtypes
+from gparray._ops import elementwise as ops
+from tests.support import random_values, sample_operands
+
+# These take operands of fixed dtypes, so the creation and rounding cases reach them.
+_INTERNAL = {ops.ASTYPE, ops.RAMP, ops.KEEP_LOWER, ops.ROUND_TO_FRACTION, ops.ROUND_TO_MULTIPLE}
+# For complex operands, whether a partial result overflows or underflows depends on the method.
+_OVERFLOW_DIFFERENTLY = {ops.MULTIPLY, ops.SQUARE, ops.POW, ops.RSQRT, ops.EXPM1}
+# One dtype for each size of element.
+_BY_SIZE = (dtypes.INT8, dtypes.FLOAT16, dtypes.FLOAT32, dtypes.INT64, dtypes.COMPLEX128)
+
+
+class Case(NamedTuple):
+    name: str
+    call: Callable  # Takes the device.
+    ulps: int = 0
+
+
+def _ulps(operation, dtype):
+    """How far two sound implementations may differ."""
+    if dtype in dtypes.COMPLEX:
+        inexact = {ops.ABS, ops.SIGN, ops.MULTIPLY, ops.SQUARE, ops.DIVIDE, ops.RECIPROCAL}
+        is_inexact = operation in inexact or operation.header == "elementary"
+        return (256 if operation is ops.POW else 8) if is_inexact else 0
+    if operation.header != "elementary" or operation is ops.SQRT or dtype in dtypes.EXACT:
+        return 0
+    return 1 if dtype in dtypes.NARROW else 6
+
+
+def _operands(operation, operand_dtypes):
+    operands = sample_operands(*operand_dtypes)
+    dtype = operand_dtypes[0]
+    if operation is ops.POW and dtype in dtypes.SIGNED:
+        operands[1] = operands[1] & dtypes.INTEGER_RANGES[dtype][1]
+    if operation is ops.LOGADDEXP:
+        # Where the result is near zero it cancels, and no relative bound holds.
+        larger = np.maximum(*(each.astype(np.float64) for each in operands))
+        operands = [each[~((larger > -1.5) & (larger < 0))] for each in operands]
+    if dtype in dtypes.COMPLEX and operation in _OVERFLOW_DIFFERENTLY:
+        sizes = np.abs([part(each) for each in operands for part in (np.real, np.imag)])
+        is_extreme = np.isfinite(sizes) & (sizes != 0) & ((sizes < 1e-30) | (sizes > 1e30))
+        operands = [each[~is_extreme.any(axis=0)] for each in operands]
+    return operands
+
+
+@np.errstate(all="ignore")
+def _operate(operation, operand_dtypes, device):
+    operands = _operands(operation, operand_dtypes)
+    return apply(operation, *(xp.asarray(each, device=device) for each in operands))
+
+
+def _operation_cases():
+    for operation, dtype in itertools.product(ops.BY_NAME.values(), dtypes.ALL_DTYPES):
+        given = (
+            (dtypes.BOOL, dtype, dtype) if operation is ops.WHERE else (dtype,) * operation.arity
+        )
+        try:
+            is_native = operation not in _INTERNAL and operation.rule("", given).inputs == given
+        except TypeError:
+            continue
+        if is_native:
+            call = partial(_operate, operation, given)
+            yield Case(f"{operation.name}-{dtype}", call, _ulps(operation, dtype))
+    for operation in (ops.EQUAL, ops.LESS, ops.LESS_EQUAL):
+        for given in itertools.permutations([dtypes.INT64, dtypes.UINT64]):
+            yield Case(
+                f"{operation.name}-{given[0]}-{given[1]}", partial(_operate, operation, given)
+            )
+
+
+def _cast_cases():
+    for source, target in itertools.permutations(dtypes.ALL_DTYPES, 2):
+        if source not in dtypes.COMPLEX or target in dtypes.COMPLEX | dtypes.BOOLEAN:
+            yield Case(
+                f"astype-{source}-{target}", partial(_operate, ops.CAST_TO[target], [source])
+            )
+
+
+def _random(dtype, device, *shape):
+    values = random_values(dtype, int(np.prod(shape)), seed=sum(shape)).reshape(shape)
+    return xp.asarray(values, device=device, copy=True)
+
+
+def _assign(target, key, value):
+    target[key] = value
+    return target
+
+
+def _subtract_own_transpose(x):
+    x -= x.T
+    return x
+
+
+# Each takes a function that makes a random array of a shape.
+_LAYOUTS = {
+    "zero_dim": lambda new: new() - new(),
+    "short": lambda new: new(3) - 1,
+    "tail": lambda new: new(4099) - new(4099),
+    "offset": lambda new: new(4100)[1:] - new(4099),
+    "reversed": lambda new: new(4096)[::-1] - new(4099)[3:][::-1],
+    "stepped": lambda new: new(4099)[::3] - 1,
+    "row": lambda new: new(37, 64) - new(64),
+    "odd_row": lambda new: new(37, 61) - new(61),
+    "column": lambda new: new(37, 64) - new(37, 1),
+    "outer": lambda new: new(37, 1) - new(61),
+    "zero_dim_operand": lambda new: new(37, 61) - new(),
+    "inner_columns": lambda new: -new(37, 64)[:, 1:-1],
+    "transposed_result": lambda new: -new(75, 64)[::2, ::-1].T,
+    "five_axes": lambda new: new(3, 4, 5, 6, 7)[:, ::2, ::-2, 1:, ::3] - new(2, 1, 5, 1),
+    "tiled": lambda new: new(144, 208) - new(208, 144).T,
+    "tiled_odd": lambda new: new(131, 67) - new(67, 131).T,
+    "tiled_reversed": lambda new: new(144, 80) - new(80, 144)[::-1, ::-1].T,
+    "tiled_batch": lambda new: new(3, 48, 80) - new(3, 80, 48).mT - new(80),
+    "tiled_copy": lambda new: xp.reshape(new(144, 80).T, (-1,)),
+    "tiled_twice": lambda new: _assign(new(80, 80), ..., xp.where(new(80, 80).T, 1, new(80, 80).T)),
+    "tiled_in_place": lambda new: _subtract_own_transpose(new(80, 80)),
+    "write_offset": lambda new: _assign(new(4100), np.s_[1:-2], new(4097)),
+    "write_reversed": lambda new: _assign(new(4096), np.s_[::-1], new(4096)),
+    "write_rows": lambda new: _assign(new(37, 96), np.s_[1:, 16:80], new(64)),
+    "write_stepped": lambda new: _assign(new(37, 61), np.s_[::2, ::-3], 5),
+    "write_tiled": lambda new: _assign(new(133, 70), np.s_[1:-1, 3:], new(67, 131).T),
+    "lower_triangle": lambda new: xp.tril(new(2, 37, 61), k=3),
+    "upper_triangle": lambda new: xp.triu(new(61, 37).T[::-1], k=-2),
+}
+
+_CREATIONS = {
+    "full": lambda **where: xp.full(4099, 3, **where),
+    "eye": lambda **where: xp.eye(37, 61, k=2, **where),
+    "arange": lambda **where: xp.arange(100, -100, -3, **where),
+    "linspace": lambda **where: xp.linspace(-3, 100, 1043, **where),
+}
+
+
+def _lay_out(layout, dtype, device):
+    return layout(partial(_random, dtype, device))
+
+
+def _create(creation, dtype, device):
+    return creation(dtype=dtype, device=device)
+
+
+def _round(decimals, dtype, device):
+    return xp.round(xp.asarray(*sample_operands(dtype), device=device), decimals)
+
+
+def _complex_ramp(device):
+    return xp.linspace(-1j, 3 + 2j, 1043, device=device)
+
+
+LAYOUT_CASES = [
+    Case(f"{name}-{dtype}", partial(_lay_out, layout, dtype))
+    for (name, layout), dtype in itertools.product(_LAYOUTS.items(), _BY_SIZE)
+]
+CASES = [
+    *_operation_cases(),
+    *_cast_cases(),
+    *LAYOUT_CASES,
+    *(
+        Case(f"{name}-{dtype}", partial(_create, creation, dtype))
+        for (name, creation), dtype in itertools.product(_CREATIONS.items(), _BY_SIZE)
+    ),
+    *(
+        Case(f"round_to_{decimals}-{dtype}", partial(_round, decimals, dtype))
+        for decimals, dtype in itertools.product((-1, 2), dtypes.ALL_DTYPES)
+    ),
+    Case("complex_ramp", _complex_ramp),
+]

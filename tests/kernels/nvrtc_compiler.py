@@ -1,0 +1,56 @@
+"""Compiles generated kernels with NVRTC, wrapped as CuPy wraps them. Needs no GPU."""
+
+from pathlib import Path
+
+import cupy
+from cuda.pathfinder import find_nvidia_header_directory
+from cupy.cuda import nvrtc
+
+from gparray._backends.cuda import source
+from gparray._backends.cuda.headers import paste_headers
+
+_INCLUDE = Path(cupy.__file__).parent / "_core" / "include"
+_CUPY_HEADERS = (
+    "complex.cuh",
+    "carray.cuh",
+    "atomics.cuh",
+    "math_constants.h",
+    "unstructured_void.cuh",
+)
+
+
+def _entry(number, launch, body):
+    entry = f"""
+extern "C" __global__ void kernel{number}(
+    const cupy::UnstructuredVoid<{launch.layout.size}> arguments, CIndexer<1, 1> _ind) {{
+  CUPY_FOR(i, _ind.size()) {{ {source.ELEMENTWISE_CALL}; }}
+}}"""
+    if launch.variant.tile_side:
+        entry = source.tiled_entry(f"kernel{number}")
+    return f"namespace scope{number} {{\nnamespace program {{{body}}}\n{entry}\n}}\n"
+
+
+def compile_batch(headers, members, architecture):
+    """Compiles down to machine code, and returns the PTX. ``members`` are pairs of a launch and its body."""
+    code = "".join(f"#include <cupy/{name}>\n" for name in _CUPY_HEADERS) + paste_headers(headers)
+    code += "".join(map(source.align_arguments, {launch.layout.size for launch, _ in members}))
+    code += "".join(_entry(number, *member) for number, member in enumerate(members))
+    folders = [
+        _INCLUDE,
+        *(_INCLUDE / "cupy/_cccl").glob("*/"),
+        find_nvidia_header_directory("cudart"),
+    ]
+    options = [
+        *source.COMPILE_OPTIONS,
+        *("--std=c++17", "-ftz=true", "--device-as-default-execution-space"),
+        f"-arch={architecture}",
+        *(f"-I{folder}" for folder in folders),
+    ]
+    program = nvrtc.createProgram(code, "batch.cu", [], [])
+    try:
+        nvrtc.compileProgram(program, options)
+        return nvrtc.getPTX(program).decode()
+    except nvrtc.NVRTCError:
+        raise AssertionError(nvrtc.getProgramLog(program)[:4000]) from None
+    finally:
+        nvrtc.destroyProgram(program)

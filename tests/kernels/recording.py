@@ -1,0 +1,76 @@
+"""Records what the cpu device runs, in the form in which a GPU would be given it."""
+
+from typing import NamedTuple
+from unittest import mock
+
+import numpy as np
+
+from gparray._backends.cpu.kernel import BlockKernel, translate
+from gparray._backends.cuda import limits, source
+from gparray._backends.cuda.launch import Launch, array_shifts, plan_launch
+from gparray._backends.registry import HOST
+from gparray._engine import plan
+
+
+class Run(NamedTuple):
+    launch: Launch
+    memories: list  # Each array's whole buffer as it was before; one copy for each buffer.
+    starts: list  # Where the loop starts in each.
+    scalars: list
+    expected: list  # The outputs' buffers afterwards.
+
+    def addresses(self):
+        return [memory.ctypes.data + start for memory, start in zip(self.memories, self.starts)]
+
+
+def _aligned_copy(data):
+    room = np.empty(len(data) + limits.PACK_BYTES, np.uint8)
+    copy = room[-room.ctypes.data % limits.PACK_BYTES :][: len(data)]
+    copy[...] = data
+    return copy
+
+
+class RecordingKernel:
+    def __init__(self, runs, program, loop):
+        self._runs, self._program, self._loop = runs, program, loop
+
+    def run(self, buffers, offsets, scalars):
+        program, loop = self._program, self._loop
+        copies = {id(buffer): _aligned_copy(buffer.bytes) for buffer in buffers}
+        starts = [offset + shift for offset, shift in zip(offsets, array_shifts(program, loop))]
+        BlockKernel(translate(program), loop).run(buffers, offsets, scalars)
+        expected = [buffer.bytes.copy() for buffer in buffers[-len(program.outputs) :]]
+        memories = [copies[id(buffer)] for buffer in buffers]
+        self._runs.append(
+            Run(plan_launch(program, loop, starts), memories, starts, scalars, expected)
+        )
+
+
+def _forget_plans():
+    plan.plan_result.cache_clear()
+    plan.plan_update.cache_clear()
+
+
+def record(call):
+    """The kernel runs behind ``call("cpu")``."""
+    runs = []
+    _forget_plans()
+    try:
+        with mock.patch.object(HOST, "prepare", lambda *work: RecordingKernel(runs, *work)):
+            call("cpu")
+    finally:
+        _forget_plans()
+    return runs
+
+
+def batches(runs, size):
+    """Distinct launches, grouped so that each is compiled with just the headers it asks for."""
+    groups = {}
+    for variant, launch in {run.launch.variant: run.launch for run in runs}.items():
+        generated = source.generate(variant)
+        groups.setdefault(generated.headers, []).append((launch, generated.body))
+    return [
+        (headers, members[start : start + size])
+        for headers, members in groups.items()
+        for start in range(0, len(members), size)
+    ]

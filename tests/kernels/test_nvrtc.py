@@ -1,0 +1,58 @@
+"""Generated kernels compile under NVRTC with CuPy's headers and options."""
+
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import gparray as xp
+from tests.kernels.cases import CASES
+from tests.kernels.nvrtc_compiler import compile_batch
+from tests.kernels.recording import batches, record
+
+pytestmark = pytest.mark.xdist_group("nvrtc")
+
+_OTHER_INTEGERS = re.compile(r"u?int(16|32)")
+
+
+def compile_calls(calls, architecture="sm_90"):
+    """The PTX of every kernel behind these calls."""
+    groups = batches([run for call in calls for run in record(call)], 40)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        ptx = "".join(pool.map(lambda group: compile_batch(*group, architecture), groups))
+    assert ptx.count(".entry kernel") == sum(len(members) for _, members in groups) > 0
+    return ptx
+
+
+def calls_named(pattern):
+    return [case.call for case in CASES if re.fullmatch(pattern, case.name)]
+
+
+def test_every_operation_and_dtype_family_compiles():
+    ptx = compile_calls(case.call for case in CASES if not _OTHER_INTEGERS.search(case.name))
+    assert ".shared" in ptx
+
+
+def test_narrow_floats_compile_for_older_cards():
+    ptx = compile_calls(calls_named(r"(exp|astype-float64)-b?float(8.*|16)"), "sm_75")
+    assert "bf16" not in ptx
+
+
+def test_exact_operations_neither_flush_nor_contract():
+    names = (
+        "add|subtract|multiply|divide|square|reciprocal|sqrt|negative|abs|sign|copysign|nextafter|"
+        "floor|ceil|trunc|round|equal|less|greater_equal|maximum|minimum|clip|isnan|isinf|where"
+    )
+    pattern = rf"({names})-(bfloat16|float32|float64)|astype-b?float\d+-(bool|b?float\d+)"
+    ptx = compile_calls(calls_named(pattern))
+    assert not set(re.findall(r"\S*\.ftz\S*|fma\.\S*", ptx))
+
+
+@pytest.mark.parametrize("dtype", [xp.int8, xp.float16, xp.float32, xp.float64])
+def test_dense_arrays_move_in_16_byte_packs(dtype):
+    ptx = compile_calls([lambda device: abs(xp.empty(4096, dtype=dtype, device=device))])
+    assert re.search(r"ld\.global\S*\.(v4\.[ubf]32|v2\.[ubf]64)", ptx)
+    assert re.search(r"st\.global\S*\.(v4\.[ubf]32|v2\.[ubf]64)", ptx)
+    assert ".local" not in ptx
+    assert not re.search(r"ld\.param\.[ub]8", ptx)

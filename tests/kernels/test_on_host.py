@@ -1,0 +1,53 @@
+"""Generated kernels, built by the host compiler, agree with the cpu device."""
+
+from unittest import mock
+
+import pytest
+
+from gparray._backends.cuda import limits
+from gparray._ops.elementwise import BY_NAME
+from tests.kernels import host_compiler
+from tests.kernels.cases import CASES, LAYOUT_CASES
+from tests.kernels.recording import record
+
+pytestmark = pytest.mark.xdist_group("host_compiler")
+
+WIDE_INDEX_CASES = [case for case in LAYOUT_CASES if case.name.endswith("float32")]
+
+
+@pytest.fixture(scope="module")
+def runs():
+    recorded = {(case.name, 4): record(case.call) for case in CASES}
+    with mock.patch.object(limits, "INDEX32_LIMIT", 0):
+        return recorded | {(case.name, 8): record(case.call) for case in WIDE_INDEX_CASES}
+
+
+@pytest.fixture(scope="module")
+def all_runs(runs):
+    return [run for each in runs.values() for run in each]
+
+
+@pytest.fixture(scope="module")
+def entries(all_runs, tmp_path_factory):
+    return host_compiler.build(all_runs, tmp_path_factory.mktemp("kernels"))
+
+
+@pytest.mark.parametrize(
+    ("case", "index_bytes"),
+    [(case, 4) for case in CASES] + [(case, 8) for case in WIDE_INDEX_CASES],
+    ids=lambda value: getattr(value, "name", value),
+)
+def test_kernel_agrees_with_cpu(case, index_bytes, runs, entries):
+    assert runs[case.name, index_bytes]
+    for run in runs[case.name, index_bytes]:
+        assert run.launch.variant.index_bytes == index_bytes
+        host_compiler.replay(run, entries, case.ulps)
+
+
+def test_cases_reach_every_operation_and_access(all_runs):
+    variants = {run.launch.variant for run in all_runs}
+    assert {step.operation for each in variants for step in each.program.steps} == set(BY_NAME)
+    plain = {access for each in variants if not each.tile_side for access in each.access}
+    tiled = {access for each in variants if each.tile_side for access in each.access}
+    assert plain == {"dense", "packed", "reversed", "repeated", "stepped", "scattered"}
+    assert tiled >= {"packed", "reversed", "stepped"}

@@ -1,0 +1,82 @@
+"""Programs of several steps and outputs, on both devices and through the host compiler."""
+
+import numpy as np
+import pytest
+
+import gparray as xp
+from gparray._core import dtypes
+from gparray._core.loop import simplify_loop
+from gparray._core.program import Input, ProgramBuilder
+from gparray._core.strides import broadcast_strides
+from tests.kernels import host_compiler
+from tests.kernels.recording import record
+from tests.support import assert_same, each_dtype, random_values
+
+SHAPE = (80, 112)
+
+
+def cancelling_program(dtype):
+    """``p = a * b`` and ``(p - a * b) + s < a``, beside ``p * s + b``."""
+    builder = ProgramBuilder((Input("array", dtype), Input("scalar", dtype), Input("array", dtype)))
+    a, s, b = range(3)
+    product = builder.add("multiply", dtype, a, b)
+    zero = builder.add("subtract", dtype, product, builder.add("multiply", dtype, a, b))
+    flag = builder.add("less", dtypes.BOOL, builder.add("add", dtype, zero, s), a)
+    total = builder.add("add", dtype, builder.add("multiply", dtype, product, s), b)
+    return builder.finish(zero, flag, total)
+
+
+def run(program, arrays, scalars):
+    device = arrays[0].device
+    outputs = [xp.empty(SHAPE, dtype=program.dtype_of(v), device=device) for v in program.outputs]
+    operands = [*arrays, *outputs]
+    loop = simplify_loop(SHAPE, [broadcast_strides(x.shape, x.strides, SHAPE) for x in operands])
+    kernel = arrays[0]._storage.backend.prepare(program, loop)
+    kernel.run([x._storage.buffer for x in operands], [x._offset for x in operands], scalars)
+    return outputs
+
+
+def check_cancelling_program(dtype, order, device):
+    a = random_values(dtype, 80 * 112).reshape(SHAPE)
+    b = random_values(dtype, 80 * 112, seed=1).reshape(SHAPE, order=order)
+    s = dtype.type(3)
+    arrays = [xp.asarray(each, device=device, copy=True) for each in (a, b)]
+    zero, flag, total = run(cancelling_program(dtype), arrays, [s])
+    with np.errstate(all="ignore"):
+        assert_same(zero, a * b - a * b)
+        assert_same(flag, (a * b - a * b) + s < a)
+        assert_same(total, a * b * s + b)
+
+
+DTYPES = dtypes.REAL_FLOATING | {dtypes.INT8, dtypes.INT32}
+
+
+@each_dtype(DTYPES)
+@pytest.mark.parametrize("order", "CF")
+def test_each_step_rounds_or_wraps_in_its_own_dtype(dtype, order, device):
+    check_cancelling_program(dtype, order, device)
+
+
+def test_several_steps_through_the_host_compiler(tmp_path):
+    def check_all(device):
+        for dtype in DTYPES:
+            check_cancelling_program(dtype, "C", device)
+            check_cancelling_program(dtype, "F", device)
+
+    runs = [each for each in record(check_all) if len(each.expected) == 3]
+    assert len(runs) == 2 * len(DTYPES)
+    entries = host_compiler.build(runs, tmp_path)
+    for each in runs:
+        host_compiler.replay(each, entries)
+
+
+def test_long_chain(device):
+    builder = ProgramBuilder((Input("array", dtypes.INT32), Input("scalar", dtypes.INT32)))
+    host = want = random_values(dtypes.INT32, 80 * 112).reshape(SHAPE)
+    value = 0
+    for _ in range(100):
+        value = builder.add("multiply", dtypes.INT32, value, 1)
+        value = builder.add("bitwise_xor", dtypes.INT32, value, 0)
+        want = want * 7 ^ host
+    (got,) = run(builder.finish(value), [xp.asarray(host, device=device)], [np.int32(7)])
+    assert_same(got, want)

@@ -1,0 +1,73 @@
+"""Overlapping writes. The arrays are large because small ones hide races."""
+
+import numpy as np
+import pytest
+
+import gparray as xp
+from tests.support import assert_same, grid
+
+
+def test_update_with_own_transpose(device):
+    x, host = grid(device, 1500, 1500)
+    x -= x.T
+    assert_same(x, host - host.T)
+
+
+def test_update_with_own_row(device):
+    x, host = grid(device, 1500, 1500)
+    x -= x[0]
+    assert_same(x, host - host[0])
+
+
+@pytest.mark.parametrize(
+    "source", [lambda v: v, lambda v: xp.asarray(v, copy=True), lambda v: v * 1]
+)
+def test_shift_in_place(source, device):
+    x, host = grid(device, 3_000_000)
+    x[4099:] = source(x[:-4099])
+    assert_same(x, np.concatenate([host[:4099], host[:-4099]]))
+
+
+def test_reverse_in_place(device):
+    x, host = grid(device, 3_000_001)
+    x[::-1] = x
+    assert_same(x, host[::-1])
+
+
+def test_overlap_through_another_library(device):
+    x, host = grid(device, 3_000_000)
+
+    class Foreign:
+        __dlpack__, __dlpack_device__ = x.__dlpack__, x.__dlpack_device__
+
+    xp.from_dlpack(Foreign())[4099:] = x[:-4099]
+    assert_same(x, np.concatenate([host[:4099], host[:-4099]]))
+
+
+def test_updates_that_do_not_conflict_take_one_kernel(device):
+    x, host = grid(device, 100)
+    with xp.profile() as profile:
+        x[::2] += 1
+        x *= x
+        x[:50] = x[50:]
+    assert [kernel.operations for kernel in profile.kernels] == [("add",), ("multiply",), ("copy",)]
+    host[::2] += 1
+    assert_same(x, np.tile(host[50:] ** 2, 2))
+
+
+def test_results_ignore_later_writes(device):
+    x = xp.asarray([3, 4, 5, 6], device=device)
+    scaled = x[::-1] * 10
+    x[1:3] = 0
+    xp.reshape(x, (2, 2))[0, 0] = 0
+    x -= 4
+    assert_same(x, [-4, -4, -4, 2])
+    assert_same(scaled, [60, 50, 40, 30])
+
+
+def test_imported_memory_that_overlaps_itself_refuses_writes():
+    windows = np.lib.stride_tricks.sliding_window_view(np.arange(9), 3, writeable=True)
+    x = xp.asarray(windows, device="cpu")
+    assert_same(x + 1, windows + 1)
+    with pytest.raises(ValueError, match="overlap"):
+        x += 1
