@@ -31,7 +31,7 @@ extern "C" __global__ void kernel{number}(
 
 
 def compile_batch(headers, members, architecture):
-    """Compiles down to machine code, and returns the PTX. ``members`` are pairs of a launch and its body."""
+    """Compiles down to machine code, and returns the PTX."""
     code = "".join(f"#include <cupy/{name}>\n" for name in _CUPY_HEADERS) + paste_headers(headers)
     code += "".join(map(source.align_arguments, {launch.layout.size for launch, _ in members}))
     code += "".join(_entry(number, *member) for number, member in enumerate(members))

@@ -26,6 +26,12 @@ class Driver(NamedTuple):
     cuda_major: int = 0
     problem: str | None = None
 
+    @property
+    def extra(self) -> str | None:
+        """The package extra that brings a CuPy for this driver."""
+        is_supported = self.device_count and self.cuda_major >= 12
+        return f"cuda{min(self.cuda_major, 13)}" if is_supported else None
+
 
 @cache
 def probe_driver() -> Driver:
@@ -48,7 +54,7 @@ def probe_driver() -> Driver:
 
 def open_device(device: Device) -> Backend:
     driver = probe_driver()
-    if driver.problem or (driver.device_count and driver.cuda_major < 12):
+    if driver.problem or (driver.device_count and not driver.extra):
         problem = driver.problem or f"the driver supports only CUDA {driver.cuda_major}"
         raise UnusableGpuError(
             f"The GPU cannot be used: {problem}. Install an NVIDIA driver for CUDA 12 or later."
@@ -63,8 +69,7 @@ def open_device(device: Device) -> Backend:
 
         return CudaBackend(device)
     except Exception as error:
-        extra = f"cuda{min(driver.cuda_major, 13)}"
         raise UnusableGpuError(
             f"{device} cannot be used ({type(error).__name__}: {error}). Install gparray with "
-            f"the extra that fits this driver: pip install '.[{extra}]' in its source folder."
+            f"the extra for this driver: pip install '.[{driver.extra}]' in its source folder."
         ) from error
