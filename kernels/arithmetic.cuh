@@ -38,22 +38,25 @@ template <class T> GP_INLINE T nextafter(T from, T to) {
   return from_bits<T>(bits_of(from) + (less(a, b) != signbit(a) ? 1 : -1));
 }
 
-// Out of line, so that the common path stays short.
-GP_OUTLINE double exact_fmod(double a, double b) { return ::fmod(a, b); }
-GP_OUTLINE float exact_fmod(float a, float b) {
-  // Above this bound the operands, and so the remainder, are multiples of a normal number.
-  if (magnitude(b) < 0x1p-100f) return to_float(exact_fmod(to_double(a), to_double(b)));
+GP_INLINE double exact_fmod(double a, double b) { return ::fmod(a, b); }
+GP_OUTLINE float normal_fmod(float a, float b) {
   return less(magnitude(a), magnitude(b)) ? a : ::fmodf(a, b);
 }
+GP_INLINE float exact_fmod(float a, float b) {
+  // Above this bound the operands, and so the remainder, are multiples of a normal number.
+  if (!(magnitude(b) < 0x1p-100f)) return normal_fmod(a, b);
+  const float lifted = multiply(b, 0x1p60f);
+  return multiply(normal_fmod(multiply(normal_fmod(a, lifted), 0x1p60f), lifted), 0x1p-60f);
+}
 
-template <class T> GP_INLINE IfWide<T> remainder(T a, T b) {
+template <class T> GP_OUTLINE IfWide<T> remainder(T a, T b) {
   const T rest = exact_fmod(a, b);
   if (is_zero(rest)) return copysign(T(0), b);
   return signbit(rest) != signbit(b) ? add(rest, b) : rest;
 }
 
 // Agrees with remainder, as Python's divmod does: 2.0 // 0.2 is 9.
-template <class T> GP_INLINE IfWide<T> floor_divide(T a, T b) {
+template <class T> GP_OUTLINE IfWide<T> floor_divide(T a, T b) {
   if (!isfinite(a) || !isfinite(b) || is_zero(b)) return divide(a, b);
   const T rest = exact_fmod(a, b);
   T quotient = divide(subtract(a, rest), b);

@@ -1,6 +1,7 @@
 // Types and bit casts. Every header builds under NVRTC and as plain C++17.
 #pragma once
 
+// Long or rare code is kept out of line, so that a pack of elements compiles it once.
 #ifdef __CUDA_ARCH__
 #define GP_INLINE __device__ __forceinline__
 #define GP_OUTLINE static __device__ __noinline__

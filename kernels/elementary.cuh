@@ -45,9 +45,14 @@ GP_INLINE float lifted(float x) { return is_tiny(x) ? multiply(x, 0x1p24f) : x; 
 GP_INLINE float lowered(float x, float logarithm, float log_of_lift) {
   return is_tiny(x) ? logarithm - log_of_lift : logarithm;
 }
-GP_LIBRARY(log, lowered(x, ::logf(lifted(x)), 16.635532333f))
-GP_LIBRARY(log2, lowered(x, ::log2f(lifted(x)), 24.0f))
-GP_LIBRARY(log10, lowered(x, ::log10f(lifted(x)), 7.224719896f))
+// The double versions test for zero on the high word as a float, which flushes too: they would
+// take a tiny negative number for zero.
+#define GP_LOGARITHM(name, log_of_lift)                                                   \
+  GP_INLINE float name(float x) { return lowered(x, ::name##f(lifted(x)), log_of_lift); } \
+  GP_INLINE double name(double x) { return ::name(x < 0 ? -1.0 : x); }
+GP_LOGARITHM(log, 16.635532333f)
+GP_LOGARITHM(log2, 24.0f)
+GP_LOGARITHM(log10, 7.224719896f)
 
 // exp(x) = 2^fraction * 2^whole. Only the last product can be subnormal, and it does not flush.
 GP_INLINE float exp_float(float x) {
@@ -90,12 +95,13 @@ template <class T> GP_INLINE IfWide<T> sqrt(T x) {
   return is_positive ? root : is_zero(x) ? x : not_a_number<T>();
 }
 
-// sin(x + quarter_turns * pi/2). The library inlines its long reduction for huge arguments into
+// sin(x + QuarterTurns * pi/2). The library inlines its long reduction for huge arguments into
 // every element of a pack, which is slow to compile and to run; here it is one shared call.
-GP_OUTLINE float huge_sine(float x, uint32 quarter_turns) {
-  return quarter_turns ? ::cosf(x) : ::sinf(x);
+template <uint32 QuarterTurns> GP_OUTLINE float huge_sine(float x) {
+  if constexpr (QuarterTurns) return ::cosf(x);
+  else return ::sinf(x);
 }
-GP_INLINE float sine(float x, uint32 quarter_turns) {
+template <uint32 QuarterTurns> GP_INLINE float sine(float x) {
   const float anchored = fma(x, 0x1.45f306p-1f, integer_anchor);
   const float turns = anchored - integer_anchor;
   // Three pieces of pi/2. All are positive, which keeps the sign of a zero.
@@ -106,21 +112,21 @@ GP_INLINE float sine(float x, uint32 quarter_turns) {
   const float s = r * r;
   const float odd = fma(fma(s, -0x1.991ae0p-13f, 0x1.1106c4p-7f), s, -0x1.555544p-3f);
   const float even = fma(fma(fma(s, 0x1.99dc7ap-16f, -0x1.6c0c10p-10f), s, 0x1.55554ap-5f), s, -0.5f);
-  const uint32 quadrant = bits_of(anchored) + quarter_turns;
+  const uint32 quadrant = bits_of(anchored) + QuarterTurns;
   float result = quadrant & 1 ? fma(even, s, 1.0f) : fma(fma(r, s, 0.0f), odd, r);
   if (quadrant & 2) result = multiply(result, -1.0f);
-  if (magnitude(x) > 0x1p16f) result = huge_sine(x, quarter_turns);
+  if (magnitude(x) > 0x1p16f) result = huge_sine<QuarterTurns>(x);
   return result;
 }
-GP_LIBRARY(sin, sine(x, 0))
-GP_LIBRARY(cos, sine(x, 1))
+GP_LIBRARY(sin, sine<0>(x))
+GP_LIBRARY(cos, sine<1>(x))
 
 GP_OUTLINE float library_tan(float x) { return ::tanf(x); }
 GP_LIBRARY(tan, unless_tiny(x, library_tan(x)))
 
 // The binary functions redo the rare subnormal cases in double.
 GP_OUTLINE double atan2(double y, double x) { return ::atan2(y, x); }
-GP_INLINE float atan2(float y, float x) {
+GP_OUTLINE float atan2(float y, float x) {
   const float angle = ::atan2f(y, x);
   if (is_subnormal(y) || is_subnormal(x) || (is_tiny(angle) && !is_zero(y))) {
     return to_float(atan2(to_double(y), to_double(x)));

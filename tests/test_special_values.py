@@ -217,6 +217,13 @@ def test_subnormals_survive(dtype, device):
         assert_same(result, [want] * PACKED_LENGTH)
 
 
+@each_dtype(dtypes.REAL_FLOATING)
+@pytest.mark.parametrize("name", ["log", "log2", "log10", "sqrt", "rsqrt", "acosh"])
+def test_tiny_negative_numbers_are_not_zero(name, dtype, device):
+    info = xp.finfo(dtype)
+    check(name, [(-info.smallest_normal * scale, NAN) for scale in (info.eps, 1)], dtype, device)
+
+
 def test_nothing_is_folded(device):
     x = xp.asarray([INF, NAN, -6.0, -0.0], device=device)
     assert_same(x * 0, [NAN, NAN, -0.0, -0.0])

@@ -39,14 +39,16 @@ def update(
     forms, arrays, scalars = _sort_operands(operands)
     form = (target._shape, target._strides, target._dtype)
     plan = plan_update(operation, backend, form, any_cast, *forms)
-    overlapping = [array for array in arrays if _may_overlap(array, target)]
-    if not all(_coincides(array, target) for array in overlapping):
-        temporary = Strided._empty(backend, target._shape, target._dtype, like=target._strides)
-        update(temporary, operation, operands, any_cast=any_cast)
-        update(target, COPY, [temporary], any_cast=False)
-    # Python ends `x[key] += y` by assigning the updated view to itself.
-    elif not (overlapping and operation is COPY):
-        _run(plan, arrays, scalars, target)
+    for array in arrays:
+        if array is not target and _may_overlap(array, target):
+            if not _coincides(array, target):
+                temporary = Strided._empty(backend, target._shape, target._dtype, target._strides)
+                update(temporary, operation, operands, any_cast=any_cast)
+                update(target, COPY, [temporary], any_cast=False)
+                return
+            if operation is COPY:  # Python ends `x[key] += y` by assigning the view to itself.
+                return
+    _run(plan, arrays, scalars, target)
 
 
 def _sort_operands(

@@ -29,6 +29,8 @@ class Elementwise:
     header: str = "arithmetic"
     # False for operations that act on a narrow float's bits, not on its value in float32.
     widens: bool = True
+    # Roughly how many GPU instructions each use adds to a kernel, in float32.
+    code_size: int = 1
 
     def block_function(self, dtype: dtypes.DType) -> BlockFunction:
         """The NumPy function for a first operand of this dtype."""
@@ -53,8 +55,11 @@ def _define(
     header: str = "arithmetic",
     complex_header: str | None = None,
     widens: bool = True,
+    code_size: int = 1,
 ) -> Elementwise:
-    record = Elementwise(name, arity, rule, numpy, complex, complex_header, exact, header, widens)
+    record = Elementwise(
+        name, arity, rule, numpy, complex, complex_header, exact, header, widens, code_size
+    )
     BY_NAME[name] = record
     return record
 
@@ -66,8 +71,18 @@ def _elementary(
     *,
     arity: int = 1,
     rule: rules.Rule = rules.FLOATING,
+    code_size: int = 30,
 ) -> Elementwise:
-    return _define(name, arity, rule, numpy, complex, header="elementary", complex_header=_COMPLEX)
+    return _define(
+        name,
+        arity,
+        rule,
+        numpy,
+        complex,
+        header="elementary",
+        complex_header=_COMPLEX,
+        code_size=code_size,
+    )
 
 
 _COMPLEX = "complex_elementary"
@@ -95,12 +110,18 @@ CONJ = _define("conj", 1, rules.ANY, numpy_real.copy, np.conjugate, widens=False
 ADD = _define("add", 2, rules.ANY, np.add)
 SUBTRACT = _define("subtract", 2, rules.NUMERIC, np.subtract)
 MULTIPLY = _define("multiply", 2, rules.ANY, np.multiply)
-DIVIDE = _define("divide", 2, rules.DIVISION, np.divide)
-FLOOR_DIVIDE = _define("floor_divide", 2, rules.FLOOR_DIVISION, numpy_real.floor_divide)
-REMAINDER = _define("remainder", 2, rules.FLOOR_DIVISION, np.remainder)
+DIVIDE = _define("divide", 2, rules.DIVISION, np.divide, code_size=20)
+FLOOR_DIVIDE = _define(
+    "floor_divide", 2, rules.FLOOR_DIVISION, numpy_real.floor_divide, code_size=60
+)
+REMAINDER = _define("remainder", 2, rules.FLOOR_DIVISION, np.remainder, code_size=60)
 SQUARE = _define("square", 1, rules.POWER, np.square)
-RECIPROCAL = _define("reciprocal", 1, rules.RECIPROCAL, np.reciprocal, numpy_complex.reciprocal)
-NEXTAFTER = _define("nextafter", 2, rules.REAL_FLOATING, numpy_real.nextafter, widens=False)
+RECIPROCAL = _define(
+    "reciprocal", 1, rules.RECIPROCAL, np.reciprocal, numpy_complex.reciprocal, code_size=20
+)
+NEXTAFTER = _define(
+    "nextafter", 2, rules.REAL_FLOATING, numpy_real.nextafter, widens=False, code_size=60
+)
 
 # Rounding
 FLOOR = _define("floor", 1, rules.ORDERED, np.floor, exact=numpy_real.copy)
@@ -110,7 +131,14 @@ ROUND = _define(
     "round", 1, rules.ANY, np.rint, numpy_complex.by_parts(np.rint), exact=numpy_real.copy
 )
 ROUND_TO_FRACTION, ROUND_TO_MULTIPLE = (
-    _define(function.__name__, 2, rules.as_given(0), function, numpy_complex.by_parts(function))
+    _define(
+        function.__name__,
+        2,
+        rules.as_given(0),
+        function,
+        numpy_complex.by_parts(function),
+        code_size=40,
+    )
     for function in (numpy_real.round_to_fraction, numpy_real.round_to_multiple)
 )
 
@@ -141,30 +169,32 @@ LOGICAL_XOR = _define("logical_xor", 2, rules.LOGICAL, np.logical_xor)
 LOGICAL_NOT = _define("logical_not", 1, rules.LOGICAL, np.logical_not)
 
 # Powers and logarithms
-POW = _elementary("pow", numpy_real.power, numpy_complex.power, arity=2, rule=rules.POWER)
+POW = _elementary(
+    "pow", numpy_real.power, numpy_complex.power, arity=2, rule=rules.POWER, code_size=60
+)
 SQRT = _elementary("sqrt", np.sqrt)
 RSQRT = _elementary("rsqrt", numpy_real.rsqrt)
-HYPOT = _elementary("hypot", np.hypot, arity=2, rule=rules.REAL_FLOATING)
+HYPOT = _elementary("hypot", np.hypot, arity=2, rule=rules.REAL_FLOATING, code_size=120)
 EXP = _elementary("exp", np.exp)
-EXPM1 = _elementary("expm1", np.expm1, numpy_complex.expm1)
+EXPM1 = _elementary("expm1", np.expm1, numpy_complex.expm1, code_size=60)
 LOG = _elementary("log", np.log)
-LOG1P = _elementary("log1p", np.log1p, numpy_complex.log1p)
+LOG1P = _elementary("log1p", np.log1p, numpy_complex.log1p, code_size=60)
 LOG2 = _elementary("log2", np.log2)
 LOG10 = _elementary("log10", np.log10)
-LOGADDEXP = _elementary("logaddexp", np.logaddexp, arity=2, rule=rules.REAL_FLOATING)
+LOGADDEXP = _elementary("logaddexp", np.logaddexp, arity=2, rule=rules.REAL_FLOATING, code_size=120)
 ERF = _elementary("erf", numpy_real.erf, rule=rules.REAL_FLOATING)
 
 # Trigonometric and hyperbolic functions
-SIN = _elementary("sin", np.sin)
-COS = _elementary("cos", np.cos)
+SIN = _elementary("sin", np.sin, code_size=60)
+COS = _elementary("cos", np.cos, code_size=60)
 TAN = _elementary("tan", np.tan, numpy_complex.tan)
 ASIN = _elementary("asin", np.arcsin)
 ACOS = _elementary("acos", np.arccos)
 ATAN = _elementary("atan", np.arctan)
 ATAN2 = _elementary("atan2", np.arctan2, arity=2, rule=rules.REAL_FLOATING)
-SINH = _elementary("sinh", np.sinh)
+SINH = _elementary("sinh", np.sinh, code_size=60)
 COSH = _elementary("cosh", np.cosh)
 TANH = _elementary("tanh", np.tanh, numpy_complex.tanh)
-ASINH = _elementary("asinh", np.arcsinh)
-ACOSH = _elementary("acosh", np.arccosh)
-ATANH = _elementary("atanh", np.arctanh)
+ASINH = _elementary("asinh", np.arcsinh, code_size=60)
+ACOSH = _elementary("acosh", np.arccosh, code_size=60)
+ATANH = _elementary("atanh", np.arctanh, code_size=60)

@@ -150,6 +150,28 @@ def _lay_out(layout, dtype, device):
     return layout(partial(_random, dtype, device))
 
 
+def _random_view(generator, new, shape):
+    """A base array, and its view of this shape at a random offset, with random steps and order."""
+    order = generator.permutation(len(shape))
+    steps = generator.choice([1, 1, 1, -1, 2, -3], len(shape)).tolist()
+    margins = generator.choice([0, 0, 1, 3, 16], len(shape)).tolist()
+    extents = [shape[axis] for axis in order]
+    base = new(*(n * abs(step) + margin for n, step, margin in zip(extents, steps, margins)))
+    view = base[tuple(slice(margin, None) for margin in margins)]
+    view = view[tuple(slice(None, None, step) for step in steps)]
+    return base, xp.permute_dims(view, np.argsort(order))
+
+
+def _random_layout(seed, new):
+    generator = np.random.default_rng(seed)
+    shape = [*generator.choice([1, 2, 3], seed % 3), *generator.choice([7, 17, 48, 67, 128], 2)]
+    _, x = _random_view(generator, new, shape)
+    _, y = _random_view(generator, new, [n if generator.random() < 0.8 else 1 for n in shape])
+    base, target = _random_view(generator, new, shape)
+    target += x - y
+    return base
+
+
 def _create(creation, dtype, device):
     return creation(dtype=dtype, device=device)
 
@@ -165,6 +187,9 @@ def _complex_ramp(device):
 LAYOUT_CASES = [
     Case(f"{name}-{dtype}", partial(_lay_out, layout, dtype))
     for (name, layout), dtype in itertools.product(_LAYOUTS.items(), _BY_SIZE)
+] + [
+    Case(f"random_{seed}-{dtype}", partial(_lay_out, partial(_random_layout, seed), dtype))
+    for seed, dtype in zip(range(100), itertools.cycle(_BY_SIZE))
 ]
 CASES = [
     *_operation_cases(),

@@ -8,8 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gparray._backends.cuda import limits
+from gparray._backends.lowering import widen_narrow_floats
+from gparray._core import dtypes
 from gparray._core.loop import Loop
 from gparray._core.program import Program
+from gparray._ops.elementwise import BY_NAME
 
 
 class Variant(NamedTuple):
@@ -68,7 +71,7 @@ def plan_launch(program: Program, loop: Loop, addresses: Sequence[int]) -> Launc
     index_bytes = 4 if max(math.prod(extents), *reaches) < limits.INDEX32_LIMIT else 8
     rank = next(rank for rank in limits.RANKS if rank >= len(extents))
     width = limits.PACK_BYTES // max(each.itemsize for each in operands)
-    base = Variant(program, index_bytes, rank, width, ())
+    base = Variant(program, index_bytes, rank, min(width, _unroll_limit(program)), ())
 
     plan = None if positions else _plan_tiled(base, extents, operands)
     variant, threads, geometry = plan or _plan_elementwise(base, extents, operands)
@@ -85,6 +88,24 @@ def plan_launch(program: Program, loop: Loop, addresses: Sequence[int]) -> Launc
             f"bytes of arguments; the limit is {limits.ARGUMENT_BYTES}"
         )
     return Launch(variant, threads, geometry, layout)
+
+
+def _code_size(program: Program) -> int:
+    """Roughly how many instructions compute one element."""
+    program = widen_narrow_floats(program)
+    size = 0
+    for step in program.steps:
+        involved = {step.dtype, program.dtype_of(step.arguments[0])}
+        factor = limits.FLOAT64_CODE_FACTOR if dtypes.FLOAT64 in involved else 1
+        size += BY_NAME[step.operation].code_size * factor
+        if step.operation == "astype" and involved & dtypes.FLOAT8:
+            size += limits.FLOAT8_CAST_CODE_SIZE
+    return size
+
+
+def _unroll_limit(program: Program) -> int:
+    """The most elements for one thread: a power of two."""
+    return 1 << max((limits.UNROLLED_CODE_SIZE // _code_size(program)).bit_length() - 1, 0)
 
 
 def _round_up(number: int, unit: int) -> int:
@@ -125,11 +146,12 @@ def _flat_access(operand: _Operand, extents: list[int], width: int) -> str:
 def _plan_elementwise(
     base: Variant, extents: list[int], operands: list[_Operand]
 ) -> tuple[Variant, int, bytes]:
-    width, packs = base.width, limits.PACKS_PER_THREAD
+    width, packs = base.width, 2 if _code_size(base.program) >= limits.SECOND_PACK_CODE_SIZE else 1
     access = [_flat_access(each, extents, width) for each in operands]
     if not {*access[-len(base.program.outputs) :]} <= {"dense", "packed"}:
         width, packs = 1, limits.SINGLES_PER_THREAD
         access = ["scattered"] * len(operands)
+    packs = min(packs, _unroll_limit(base.program) // width)
     variant = base._replace(width=width, packs=packs, access=tuple(access))
     warps = -(-math.prod(extents) // (limits.WARP_THREADS * width * packs))
     geometry = _pack_geometry(variant, extents, [each.strides for each in operands])

@@ -1,0 +1,62 @@
+"""The cost of a first call, which has to compile its kernel: the median of three processes."""
+
+import contextlib
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+import gparray as xp
+from benchmarks.report import describe_gpu, finish, print_header, print_row
+from gparray._ops.elementwise import BY_NAME
+
+DTYPES = ("int8", "float8_e4m3fn", "float16", "float32", "float64")
+
+
+def time_first_calls(dtype: str) -> dict[str, float]:
+    """Milliseconds for each function that takes the dtype, once the device is open."""
+    values = np.random.default_rng().uniform(1, 9, 4096).astype(dtype)
+    x = xp.asarray(values, device="cuda")
+    times = {}
+    for name in sorted(BY_NAME.keys() & xp.__all__):
+        start = time.perf_counter()
+        with contextlib.suppress(TypeError):
+            xp.evaluate(getattr(xp, name)(*[x] * BY_NAME[name].arity))
+            xp.synchronize()
+            times[name] = 1000 * (time.perf_counter() - start)
+    return times
+
+
+def time_with_empty_caches(dtype: str) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | {"CUPY_CACHE_DIR": cache, "CUDA_CACHE_DISABLE": "1"}
+        command = [sys.executable, "-m", "benchmarks.first_call", dtype]
+        return json.loads(subprocess.check_output(command, env=environment))
+
+
+def main() -> None:
+    with ThreadPoolExecutor(len(DTYPES)) as pool:
+        rounds = [list(pool.map(time_with_empty_caches, DTYPES)) for _ in range(3)]
+    print(describe_gpu())
+    print_header("First call", "Functions", "Median, ms", "Slowest three, ms")
+    slowest = 0.0
+    for dtype, runs in zip(DTYPES, zip(*rounds)):
+        times = {name: statistics.median(run[name] for run in runs) for name in runs[0]}
+        last = sorted(times, key=times.__getitem__, reverse=True)[:3]
+        listed = ", ".join(f"`{name}` {times[name]:.0f}" for name in last)
+        print_row(dtype, len(times), f"{statistics.median(times.values()):.0f}", listed)
+        slowest = max(slowest, times[last[0]])
+    finish([(f"a first call takes {slowest:.0f} ms, of at most 250", slowest <= 250)])
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        print(json.dumps(time_first_calls(sys.argv[1])))
+    else:
+        main()

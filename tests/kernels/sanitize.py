@@ -1,0 +1,14 @@
+"""Runs the layout cases for compute-sanitizer, as docs/development.md shows."""
+
+import cupy
+
+import gparray as xp
+from tests.kernels.cases import LAYOUT_CASES
+from tests.support import assert_same
+
+if __name__ == "__main__":
+    # The pool rounds sizes up and packs arrays together, which would hide an overrun.
+    cupy.cuda.set_allocator(None)
+    for case in LAYOUT_CASES:
+        assert_same(case.call("cuda"), xp.to_numpy(case.call("cpu")))
+    print(f"{len(LAYOUT_CASES)} cases agree with the cpu device")
