@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 import gparray as xp
-from benchmarks.report import finish, print_header, print_row
+from benchmarks.report import finish, print_header, print_spread
 from gparray._ops.elementwise import BY_NAME
 
 COUNT = 10**7
-DTYPES = ("float32", "float64")
+DTYPES = ("int32", "float16", "float32", "float64", "complex128")
 
 
 def evaluated(name: str, x: xp.Array) -> xp.Array:
@@ -24,25 +24,39 @@ def ratio(name: str, host: np.ndarray) -> float:
     """Of the best times in alternating rounds."""
     calls = [partial(evaluated, name, xp.asarray(host, device="cpu", copy=True))]
     calls.append(partial(getattr(np, name), host))
-    ours, theirs = np.min([[timeit.timeit(call, number=1) for call in calls] for _ in range(9)], 0)
+    ours, theirs = np.min([[timeit.timeit(call, number=1) for call in calls] for _ in range(5)], 0)
     return float(ours / theirs)
+
+
+def random_input(name: str, dtype: str) -> np.ndarray:
+    generator = np.random.default_rng()
+    if dtype == "int32":
+        return generator.integers(-1000, 1000, COUNT, np.int32)
+    values = generator.uniform(0.01, 0.99, 2 * COUNT) + (name == "acosh")
+    return values.view(dtype) if dtype == "complex128" else values[:COUNT].astype(dtype)
+
+
+@np.errstate(all="ignore")
+def is_comparable(name: str, dtype: str) -> bool:
+    """Whether both libraries have the function, and give the same dtype."""
+    sample = np.ones(1, dtype)
+    try:
+        return getattr(xp, name)(sample).dtype == getattr(np, name)(sample).dtype
+    except (AttributeError, TypeError):
+        return False
 
 
 def main() -> None:
     print(f"{platform.machine()}, NumPy {np.__version__}")
-    print_header("Time over NumPy's", *DTYPES)
+    print_header("Time over NumPy's", "Functions", "Median", "Slowest three")
     unary = [name for name, record in BY_NAME.items() if record.arity == 1]
-    names = [name for name in unary if name in xp.__all__ and hasattr(np, name)]
-    values = np.random.default_rng().uniform(0.01, 0.99, COUNT)
-    ratios = {}
-    for name in sorted({*names} - {"astype", "bitwise_invert"}):
-        domain = values + 1 if name == "acosh" else values
-        row = {f"{name} {dtype}": ratio(name, domain.astype(dtype)) for dtype in DTYPES}
-        print_row(f"`{name}`", *(f"{each:.2f}" for each in row.values()))
-        ratios |= row
-    worst = max(ratios, key=ratios.__getitem__)
-    print(f"\nMedian: {np.median(list(ratios.values())):.2f}")
-    finish([(f"{worst} takes {ratios[worst]:.2f} times, of at most 1.25", ratios[worst] <= 1.25)])
+    targets = []
+    for dtype in DTYPES:
+        names = [name for name in unary if is_comparable(name, dtype)]
+        ratios = {name: ratio(name, random_input(name, dtype)) for name in names}
+        slowest = print_spread(dtype, ratios, ".2f")
+        targets.append((f"{dtype} takes {slowest:.2f} times, of at most 1.25", slowest <= 1.25))
+    finish(targets)
 
 
 if __name__ == "__main__":

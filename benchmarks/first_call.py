@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 import gparray as xp
-from benchmarks.report import describe_gpu, finish, print_header, print_row
+from benchmarks.report import describe_gpu, finish, print_header, print_spread
 from gparray._ops.elementwise import BY_NAME
 
 DTYPES = ("int8", "float8_e4m3fn", "float16", "float32", "float64")
@@ -48,10 +48,7 @@ def main() -> None:
     slowest = 0.0
     for dtype, runs in zip(DTYPES, zip(*rounds)):
         times = {name: statistics.median(run[name] for run in runs) for name in runs[0]}
-        last = sorted(times, key=times.__getitem__, reverse=True)[:3]
-        listed = ", ".join(f"`{name}` {times[name]:.0f}" for name in last)
-        print_row(dtype, len(times), f"{statistics.median(times.values()):.0f}", listed)
-        slowest = max(slowest, times[last[0]])
+        slowest = max(slowest, print_spread(dtype, times, ".0f"))
     finish([(f"a first call takes {slowest:.0f} ms, of at most 250", slowest <= 250)])
 
 

@@ -1,5 +1,6 @@
 """Benchmarks print Markdown tables, and exit with status 1 if they miss a target."""
 
+import statistics
 import sys
 from collections.abc import Sequence
 
@@ -23,6 +24,14 @@ def print_header(*titles: str) -> None:
     print()
     print_row(*titles)
     print("|" + "---|" * len(titles))
+
+
+def print_spread(label: str, figures: dict[str, float], form: str) -> float:
+    """A row with the count, the median and the three largest. Returns the largest."""
+    largest = sorted(figures, key=figures.__getitem__, reverse=True)[:3]
+    listed = ", ".join(f"`{name}` {figures[name]:{form}}" for name in largest)
+    print_row(label, len(figures), format(statistics.median(figures.values()), form), listed)
+    return figures[largest[0]]
 
 
 def finish(targets: Sequence[tuple[str, bool]]) -> None:

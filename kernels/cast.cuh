@@ -1,4 +1,4 @@
-// astype between every pair of dtypes, and the operations that only move values.
+// astype between every pair of dtypes, and the operations that only move or test values.
 #pragma once
 #include "narrow.cuh"
 
@@ -41,6 +41,8 @@ template <class To, class From> GP_INLINE To astype(From x) {
     return to_integer<To>(x);
   }
 }
+
+template <class T> GP_INLINE bool logical_not(T x) { return !astype<bool>(x); }
 
 template <class T> GP_INLINE T copy(T x) { return x; }
 template <class T> GP_INLINE T positive(T x) { return x; }

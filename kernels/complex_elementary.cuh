@@ -14,8 +14,7 @@ GP_INLINE complex128 swap(complex128 z) { return {z.im, z.re}; }
 GP_INLINE complex128 scaled(complex128 z, double factor) { return {z.re * factor, z.im * factor}; }
 GP_INLINE double larger_part(complex128 z) { return ::fmax(::fabs(z.re), ::fabs(z.im)); }
 
-GP_INLINE double abs(complex128 z) { return ::hypot(z.re, z.im); }
-GP_INLINE float abs(complex64 z) { return hypot(z.re, z.im); }
+template <class T> GP_INLINE T abs(Complex<T> z) { return hypot(z.re, z.im); }
 
 // (cos angle, sin angle)
 GP_OUTLINE complex128 cis(double angle) {

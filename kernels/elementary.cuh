@@ -47,12 +47,34 @@ GP_INLINE float lowered(float x, float logarithm, float log_of_lift) {
 }
 // The double versions test for zero on the high word as a float, which flushes too: they would
 // take a tiny negative number for zero.
-#define GP_LOGARITHM(name, log_of_lift)                                                   \
-  GP_INLINE float name(float x) { return lowered(x, ::name##f(lifted(x)), log_of_lift); } \
-  GP_INLINE double name(double x) { return ::name(x < 0 ? -1.0 : x); }
-GP_LOGARITHM(log, 16.635532333f)
-GP_LOGARITHM(log2, 24.0f)
-GP_LOGARITHM(log10, 7.224719896f)
+#define GP_LOGARITHM(name, library, log_of_lift)                                             \
+  GP_INLINE float name(float x) { return lowered(x, ::library##f(lifted(x)), log_of_lift); } \
+  GP_INLINE double name(double x) { return ::library(x < 0 ? -1.0 : x); }
+GP_LOGARITHM(log, log, 16.635532333f)
+GP_LOGARITHM(library_log2, log2, 24.0f)
+GP_LOGARITHM(library_log10, log10, 7.224719896f)
+
+// The library gives log2(8.0) just below 3, and programs take the floor of such results.
+template <class T> GP_INLINE IfWide<T> log2(T x) {
+  const Bits<T> bits = bits_of(x);
+  const bool is_power = !(bits & ~bits_of(infinity<T>())) || !(bits & (bits - 1));
+  const T general = library_log2(x);
+  return is_power ? round(general) : general;
+}
+
+// Whether x is the nearest double to 10^exponent. Powers are exact up to 10^22.
+GP_OUTLINE bool is_power_of_ten(double x, int exponent) {
+  double power = 1;
+#pragma unroll 1
+  for (int k = exponent < 0 ? -exponent : exponent; k > 0; --k) power *= 10;
+  return x == (exponent < 0 ? 1 / power : power);
+}
+GP_INLINE double log10(double x) {
+  const double general = library_log10(x), whole = round(general);
+  const bool is_near = general != whole && magnitude(general - whole) < 1e-14;
+  return is_near && magnitude(whole) <= 22 && is_power_of_ten(x, int(whole)) ? whole : general;
+}
+GP_INLINE float log10(float x) { return library_log10(x); }
 
 // exp(x) = 2^fraction * 2^whole. Only the last product can be subnormal, and it does not flush.
 GP_INLINE float exp_float(float x) {
@@ -95,6 +117,19 @@ template <class T> GP_INLINE IfWide<T> sqrt(T x) {
   return is_positive ? root : is_zero(x) ? x : not_a_number<T>();
 }
 
+// The library's can exceed |a| when b is negligible, and so overflow.
+template <class T> GP_INLINE IfWide<T> hypot(T a, T b) {
+  constexpr T safe = is_same<T, float> ? 0x1p50 : 0x1p500;
+  constexpr T down = is_same<T, float> ? 0x1p-70 : 0x1p-600, up = is_same<T, float> ? 0x1p90 : 0x1p600;
+  const bool a_leads = less(magnitude(b), magnitude(a));
+  const T large = magnitude(a_leads ? a : b), small = a_leads ? b : a;
+  const T scale = large > safe ? down : large < 1 / safe ? up : 1;
+  const T unscale = large > safe ? 1 / down : large < 1 / safe ? 1 / up : 1;
+  const T x = multiply(large, scale), y = multiply(small, scale);
+  const T length = multiply(sqrt(fma(x, x, multiply(y, y))), unscale);
+  return isinf(a) || isinf(b) ? infinity<T>() : length;
+}
+
 // sin(x + QuarterTurns * pi/2). The library inlines its long reduction for huge arguments into
 // every element of a pack, which is slow to compile and to run; here it is one shared call.
 template <uint32 QuarterTurns> GP_OUTLINE float huge_sine(float x) {
@@ -132,12 +167,6 @@ GP_OUTLINE float atan2(float y, float x) {
     return to_float(atan2(to_double(y), to_double(x)));
   }
   return angle;
-}
-
-GP_OUTLINE double hypot(double a, double b) { return ::hypot(a, b); }
-GP_INLINE float hypot(float a, float b) {
-  if (is_subnormal(a) || is_subnormal(b)) return to_float(hypot(to_double(a), to_double(b)));
-  return ::hypotf(a, b);
 }
 
 GP_OUTLINE double general_pow(double x, double y) { return ::pow(x, y); }

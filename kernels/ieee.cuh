@@ -58,6 +58,7 @@ GP_INLINE float fma(float a, float b, float c) {
   GP_PTX("fma.rn.f32 %0, %1, %2, %3;", ::fmaf(a, b, c), "=f"(r) : "f"(a), "f"(b), "f"(c));
   return r;
 }
+GP_INLINE double fma(double a, double b, double c) { return ::fma(a, b, c); }
 
 GP_INLINE double to_double(float a) {
   double r;

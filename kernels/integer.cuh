@@ -88,6 +88,5 @@ template <class T> GP_INLINE T bitwise_right_shift(T a, T b) {
 GP_INLINE bool logical_and(bool a, bool b) { return a && b; }
 GP_INLINE bool logical_or(bool a, bool b) { return a || b; }
 GP_INLINE bool logical_xor(bool a, bool b) { return a != b; }
-GP_INLINE bool logical_not(bool a) { return !a; }
 
 }  // namespace gp

@@ -4,7 +4,7 @@ import pytest
 import gparray as xp
 from gparray._core import dtypes
 from tests import reference
-from tests.support import assert_same, each_dtype
+from tests.support import assert_same, each_dtype, random_values
 
 WIDE = [dtype for dtype in dtypes.STANDARD_DTYPES if dtype in dtypes.FLOATING]
 CORRECTLY_ROUNDED = {"sqrt", "reciprocal", "square", "multiply", "divide", "abs", "sign"}
@@ -52,3 +52,33 @@ def test_casts_to_narrow_floats_round_once(dtype, device):
         (tie, tie.astype(np.float32).astype(dtype)),
     ]:
         assert_same(xp.astype(xp.asarray(given, device=device), dtype), want.astype(dtype))
+
+
+@each_dtype({dtypes.FLOAT32, dtypes.FLOAT64})
+def test_log2_of_powers_of_two_is_whole(dtype, device):
+    info = np.finfo(dtype)
+    twos = np.arange(info.minexp - info.nmant, info.maxexp)
+    assert_same(xp.log2(xp.asarray(2.0**twos, dtype=dtype, device=device)), twos.astype(dtype))
+
+
+def test_log10_of_powers_of_ten_is_whole(device):
+    powers = xp.asarray([float(f"1e{n}") for n in range(-22, 23)], device=device)
+    assert_same(xp.log10(powers), np.arange(-22.0, 23))
+
+
+@each_dtype({dtypes.FLOAT32, dtypes.FLOAT64})
+def test_powers_that_fit_are_exact(dtype, device):
+    limit = 2 / xp.finfo(dtype).eps
+    rows = [(b, n, b**n) for b in range(-40, 41) for n in range(54) if abs(b**n) <= limit]
+    rows += [(2, n, 2.0**n) for n in range(-149, 128)]
+    rows += [(n * n, 0.5, n) for n in range(2000)]
+    base, exponent, want = np.array(rows, dtype).T
+    assert_same(xp.pow(xp.asarray(base, device=device), exponent), want)
+
+
+@each_dtype({dtypes.FLOAT32, dtypes.FLOAT64})
+def test_hypot_with_a_negligible_side(dtype, device):
+    host = np.append(abs(random_values(dtype, 5000)), np.finfo(dtype).max)
+    x = xp.asarray(host, device=device)
+    assert_same(xp.hypot(x, 0.0), host)
+    assert_same(xp.hypot(x * 2.0**-40, -x), host)

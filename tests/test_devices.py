@@ -1,3 +1,4 @@
+import itertools
 import sys
 from unittest import mock
 
@@ -32,6 +33,13 @@ def test_to_device(device):
         there = view.to_device("cpu")
         assert (there.device, there.to_device(device).device) == ("cpu", device)
         assert_same(there.to_device(device), want)
+
+
+@pytest.mark.parametrize("shape", [(2, 3, 4, 5), (2, 1, 4, 3)])
+def test_transfers_keep_any_order_of_axes(shape, device):
+    for axes in itertools.permutations(range(4)):
+        host = grid("cpu", *shape)[1].transpose(axes)
+        assert_same(xp.asarray(host, device=device), host)
 
 
 def test_inspection(device):

@@ -46,8 +46,7 @@ def _like(caller: str, x: ArrayLike, dtype: DTypeLike | None, device: DeviceLike
 
 
 def _filled(x: Array, value: ArrayLike) -> Array:
-    is_scalar = as_scalar(value) is not None
-    x[...] = value if is_scalar else conversion.convert(value, x.dtype, x._storage.backend)
+    x[...] = value
     return x
 
 

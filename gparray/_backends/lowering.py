@@ -5,7 +5,7 @@ from gparray._core.program import Program, ProgramBuilder
 from gparray._ops.elementwise import BY_NAME
 
 
-def widen_narrow_floats(program: Program) -> Program:
+def widen_narrow_floats(program: Program, *, except_unary: bool = False) -> Program:
     """Make each operation on narrow floats compute in float32 and round its result."""
 
     def wide(dtype: dtypes.DType) -> dtypes.DType:
@@ -14,7 +14,7 @@ def widen_narrow_floats(program: Program) -> Program:
     builder = ProgramBuilder(program.inputs)
     renumbered = list(range(len(program.inputs)))
     for step in program.steps:
-        if BY_NAME[step.operation].widens:
+        if BY_NAME[step.operation].widens and not (except_unary and len(step.arguments) == 1):
             arguments = [
                 builder.cast(renumbered[value], wide(program.dtype_of(value)))
                 for value in step.arguments

@@ -32,14 +32,6 @@ class Elementwise:
     # Roughly how many GPU instructions each use adds to a kernel, in float32.
     code_size: int = 1
 
-    def block_function(self, dtype: dtypes.DType) -> BlockFunction:
-        """The NumPy function for a first operand of this dtype."""
-        if dtype in dtypes.COMPLEX:
-            return self.numpy_complex or self.numpy
-        if dtype in dtypes.EXACT:
-            return self.numpy_exact or self.numpy
-        return self.numpy
-
 
 BY_NAME: dict[str, Elementwise] = {}
 
@@ -102,7 +94,9 @@ KEEP_LOWER = _define("keep_lower", 3, rules.as_given(2), numpy_real.keep_lower, 
 ABS = _define("abs", 1, rules.MAGNITUDE, np.absolute, complex_header=_COMPLEX, widens=False)
 NEGATIVE = _define("negative", 1, rules.NUMERIC, np.negative, widens=False)
 SIGN = _define("sign", 1, rules.NUMERIC, np.sign, numpy_complex.sign, complex_header=_COMPLEX)
-SIGNBIT = _define("signbit", 1, rules.REAL_PREDICATE, numpy_real.signbit, widens=False)
+SIGNBIT = _define(
+    "signbit", 1, rules.REAL_PREDICATE, np.signbit, exact=numpy_real.is_negative, widens=False
+)
 COPYSIGN = _define("copysign", 2, rules.REAL_FLOATING, np.copysign, widens=False)
 CONJ = _define("conj", 1, rules.ANY, numpy_real.copy, np.conjugate, widens=False)
 
@@ -166,7 +160,9 @@ BITWISE_RIGHT_SHIFT = _define("bitwise_right_shift", 2, rules.SHIFT, np.right_sh
 LOGICAL_AND = _define("logical_and", 2, rules.LOGICAL, np.logical_and)
 LOGICAL_OR = _define("logical_or", 2, rules.LOGICAL, np.logical_or)
 LOGICAL_XOR = _define("logical_xor", 2, rules.LOGICAL, np.logical_xor)
-LOGICAL_NOT = _define("logical_not", 1, rules.LOGICAL, np.logical_not)
+LOGICAL_NOT = _define(
+    "logical_not", 1, rules.PREDICATE, np.logical_not, header="cast", widens=False
+)
 
 # Powers and logarithms
 POW = _elementary(
@@ -174,13 +170,13 @@ POW = _elementary(
 )
 SQRT = _elementary("sqrt", np.sqrt)
 RSQRT = _elementary("rsqrt", numpy_real.rsqrt)
-HYPOT = _elementary("hypot", np.hypot, arity=2, rule=rules.REAL_FLOATING, code_size=120)
+HYPOT = _elementary("hypot", np.hypot, arity=2, rule=rules.REAL_FLOATING, code_size=60)
 EXP = _elementary("exp", np.exp)
 EXPM1 = _elementary("expm1", np.expm1, numpy_complex.expm1, code_size=60)
 LOG = _elementary("log", np.log)
 LOG1P = _elementary("log1p", np.log1p, numpy_complex.log1p, code_size=60)
-LOG2 = _elementary("log2", np.log2)
-LOG10 = _elementary("log10", np.log10)
+LOG2 = _elementary("log2", np.log2, code_size=60)
+LOG10 = _elementary("log10", np.log10, code_size=60)
 LOGADDEXP = _elementary("logaddexp", np.logaddexp, arity=2, rule=rules.REAL_FLOATING, code_size=120)
 ERF = _elementary("erf", numpy_real.erf, rule=rules.REAL_FLOATING)
 

@@ -37,11 +37,8 @@ def rsqrt(x: HostArray, out: HostArray) -> None:
     np.divide(1, np.sqrt(x, out=out), out=out)
 
 
-def signbit(x: HostArray, out: HostArray) -> None:
-    if x.dtype in dtypes.EXACT:
-        np.less(x, 0, out=out)
-    else:
-        np.less(x.view(f"i{x.itemsize}"), 0, out=out)
+def is_negative(x: HostArray, out: HostArray) -> None:
+    np.less(x, 0, out=out)
 
 
 def maximum(a: HostArray, b: HostArray, out: HostArray) -> None:

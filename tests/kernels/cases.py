@@ -122,6 +122,7 @@ _LAYOUTS = {
     "inner_columns": lambda new: -new(37, 64)[:, 1:-1],
     "transposed_result": lambda new: -new(75, 64)[::2, ::-1].T,
     "five_axes": lambda new: new(3, 4, 5, 6, 7)[:, ::2, ::-2, 1:, ::3] - new(2, 1, 5, 1),
+    "ten_axes": lambda new: new(*[2, 1] * 5) - new(*[1, 3] * 5),
     "tiled": lambda new: new(144, 208) - new(208, 144).T,
     "tiled_odd": lambda new: new(131, 67) - new(67, 131).T,
     "tiled_reversed": lambda new: new(144, 80) - new(80, 144)[::-1, ::-1].T,

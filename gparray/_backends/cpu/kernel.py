@@ -12,15 +12,16 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from gparray._backends.base import Buffer
+from gparray._backends.cpu.functions import block_function
 from gparray._backends.cpu.memory import HostBuffer
 from gparray._backends.lowering import widen_narrow_floats
 from gparray._core.dtypes import DType, HostArray
 from gparray._core.loop import Loop
 from gparray._core.program import Program
 from gparray._core.shapes import Shape
-from gparray._ops.elementwise import BY_NAME, BlockFunction
+from gparray._ops.elementwise import BlockFunction
 
-# The size of one block of all the values that need scratch memory.
+# The size of one block of all the values together.
 _SCRATCH_BYTES = 1 << 20
 _SMALLEST_BLOCK = 4096
 
@@ -33,17 +34,22 @@ class Routine(NamedTuple):
     # A function, its arguments and its result, for each step.
     calls: list[tuple[BlockFunction, tuple[int, ...], int]]
     block_size: int
+    # True for a lone ufunc on arrays, which makes no temporaries for the cache to hold.
+    is_direct: bool
 
 
 def translate(program: Program) -> Routine:
-    program = widen_narrow_floats(program)
+    program = widen_narrow_floats(program, except_unary=True)
     dtypes = [each.dtype for each in program.inputs] + [step.dtype for step in program.steps]
     calls = [
-        (BY_NAME[step.operation].block_function(dtypes[step.arguments[0]]), step.arguments, value)
+        (block_function(step.operation, dtypes[step.arguments[0]]), step.arguments, value)
         for value, step in enumerate(program.steps, len(program.inputs))
     ]
     element_bytes = sum(dtype.itemsize for dtype in dtypes)
-    return Routine(program, dtypes, calls, max(_SCRATCH_BYTES // element_bytes, _SMALLEST_BLOCK))
+    block_size = max(_SCRATCH_BYTES // element_bytes, _SMALLEST_BLOCK)
+    is_lone_ufunc = len(calls) == 1 and isinstance(calls[0][0], np.ufunc)
+    is_direct = is_lone_ufunc and not program.inputs_of_kind("scalar", "position")
+    return Routine(program, dtypes, calls, block_size, is_direct)
 
 
 def _blocks(shape: Shape, block_size: int) -> Iterator[_BlockIndex]:
@@ -84,7 +90,7 @@ class BlockKernel:
     def run(
         self, buffers: Sequence[Buffer], offsets: Sequence[int], scalars: Sequence[np.generic]
     ) -> None:
-        program, dtypes, calls, _ = self._routine
+        program, dtypes, calls, _, is_direct = self._routine
         views = [
             (value, np.ndarray(self._shape, dtypes[value], memory.bytes, offset + shift, strides))
             for (value, strides, shift), memory, offset in zip(
@@ -93,12 +99,15 @@ class BlockKernel:
         ]
         inputs, outputs = views[: -len(program.outputs)], views[-len(program.outputs) :]
         is_in_place = any(np.may_share_memory(a, b) for _, a in inputs for _, b in outputs)
+        block_size = self._block_size
+        if is_direct and not is_in_place and all(view.flags.c_contiguous for _, view in views):
+            block_size = math.prod(self._shape)
         scratch = {
-            value: np.full(self._block_size, scalar, dtypes[value])
+            value: np.full(block_size, scalar, dtypes[value])
             for value, scalar in zip(self._scalars, scalars)
         }
 
-        for index in _blocks(self._shape, self._block_size):
+        for index in _blocks(self._shape, block_size):
             values = {value: view[index].ravel() for value, view in inputs}
             for value, strides, shift in self._positions:
                 values[value] = _positions(self._shape, strides, shift, index)
@@ -115,7 +124,7 @@ class BlockKernel:
             for function, arguments, value in calls:
                 if value not in values:
                     if value not in scratch:
-                        scratch[value] = np.empty(self._block_size, dtypes[value])
+                        scratch[value] = np.empty(block_size, dtypes[value])
                     values[value] = scratch[value][:count]
                 function(*[values[argument] for argument in arguments], out=values[value])
             for value, block in copies:
