@@ -19,10 +19,17 @@ FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 # A namespace, then arrays.
 Job = Callable[..., Any]
 
+
+def reverse_rows(ns: Any, x: Any) -> Any:
+    """PyTorch has no negative strides, so it must copy."""
+    return torch.flip(x, (1,)) if ns is torch else x[:, ::-1]
+
+
 # Each has the shapes of its operands after x, and the least share that it must reach.
 STRIDED: dict[str, tuple[Job, list[tuple[int, ...]], float]] = {
     "exp(x.T)": (lambda ns, x: ns.exp(x.T), [], 0.90),
     "exp(x[:, 1:-1])": (lambda ns, x: ns.exp(x[:, 1:-1]), [], 0.90),
+    "exp(x[::2, ::-1].T)": (lambda ns, x: ns.exp(reverse_rows(ns, x[::2]).T), [], 0.90),
     "x - row": (lambda ns, x, row: x - row, [(COLUMNS,)], 0.90),
     "x - column": (lambda ns, x, column: x - column, [(COLUMNS, 1)], 0.90),
     "x + x.T": (lambda ns, x: x + x.T, [], 0.75),

@@ -169,11 +169,34 @@ GP_OUTLINE float atan2(float y, float x) {
   return angle;
 }
 
-GP_OUTLINE double general_pow(double x, double y) { return ::pow(x, y); }
+GP_OUTLINE double library_pow(double x, double y) { return ::pow(x, y); }
+
+// The library misses exact results, even that of pow(37.0, 1.0). Whole exponents therefore
+// multiply, with each product held as the sum of two doubles.
+GP_OUTLINE double general_pow(double x, double y) {
+  if (y == 0.5 && x > 0) return positive_sqrt(x);
+  if (y != round(y) || y == 0 || magnitude(y) >= 1024) return library_pow(x, y);
+  const int count = int(magnitude(y));
+  double high = 1, low = 0;
+  const auto multiply_by = [&](double by_high, double by_low) {
+    const double product = high * by_high;
+    const double error = fma(high, by_high, -product) + fma(high, by_low, low * by_high);
+    high = product + error;
+    low = error - (high - product);
+  };
+#pragma unroll 1
+  for (int bit = 512; bit; bit >>= 1) {
+    if (2 * bit <= count) multiply_by(high, low);
+    if (count & bit) multiply_by(x, 0);
+  }
+  if (!(isfinite(high) && magnitude(high) > 0x1p-960)) return library_pow(x, y);
+  const double inverse = 1 / high;
+  return y > 0 ? high : fma(fma(-high, inverse, 1.0) - low * inverse, inverse, inverse);
+}
 GP_OUTLINE float general_pow(float x, float y) {
   const float power = ::powf(x, y);
   if (is_subnormal(x) || is_subnormal(y) || (is_tiny(power) && !is_zero(x))) {
-    return to_float(general_pow(to_double(x), to_double(y)));
+    return to_float(library_pow(to_double(x), to_double(y)));
   }
   return power;
 }

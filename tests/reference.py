@@ -67,7 +67,9 @@ def _operands(name, dtype, count):
         return parts.view(np.complex128)[:, 0].astype(dtype)
 
     if name == "pow":
-        return [draw(-2, 2), draw(-4, 1)] if is_complex else [abs(draw()), draw(-8, 6)]
+        base, exponent = (draw(-2, 2), draw(-4, 1)) if is_complex else (abs(draw()), draw(-8, 10))
+        exponent[::2] = exponent[::2].real.round()  # Whole exponents take a path of their own.
+        return [base, exponent]
     if name == "logaddexp":
         return [abs(draw()), draw()]  # A negative pair can cancel to zero.
     return [draw() for _ in range(2 if name in BINARY else 1)]
