@@ -77,6 +77,8 @@ def test_bad_ranges():
         xp.arange(INF)
     with pytest.raises(OverflowError, match="int8"):
         xp.arange(300, dtype=xp.int8)
+    with pytest.raises(OverflowError, match="int8"):
+        xp.linspace(0, 300, 3, dtype=xp.int8)
     with pytest.raises(TypeError, match="numbers"):
         xp.arange("5")
     with pytest.raises(ValueError, match="negative"):

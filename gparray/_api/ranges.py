@@ -34,6 +34,13 @@ def _number(caller: str, value: Any) -> Any:
     return to_numpy(value).item()
 
 
+def _check_range(dtype: dtypes.DType, *values: float) -> None:
+    """Refuses values that an integer dtype cannot hold."""
+    if dtype in dtypes.INTEGRAL:
+        for value in values:
+            cast_scalar(value, dtype)
+
+
 def arange(
     start: float | Array,
     /,
@@ -58,9 +65,7 @@ def arange(
         return result
 
     ends = (first, first + (count - 1) * spacing)
-    if wanted in dtypes.INTEGRAL:
-        for value in ends:
-            cast_scalar(value, wanted)  # Refuses what the dtype cannot hold.
+    _check_range(wanted, *ends)
     if is_whole and (wanted in dtypes.INTEGRAL or all(abs(value) < 2**63 for value in ends)):
         # Wrapping arithmetic is exact for uint64 too.
         first, spacing = ctypes.c_int64(first).value, ctypes.c_int64(spacing).value
@@ -99,6 +104,8 @@ def linspace(
     if count < 0:
         raise ValueError(f"linspace: num must not be negative, but is {count}")
     intervals = max(count - 1 if endpoint else count, 1)
+    if count:
+        _check_range(wanted, first, first + (last - first) * ((count - 1) / intervals))
     result = allocate("linspace", count, wanted, backend)
     overflows = cmath.isfinite(first) and cmath.isfinite(last) and cmath.isinf(last - first)
     needs_second_pass = overflows or wanted in dtypes.INTEGRAL
