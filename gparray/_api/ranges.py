@@ -34,7 +34,7 @@ def _number(caller: str, value: Any) -> Any:
     return to_numpy(value).item()
 
 
-def _check_range(dtype: dtypes.DType, *values: float) -> None:
+def _check_range(dtype: dtypes.DType, *values: complex) -> None:
     """Refuses values that an integer dtype cannot hold."""
     if dtype in dtypes.INTEGRAL:
         for value in values:

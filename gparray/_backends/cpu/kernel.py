@@ -47,7 +47,7 @@ def translate(program: Program) -> Routine:
     ]
     element_bytes = sum(dtype.itemsize for dtype in dtypes)
     block_size = max(_SCRATCH_BYTES // element_bytes, _SMALLEST_BLOCK)
-    is_lone_ufunc = len(calls) == 1 and isinstance(calls[0][0], np.ufunc)
+    is_lone_ufunc = len(calls) == len(program.outputs) == 1 and isinstance(calls[0][0], np.ufunc)
     is_direct = is_lone_ufunc and not program.inputs_of_kind("scalar", "position")
     return Routine(program, dtypes, calls, block_size, is_direct)
 
@@ -85,12 +85,15 @@ class BlockKernel:
         self._positions = [operand for operand in operands if operand[0] in positions]
         self._scalars = program.inputs_of_kind("scalar")
         self._block_size = min(routine.block_size, math.prod(loop.shape))
+        self._is_direct = routine.is_direct and all(
+            strides == (routine.dtypes[value].itemsize,) for value, strides, _ in operands
+        )
 
     @np.errstate(all="ignore")
     def run(
         self, buffers: Sequence[Buffer], offsets: Sequence[int], scalars: Sequence[np.generic]
     ) -> None:
-        program, dtypes, calls, _, is_direct = self._routine
+        program, dtypes, calls, _, _ = self._routine
         views = [
             (value, np.ndarray(self._shape, dtypes[value], memory.bytes, offset + shift, strides))
             for (value, strides, shift), memory, offset in zip(
@@ -99,15 +102,16 @@ class BlockKernel:
         ]
         inputs, outputs = views[: -len(program.outputs)], views[-len(program.outputs) :]
         is_in_place = any(np.may_share_memory(a, b) for _, a in inputs for _, b in outputs)
-        block_size = self._block_size
-        if is_direct and not is_in_place and all(view.flags.c_contiguous for _, view in views):
-            block_size = math.prod(self._shape)
+        if self._is_direct and not is_in_place:
+            function, arguments, _ = calls[0]
+            function(*[inputs[argument][1] for argument in arguments], out=outputs[0][1])
+            return
         scratch = {
-            value: np.full(block_size, scalar, dtypes[value])
+            value: np.full(self._block_size, scalar, dtypes[value])
             for value, scalar in zip(self._scalars, scalars)
         }
 
-        for index in _blocks(self._shape, block_size):
+        for index in _blocks(self._shape, self._block_size):
             values = {value: view[index].ravel() for value, view in inputs}
             for value, strides, shift in self._positions:
                 values[value] = _positions(self._shape, strides, shift, index)
@@ -124,7 +128,7 @@ class BlockKernel:
             for function, arguments, value in calls:
                 if value not in values:
                     if value not in scratch:
-                        scratch[value] = np.empty(block_size, dtypes[value])
+                        scratch[value] = np.empty(self._block_size, dtypes[value])
                     values[value] = scratch[value][:count]
                 function(*[values[argument] for argument in arguments], out=values[value])
             for value, block in copies:
