@@ -85,7 +85,11 @@ def assert_same(got, want, dtype=None, *, ulps=0):
     if dtype is None and isinstance(want, (np.ndarray, np.generic)):
         dtype = want.dtype
     assert dtype is None or got.dtype == dtype
-    want = _widened(want)
+    assert_same_values(got, _widened(want), ulps)
+
+
+def assert_same_values(got, want, ulps=0):
+    """Compares two NumPy arrays."""
     assert got.shape == want.shape
     wrong = is_far(got, want, ulps) if ulps else differs(got, want)
     assert not wrong.any(), (

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from gparray._backends.cuda import limits
 from gparray._backends.cuda.headers import paste_headers
 from tests.kernels.recording import batches
-from tests.support import differs, is_far
+from tests.support import assert_same_values
 
 COMPILER = os.environ.get("CXX", "g++")
 # A GPU faults on a misaligned pack, which x86 would forgive.
@@ -67,7 +67,4 @@ def replay(run, entries, ulps=0):
         program.outputs, run.memories[-len(run.expected) :], run.expected
     ):
         got, want = (data.view(program.dtype_of(value)) for data in (memory, expected))
-        wrong = is_far(got, want, ulps) if ulps else differs(got, want)
-        assert not wrong.any(), (
-            f"at {wrong.nonzero()[0][:4]}: {got[wrong][:4]}, not {want[wrong][:4]}"
-        )
+        assert_same_values(got, want, ulps)

@@ -71,10 +71,11 @@ def plan_launch(program: Program, loop: Loop, addresses: Sequence[int]) -> Launc
     index_bytes = 4 if max(math.prod(extents), *reaches) < limits.INDEX32_LIMIT else 8
     rank = next(rank for rank in limits.RANKS if rank >= len(extents))
     width = limits.PACK_BYTES // max(each.itemsize for each in operands)
-    base = Variant(program, index_bytes, rank, min(width, _unroll_limit(program)), ())
+    code_size = _code_size(program)
+    base = Variant(program, index_bytes, rank, min(width, _unroll_limit(code_size)), ())
 
     plan = None if positions else _plan_tiled(base, extents, operands)
-    variant, threads, geometry = plan or _plan_elementwise(base, extents, operands)
+    variant, threads, geometry = plan or _plan_elementwise(base, extents, operands, code_size)
     geometry = struct.pack(f"<{len(starts)}q", *starts) + geometry
     sizes = [
         len(geometry),
@@ -103,9 +104,9 @@ def _code_size(program: Program) -> int:
     return size
 
 
-def _unroll_limit(program: Program) -> int:
+def _unroll_limit(code_size: int) -> int:
     """The most elements for one thread: a power of two."""
-    return 1 << max((limits.UNROLLED_CODE_SIZE // _code_size(program)).bit_length() - 1, 0)
+    return 1 << max((limits.UNROLLED_CODE_SIZE // code_size).bit_length() - 1, 0)
 
 
 def _round_up(number: int, unit: int) -> int:
@@ -144,14 +145,14 @@ def _flat_access(operand: _Operand, extents: list[int], width: int) -> str:
 
 
 def _plan_elementwise(
-    base: Variant, extents: list[int], operands: list[_Operand]
+    base: Variant, extents: list[int], operands: list[_Operand], code_size: int
 ) -> tuple[Variant, int, bytes]:
-    width, packs = base.width, 2 if _code_size(base.program) >= limits.SECOND_PACK_CODE_SIZE else 1
+    width, packs = base.width, 2 if code_size >= limits.SECOND_PACK_CODE_SIZE else 1
     access = [_flat_access(each, extents, width) for each in operands]
     if not {*access[-len(base.program.outputs) :]} <= {"dense", "packed"}:
         width, packs = 1, limits.SINGLES_PER_THREAD
         access = ["scattered"] * len(operands)
-    packs = min(packs, _unroll_limit(base.program) // width)
+    packs = min(packs, _unroll_limit(code_size) // width)
     variant = base._replace(width=width, packs=packs, access=tuple(access))
     warps = -(-math.prod(extents) // (limits.WARP_THREADS * width * packs))
     geometry = _pack_geometry(variant, extents, [each.strides for each in operands])
