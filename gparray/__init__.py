@@ -20,6 +20,7 @@ from numpy import (
     uint64,
 )
 
+from gparray import fft, linalg
 from gparray._api.array import Array
 from gparray._api.creation import (
     asarray,
@@ -111,8 +112,10 @@ from gparray._api.elementwise import (
     where,
 )
 from gparray._api.execution import evaluate, profile, synchronize
+from gparray._api.gathering import take, take_along_axis
 from gparray._api.host_copies import HostCopyWarning, to_numpy
 from gparray._api.inspection import __array_namespace_info__
+from gparray._api.joining import concat, repeat, roll, stack, tile
 from gparray._api.manipulation import (
     broadcast_arrays,
     broadcast_shapes,
@@ -126,7 +129,23 @@ from gparray._api.manipulation import (
     squeeze,
     unstack,
 )
+from gparray._api.products import matmul, tensordot, vecdot
 from gparray._api.ranges import arange, linspace
+from gparray._api.searching import argmax, argmin, count_nonzero, nonzero, searchsorted
+from gparray._api.sets import isin, unique_all, unique_counts, unique_inverse, unique_values
+from gparray._api.sorting import argsort, sort
+from gparray._api.statistical import (
+    cumulative_prod,
+    cumulative_sum,
+    max,
+    mean,
+    min,
+    prod,
+    std,
+    sum,
+    var,
+)
+from gparray._api.utility import all, any, diff
 from gparray._core.device import Device
 
 __version__ = "0.1.0"
@@ -144,7 +163,12 @@ __all__ = [
     "acos",
     "acosh",
     "add",
+    "all",
+    "any",
     "arange",
+    "argmax",
+    "argmin",
+    "argsort",
     "asarray",
     "asin",
     "asinh",
@@ -168,10 +192,15 @@ __all__ = [
     "clip",
     "complex64",
     "complex128",
+    "concat",
     "conj",
     "copysign",
     "cos",
     "cosh",
+    "count_nonzero",
+    "cumulative_prod",
+    "cumulative_sum",
+    "diff",
     "divide",
     "e",
     "empty",
@@ -183,6 +212,7 @@ __all__ = [
     "expand_dims",
     "expm1",
     "eye",
+    "fft",
     "finfo",
     "flip",
     "float8_e4m3fn",
@@ -207,10 +237,12 @@ __all__ = [
     "int64",
     "isdtype",
     "isfinite",
+    "isin",
     "isinf",
     "isnan",
     "less",
     "less_equal",
+    "linalg",
     "linspace",
     "log",
     "log1p",
@@ -221,9 +253,13 @@ __all__ = [
     "logical_not",
     "logical_or",
     "logical_xor",
+    "matmul",
     "matrix_transpose",
+    "max",
     "maximum",
+    "mean",
     "meshgrid",
+    "min",
     "minimum",
     "moveaxis",
     "multiply",
@@ -231,6 +267,7 @@ __all__ = [
     "negative",
     "newaxis",
     "nextafter",
+    "nonzero",
     "not_equal",
     "ones",
     "ones_like",
@@ -238,25 +275,37 @@ __all__ = [
     "pi",
     "positive",
     "pow",
+    "prod",
     "profile",
     "real",
     "reciprocal",
     "remainder",
+    "repeat",
     "reshape",
     "result_type",
+    "roll",
     "round",
     "rsqrt",
+    "searchsorted",
     "sign",
     "signbit",
     "sin",
     "sinh",
+    "sort",
     "sqrt",
     "square",
     "squeeze",
+    "stack",
+    "std",
     "subtract",
+    "sum",
     "synchronize",
+    "take",
+    "take_along_axis",
     "tan",
     "tanh",
+    "tensordot",
+    "tile",
     "to_numpy",
     "tril",
     "triu",
@@ -265,7 +314,13 @@ __all__ = [
     "uint16",
     "uint32",
     "uint64",
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
     "unstack",
+    "var",
+    "vecdot",
     "where",
     "zeros",
     "zeros_like",

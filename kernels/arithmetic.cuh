@@ -82,6 +82,21 @@ template <class T> GP_INLINE Complex<T> round_to_multiple(Complex<T> z, T unit) 
   return {round_to_multiple(z.re, unit), round_to_multiple(z.im, unit)};
 }
 
+template <class T> GP_INLINE T divide_parts(T x, T divisor) { return divide(x, divisor); }
+template <class T> GP_INLINE Complex<T> divide_parts(Complex<T> z, T divisor) {
+  return {divide(z.re, divisor), divide(z.im, divisor)};
+}
+
+template <class T> GP_INLINE T squared_magnitude(T x) { return square(x); }
+template <class T> GP_INLINE T squared_magnitude(Complex<T> z) { return add(square(z.re), square(z.im)); }
+
+// A radix sort would put a NaN with a sign first.
+template <class T> GP_INLINE T sort_key(T x) { return isnan(x) ? not_a_number<T>() : x; }
+
+// The power of two at or below the magnitude: 0 for subnormals, and infinity unless it is finite.
+template <class T> GP_INLINE T binade(T x) { return from_bits<T>(bits_of(x) & bits_of(infinity<T>())); }
+template <class T> GP_INLINE T binade(Complex<T> z) { return maximum(binade(z.re), binade(z.im)); }
+
 template <class T> GP_INLINE T ramp(T position, T start, T step) {
   return equal(position, T{}) ? start : add(start, multiply(position, step));
 }

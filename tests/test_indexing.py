@@ -1,18 +1,15 @@
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import gparray as xp
+from tests.strategies import seeded
 from tests.support import NAN, assert_same, grid
 
 
-@settings(
-    derandomize=True,
-    deadline=None,
-    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
-)
+@seeded(100)
 @given(data=st.data())
 def test_basic_indices_follow_numpy(data, device):
     shape = data.draw(hnp.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=9))
@@ -49,8 +46,8 @@ def test_huge_slice_bounds(device):
         ("name", IndexError, "name"),
         (np.zeros(1), IndexError, "float64"),
         (slice(None, None, 0), ValueError, "zero"),
-        ([0], NotImplementedError, "integer arrays"),
-        (True, NotImplementedError, "masks"),
+        ([0.5], IndexError, "float64"),
+        (["name"], IndexError, "strings"),
     ],
 )
 def test_bad_index_changes_nothing(key, error, message, device):

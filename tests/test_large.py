@@ -31,3 +31,31 @@ def test_past_uint32(gpu):
     for result, formula in cases:
         for i in (0, 2**15, 2**15 + 1, 2**16, side - 1):
             assert_same(result[i], [formula(i, j) for j in range(result.shape[1])])
+
+
+def test_places_past_int32(device):
+    x = xp.zeros(2**31 + 900, dtype=xp.int8, device=device)
+    x[[2**31 + 333, 5]] = [1, -1]
+    assert int(xp.argmax(x)) == 2**31 + 333
+    assert int(xp.argmax(x[7:])) == 2**31 + 326
+    assert int(xp.argmin(x[::-1])) == x.size - 6
+    assert_same(x[[5, 2**31 + 333, -1]], [-1, 1, 0])
+
+
+def test_a_scan_carries_past_uint32(device):
+    """On the cpu device the input is a broadcast view, which halves the memory."""
+    size = 2**32 + 40
+    ones = xp.ones(1 if device == "cpu" else size, dtype=xp.uint8, device=device)
+    y = xp.cumulative_sum(xp.broadcast_to(ones, (size,)), dtype=xp.uint8)
+    places = [8, 2**31 - 1, 2**31 + 9, 2**32 - 1, 2**32 + 9, size - 1]
+    assert_same(y[places], [(place + 1) % 256 for place in places])
+
+
+def test_counts_and_masks_past_uint32(gpu):
+    mask, places = xp.zeros(2**32 + 40, dtype=xp.bool, device=gpu), [9, 2**31 + 9, 2**32 + 9]
+    mask[places] = True
+    y = xp.cumulative_sum(mask, dtype=xp.uint8)
+    assert_same(y[[8, 2**31, 2**32, -1]], [0, 1, 2, 3])
+    assert int(xp.count_nonzero(~mask)) == mask.size - 3
+    assert_same(xp.sum(xp.reshape(mask, (-1, 8)), axis=0), [0, 3, 0, 0, 0, 0, 0, 0])
+    assert_same(xp.nonzero(mask)[0], places)

@@ -213,6 +213,15 @@ class Array(Strided):
     def __ipow__(self, other: Any, /) -> "Array":
         return operators.in_place(ops.POW, self, other)
 
+    def __matmul__(self, other: Any, /) -> "Array":
+        return operators.matmul(self, other)
+
+    def __rmatmul__(self, other: Any, /) -> "Array":
+        return operators.matmul(other, self)
+
+    def __imatmul__(self, other: Any, /) -> "Array":
+        return operators.matmul_in_place(self, other)
+
     def __and__(self, other: Any, /) -> "Array":
         return operators.binary(ops.BITWISE_AND, self, other)
 

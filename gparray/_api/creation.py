@@ -19,7 +19,7 @@ from gparray._core.dtypes import DType, to_dtype
 from gparray._core.promotion import common_dtype
 from gparray._core.shapes import IntsLike, check_size, to_int, to_shape
 from gparray._core.strides import Strides
-from gparray._engine.plan import Position
+from gparray._engine.operands import Position
 from gparray._ops.elementwise import COPY, EQUAL, KEEP_LOWER
 
 

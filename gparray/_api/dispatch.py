@@ -1,26 +1,33 @@
 """The two doors to the engine: every operation passes ``apply``, and every mutation ``write``."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, overload
 
 from gparray._api import conversion
 from gparray._api.array import Array
 from gparray._backends.base import Backend
 from gparray._backends.registry import default_backend
 from gparray._core.casting import SCALAR_DTYPES
-from gparray._engine import execute, transfer
-from gparray._engine.plan import Position
-from gparray._ops.elementwise import Elementwise
+from gparray._engine import execute, library, transfer
+from gparray._engine.operands import Fused, Position, Table
+from gparray._ops.elementwise import SCATTER, Elementwise
+from gparray._ops.library import Library
 from gparray._ops.views import Transfer, View
 
 _SCALAR_TYPES = frozenset({*SCALAR_DTYPES, Position})
 
 
-def apply(operation: Elementwise | View | Transfer, *operands: Any) -> Array:
-    """A view or a transfer takes an Array, and then its own arguments."""
+@overload
+def apply(operation: Elementwise | View | Transfer, *operands: Any) -> Array: ...
+@overload
+def apply(operation: Library, *operands: Any) -> list[Array]: ...
+def apply(operation: Elementwise | View | Transfer | Library, *operands: Any) -> Any:
+    """A view, a transfer or a library routine takes Arrays, and then its own arguments."""
     if isinstance(operation, Elementwise):
         backend, ready = on_one_device(operation.name, operands)
         return execute.compute(Array, backend, operation, ready)
+    if isinstance(operation, Library):
+        return library.call(Array, operation, operands)
     x: Array = operands[0]
     if isinstance(operation, Transfer):
         return transfer.copy_to(x, *operands[1:])
@@ -31,7 +38,10 @@ def apply(operation: Elementwise | View | Transfer, *operands: Any) -> Array:
 def write(target: Array, operation: Elementwise, *operands: Any, any_cast: bool = False) -> None:
     """Store an operation's result. Unless ``any_cast``, its dtype must be of the target's kind."""
     _, ready = on_one_device(operation.name, (target, *operands))
-    execute.update(target, operation, ready[1:], any_cast=any_cast)
+    if operation is SCATTER:
+        execute.scatter(target, ready[1:])
+    else:
+        execute.update(target, operation, ready[1:], any_cast=any_cast)
 
 
 def on_one_device(caller: str, operands: Sequence[Any]) -> tuple[Backend, Sequence[Any]]:
@@ -44,5 +54,7 @@ def on_one_device(caller: str, operands: Sequence[Any]) -> tuple[Backend, Sequen
             elif operand._storage.backend is not backend:
                 raise conversion.device_mismatch(caller, backend, operand._storage.backend)
         elif type(operand) not in _SCALAR_TYPES:
-            return conversion.to_operands(caller, operands)
+            if not isinstance(operand, (Fused, Table)):
+                return conversion.to_operands(caller, operands)
+            backend = backend or operand.backend
     return backend or default_backend(), operands

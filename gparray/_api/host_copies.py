@@ -1,5 +1,6 @@
 """Arrays as NumPy arrays and Python numbers."""
 
+import sys
 import warnings
 from typing import Any
 
@@ -23,6 +24,14 @@ def to_numpy(x: "conversion.ArrayLike", /) -> HostArray:
     return copy_to_numpy(x if isinstance(x, Array) else conversion.convert(x, backend=HOST))
 
 
+def warn_of_copy(message: str) -> None:
+    """Blames the first caller outside this package."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("gparray._"):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, HostCopyWarning, stacklevel=level)
+
+
 def array_protocol(x: Array, dtype: DTypeLike | None, copy: bool | None) -> HostArray:
     if x._storage.backend is HOST:
         if copy:
@@ -30,11 +39,9 @@ def array_protocol(x: Array, dtype: DTypeLike | None, copy: bool | None) -> Host
         return np.asarray(lend_to_numpy(x), dtype, copy=copy)
     if copy is False:
         raise ValueError(f"copy=False, but NumPy needs a copy of an array on {x.device}")
-    warnings.warn(
+    warn_of_copy(
         f"an array of shape {x.shape} was copied from {x.device} to the host; "
-        "use gparray.to_numpy(x) where that is intended",
-        HostCopyWarning,
-        stacklevel=3,
+        "use gparray.to_numpy(x) where that is intended"
     )
     result = np.asarray(copy_to_numpy(x), dtype)
     # A write that was meant for the device must fail, not vanish.

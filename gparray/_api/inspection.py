@@ -11,8 +11,8 @@ from gparray._core.shapes import MAX_DIMENSIONS
 class NamespaceInfo:
     def capabilities(self) -> dict[str, bool | int]:
         return {
-            "boolean indexing": False,
-            "data-dependent shapes": False,
+            "boolean indexing": True,
+            "data-dependent shapes": True,
             "max dimensions": MAX_DIMENSIONS,
         }
 

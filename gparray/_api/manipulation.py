@@ -7,10 +7,13 @@ from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike, as_array
 from gparray._api.dispatch import apply, write
 from gparray._core import shapes as shape_rules
-from gparray._core.shapes import IntsLike, Shape, check_size, to_axes, to_int, to_ints, to_shape
+from gparray._core.dtypes import DType
+from gparray._core.shapes import IntsLike, Shape, check_size, to_axes, to_axis, to_ints, to_shape
 from gparray._core.strides import dense_strides, reshaped_strides
-from gparray._ops.elementwise import COPY
+from gparray._ops.elementwise import CAST_TO, COPY
 from gparray._ops.views import BROADCAST, PERMUTE, RESHAPE, SELECT
+
+_LIBRARY_ALIGNMENT = 16
 
 
 def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
@@ -95,10 +98,33 @@ def reshape(x: ArrayLike, /, shape: IntsLike, *, copy: bool | None = None) -> Ar
                 f"reshape: copy=False, but shape {array.shape} with strides {array.strides} "
                 f"needs a copy to become {target}"
             )
-        contiguous = Array._empty(array._storage.backend, array.shape, array.dtype)
-        write(contiguous, COPY, array)
-        array, strides = contiguous, dense_strides(target, array.dtype.itemsize)
+        array, strides = (
+            _c_order_copy(array, array.dtype),
+            dense_strides(target, array.dtype.itemsize),
+        )
     return apply(RESHAPE, array, target, strides)
+
+
+def _c_order_copy(x: Array, dtype: DType) -> Array:
+    out = Array._empty(x._storage.backend, x.shape, dtype)
+    write(out, COPY if dtype == x.dtype else CAST_TO[dtype], x)
+    return out
+
+
+def in_c_order(x: Array, dtype: DType | None = None) -> Array:
+    """``x`` dense and aligned, as libraries want it: a view if it is so already."""
+    dtype = x.dtype if dtype is None else dtype
+    strides = dense_strides(x.shape, dtype.itemsize)
+    is_dense = all(n == 1 or a == b for n, a, b in zip(x.shape, x.strides, strides))
+    if is_dense and dtype == x.dtype and x._address % _LIBRARY_ALIGNMENT == 0:
+        return apply(RESHAPE, x, x.shape, strides)
+    return _c_order_copy(x, dtype)
+
+
+def sliced(x: Array, axis: int, part: slice) -> Array:
+    ranges = list(map(range, x.shape))
+    ranges[axis] = ranges[axis][part]
+    return apply(SELECT, x, tuple(ranges))
 
 
 def _resolve_shape(x: Array, given: tuple[int, ...]) -> Shape:
@@ -125,5 +151,4 @@ def squeeze(x: ArrayLike, /, axis: IntsLike) -> Array:
 def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
     """``x[0], x[1], ...`` along an axis."""
     array = as_array(x)
-    source = to_axes("unstack", to_int("unstack", "axis", axis), array.ndim)
-    return tuple(moveaxis(array, source, 0))
+    return tuple(moveaxis(array, to_axis("unstack", axis, array.ndim), 0))

@@ -4,28 +4,25 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from gparray._api import statistical
 from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike
 from gparray._api.data_types import finfo, operand_type
 from gparray._api.dispatch import apply, on_one_device
-from gparray._api.manipulation import reshape
 from gparray._core import dtypes
 from gparray._core.dtypes import DType
 from gparray._core.promotion import common_dtype
-from gparray._engine.transfer import copy_to_numpy
 from gparray._ops import elementwise as ops
-
-_READ_BACK_SIZE = 1 << 16
 
 
 def compare(operation: ops.Elementwise, x1: ArrayLike, x2: ArrayLike) -> Array:
     if type(x1) is int or type(x2) is int:
         _, (x1, x2) = on_one_device(operation.name, (x1, x2))
-        x1, x2 = _comparable(x1, x2), _comparable(x2, x1)
+        x1, x2 = comparable(x1, x2), comparable(x2, x1)
     return apply(operation, x1, x2)
 
 
-def _comparable(value: Any, other: Any) -> Any:
+def comparable(value: Any, other: Any) -> Any:
     """An int beyond the other operand's range compares as the infinity on its side does."""
     if type(value) is not int or getattr(other, "dtype", None) not in dtypes.EXACT:
         return value
@@ -49,11 +46,7 @@ def _has_negative(value: Any) -> bool:
         return bool(value < 0)
     if value.dtype not in dtypes.SIGNED:
         return False
-    least = reshape(value, -1)
-    while least.size > _READ_BACK_SIZE:
-        half = (least.size + 1) // 2
-        least = apply(ops.MINIMUM, least[:half], least[-half:])
-    return bool((copy_to_numpy(least) < 0).any())
+    return bool(value.size) and int(statistical.min(value)) < 0
 
 
 def for_clip(x: ArrayLike, low: ArrayLike | None, high: ArrayLike | None) -> Sequence[Any]:

@@ -2,11 +2,12 @@
 
 from typing import Any, cast
 
-from gparray._api import operands
+from gparray._api import operands, products
 from gparray._api.array import Array
 from gparray._api.conversion import is_array_like
 from gparray._api.dispatch import apply, write
-from gparray._ops.elementwise import POW, Elementwise
+from gparray._core.promotion import is_same_kind_cast
+from gparray._ops.elementwise import COPY, POW, Elementwise
 
 _NOT_IMPLEMENTED = cast(Array, NotImplemented)
 
@@ -30,3 +31,19 @@ def in_place(operation: Elementwise, target: Array, other: Any) -> Array:
 
 def comparison(operation: Elementwise, x: Array, other: Any) -> Array:
     return operands.compare(operation, x, other) if is_array_like(other) else _NOT_IMPLEMENTED
+
+
+def matmul(x1: Any, x2: Any) -> Array:
+    return products.matmul(x1, x2) if is_array_like(x1) and is_array_like(x2) else _NOT_IMPLEMENTED
+
+
+def matmul_in_place(target: Array, other: Any) -> Array:
+    if not is_array_like(other):
+        return _NOT_IMPLEMENTED
+    product = products.matmul(target, other)
+    if product.shape != target.shape:
+        raise ValueError(f"in-place matmul gives shape {product.shape}, not {target.shape}")
+    if not is_same_kind_cast(product.dtype, target.dtype):
+        raise TypeError(f"in-place matmul gives {product.dtype}, which {target.dtype} cannot hold")
+    write(target, COPY, product)
+    return target

@@ -18,7 +18,7 @@ from gparray._core import dtypes
 from gparray._core.casting import as_scalar, cast_scalar, check_cast
 from gparray._core.device import DeviceLike
 from gparray._core.shapes import to_int
-from gparray._engine.plan import Position
+from gparray._engine.operands import Position
 from gparray._ops.elementwise import FLOOR, MULTIPLY, RAMP
 
 _INDEX = Position((1,))
@@ -32,6 +32,16 @@ def _number(caller: str, value: Any) -> Any:
     if not conversion.is_array_like(value) or getattr(value, "ndim", None) != 0:
         raise TypeError(f"{caller} takes numbers, not {value!r}")
     return to_numpy(value).item()
+
+
+def to_real(caller: str, what: str, value: Any) -> float:
+    try:
+        number: float = _number(caller, value)
+    except TypeError:
+        number = value
+    if not isinstance(number, (int, float)):
+        raise TypeError(f"{caller}: {what} must be a real number, not {value!r}")
+    return number
 
 
 def _check_range(dtype: dtypes.DType, *values: complex) -> None:

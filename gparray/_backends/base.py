@@ -2,14 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from gparray._core.device import Device
-from gparray._core.dtypes import HostArray
-from gparray._core.loop import Loop
+from gparray._core.dtypes import DType, HostArray
+from gparray._core.loop import Loop, Sweep
 from gparray._core.program import Program
+from gparray._core.strides import Layout
+from gparray._ops.library import Library
 
 
 class Buffer(Protocol):
@@ -20,12 +22,12 @@ class Buffer(Protocol):
 
 
 class Kernel(Protocol):
-    """A Program bound to a Loop."""
+    """A Program bound to a Loop or a Sweep."""
 
     def run(
         self, buffers: Sequence[Buffer], offsets: Sequence[int], scalars: Sequence[np.generic]
     ) -> None:
-        """Buffers and offsets locate the array inputs, then the outputs.
+        """Buffers and offsets locate the input arrays and tables, then the outputs.
 
         An output may share memory with an input only element for element.
         """
@@ -45,6 +47,24 @@ class Backend(ABC):
 
     @abstractmethod
     def prepare(self, program: Program, loop: Loop) -> Kernel: ...
+
+    @abstractmethod
+    def prepare_sweep(self, program: Program, sweep: Sweep) -> Kernel:
+        """For a Program that reduces or scans. Its outputs share no memory with its inputs."""
+
+    @abstractmethod
+    def call(
+        self, routine: Library, arrays: Sequence[tuple[Buffer, Layout]], options: Sequence[Any]
+    ) -> list[tuple[Layout, object]]:
+        """The results, each with an address for its offset, and with its memory's owner."""
+
+    def can_multiply(self, dtype: DType, batch: int, rows: int, inner: int, columns: int) -> bool:
+        """Whether the library's matrix product takes these extents."""
+        return True
+
+    def can_call(self, routine: Library) -> bool:
+        """False where only the host can do it."""
+        return True
 
     @abstractmethod
     def upload(self, buffer: Buffer, data: HostArray) -> None:

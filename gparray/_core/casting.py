@@ -43,11 +43,11 @@ def as_scalar(value: Any) -> Scalar | None:
     return complex(value) if isinstance(value, complex) else None
 
 
-def check_cast(source: DType, target: DType) -> None:
+def check_cast(source: DType, target: DType, caller: str = "") -> None:
     if source in dtypes.COMPLEX and target not in dtypes.COMPLEX and target != dtypes.BOOL:
         raise TypeError(
-            f"casting {source} to {target} would drop the imaginary part; "
-            "take real(x), imag(x) or abs(x) first"
+            f"{caller and caller + ': '}casting {source} to {target} would drop the imaginary "
+            "part; take real(x), imag(x) or abs(x) first"
         )
 
 

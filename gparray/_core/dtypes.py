@@ -82,6 +82,11 @@ def to_dtype(spelling: DTypeLike | None) -> DType:
     return dtype
 
 
+def widened(dtype: DType) -> DType:
+    """The dtype that a narrow float computes in; any other dtype is its own."""
+    return FLOAT32 if dtype in NARROW else dtype
+
+
 def component_dtype(dtype: DType) -> DType:
     """The dtype of a complex number's parts; any other dtype is its own."""
     return _COMPONENTS.get(dtype, dtype)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gparray._core.program import Program
 from gparray._core.shapes import Shape
-from gparray._core.strides import Strides
+from gparray._core.strides import Strides, dense_strides, distinct_bytes
 
 
 class Loop(NamedTuple):
@@ -13,6 +14,27 @@ class Loop(NamedTuple):
     shape: Shape
     strides: tuple[Strides, ...]
     shifts: tuple[int, ...]
+
+
+class Sweep(NamedTuple):
+    """The loops of a reduction or a scan: along the swept axes, for each kept position."""
+
+    kept: Loop
+    swept: Loop
+
+    def is_across(self, program: Program) -> bool:
+        """Whether the largest input's fastest axis is a kept one."""
+        shape = self.kept.shape + self.swept.shape
+        arrays = program.inputs_of_kind("array")
+        inputs = [
+            (distinct_bytes(shape, kept + swept, 1), abs(kept[-1]), abs(swept[-1]))
+            for value, kept, swept in zip(
+                program.strided_values(), self.kept.strides, self.swept.strides
+            )
+            if value in arrays
+        ]
+        _, kept_step, swept_step = max(inputs, key=lambda each: each[0], default=(0, 0, 0))
+        return kept_step > 0 and not 0 < swept_step <= kept_step
 
 
 def simplify_loop(shape: Shape, operands: Sequence[Strides]) -> Loop:
@@ -36,3 +58,17 @@ def simplify_loop(shape: Shape, operands: Sequence[Strides]) -> Loop:
     if not extents:
         extents, columns = [1], [[0] * len(operands)]
     return Loop(tuple(extents), tuple(zip(*columns)), tuple(shifts))
+
+
+def ordered_loop(shape: Shape, operands: Sequence[Strides], axes: Sequence[int]) -> Loop:
+    """Walk just these axes, forwards, with the first as the slowest."""
+    extents = tuple(shape[axis] for axis in axes)
+    chosen = [tuple(strides[axis] for axis in axes) for strides in operands]
+    loop = simplify_loop(extents, [*chosen, dense_strides(extents, 1)])
+    return Loop(loop.shape, loop.strides[:-1], loop.shifts[:-1])
+
+
+def split_loop(
+    shape: Shape, operands: Sequence[Strides], kept: Sequence[int], swept: Sequence[int]
+) -> Sweep:
+    return Sweep(ordered_loop(shape, operands, kept), ordered_loop(shape, operands, swept))

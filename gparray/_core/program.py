@@ -1,11 +1,12 @@
-"""Programs: the straight-line elementwise code that both backends run."""
+"""Programs: the straight-line code that both backends run."""
 
 from typing import Literal, NamedTuple
 
 from gparray._core.dtypes import DType
 
 # A position is an int64 operand without memory: each element's value is its strided offset.
-InputKind = Literal["array", "scalar", "position"]
+# A table is memory without strides: steps reach its elements by offsets that they compute.
+InputKind = Literal["array", "scalar", "position", "table"]
 
 
 class Input(NamedTuple):
@@ -25,6 +26,8 @@ class Program(NamedTuple):
     """Values are numbered in order: the inputs, then the steps. Every output is a step.
 
     A Program holds no shape, stride or scalar value, so one compiled kernel serves them all.
+    Its steps may include reductions, or scans, along one set of axes. The outputs then come from
+    those and from scalars alone.
     """
 
     inputs: tuple[Input, ...]

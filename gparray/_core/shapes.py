@@ -61,6 +61,10 @@ def to_axes(caller: str, axes: IntsLike, ndim: int) -> tuple[int, ...]:
     return result
 
 
+def to_axis(caller: str, axis: SupportsIndex, ndim: int) -> int:
+    return to_axes(caller, to_int(caller, "axis", axis), ndim)[0]
+
+
 def broadcast_shapes(caller: str, shapes: Sequence[Shape]) -> Shape:
     result = [1] * max(map(len, shapes), default=0)
     for shape in shapes:

@@ -110,3 +110,14 @@ def reshaped_strides(layout: Layout, shape: Shape) -> Strides | None:
         run //= extent
         stride *= extent
     return tuple(reversed(strides))
+
+
+def leading_dimension(layout: Layout) -> tuple[bool, int] | None:
+    """Whether the last two axes lie by columns, and BLAS's step between columns or rows."""
+    extents = layout.shape[-2:]
+    steps = [stride // layout.dtype.itemsize for stride in layout.strides[-2:]]
+    for slow, fast in ((0, 1), (1, 0)):
+        leading = steps[slow] if extents[slow] > 1 else extents[fast]
+        if (steps[fast] == 1 or extents[fast] == 1) and extents[fast] <= leading < 2**31:
+            return bool(slow), leading
+    return None

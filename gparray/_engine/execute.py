@@ -1,28 +1,31 @@
-"""Runs elementwise operations, into a new array or into an existing one."""
+"""Runs operations, into a new array or into an existing one."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeVar
 
 from gparray._backends.base import Backend
 from gparray._core.casting import Scalar, cast_scalar
 from gparray._core.strides import broadcast_strides, byte_span
 from gparray._engine import profiling
-from gparray._engine.plan import OperandForm, Plan, Position, plan_result, plan_update
+from gparray._engine.operands import Operand, Table, sort_operands
+from gparray._engine.plan import Plan, plan_result, plan_scatter, plan_update
 from gparray._engine.storage import Storage
 from gparray._engine.strided import Strided
 from gparray._ops.elementwise import COPY, Elementwise
 
-Operand: TypeAlias = Strided | Position | Scalar
 ArrayT = TypeVar("ArrayT", bound=Strided)
 
 
 def compute(
     array_class: type[ArrayT], backend: Backend, operation: Elementwise, operands: Sequence[Operand]
 ) -> ArrayT:
-    forms, arrays, scalars = _sort_operands(operands)
+    arrays: list[Strided] = []
+    scalars: list[Scalar] = []
+    forms = sort_operands(operands, arrays, scalars)
     plan = plan_result(operation, backend, *forms)
     result = array_class._over(Storage(backend, backend.allocate(plan.bytes_written)), plan.layout)
-    _run(plan, arrays, scalars, result)
+    arrays.append(result)
+    _run(plan, arrays, scalars)
     return result
 
 
@@ -30,13 +33,11 @@ def update(
     target: Strided, operation: Elementwise, operands: Sequence[Operand], *, any_cast: bool
 ) -> None:
     """Store the result in ``target``, as if all operands were read first."""
-    if target._read_only:
-        raise ValueError(
-            f"cannot write to this array: {target._read_only}; "
-            "write to a copy, from asarray(x, copy=True)"
-        )
+    check_writable(target)
     backend = target._storage.backend
-    forms, arrays, scalars = _sort_operands(operands)
+    arrays: list[Strided] = []
+    scalars: list[Scalar] = []
+    forms = sort_operands(operands, arrays, scalars)
     form = (target._shape, target._strides, target._dtype)
     plan = plan_update(operation, backend, form, any_cast, *forms)
     for array in arrays:
@@ -48,39 +49,46 @@ def update(
                 return
             if operation is COPY:  # Python ends `x[key] += y` by assigning the view to itself.
                 return
-    _run(plan, arrays, scalars, target)
+    arrays.append(target)
+    _run(plan, arrays, scalars)
 
 
-def _sort_operands(
-    operands: Sequence[Any],
-) -> tuple[list[OperandForm], list[Strided], list[Scalar]]:
-    forms: list[OperandForm] = []
-    arrays, scalars = [], []
-    for operand in operands:
-        if isinstance(operand, Strided):
-            forms.append((operand._shape, operand._strides, operand._dtype))
-            arrays.append(operand)
-        elif isinstance(operand, Position):
-            forms.append(operand)
-        else:
-            forms.append(type(operand))
-            scalars.append(operand)
-    return forms, arrays, scalars
+def scatter(target: Strided, operands: Sequence[Operand]) -> None:
+    """Store values at offsets from the target's first element, where a condition holds.
+
+    The values may overlap the target, but the offsets and the condition may not.
+    """
+    check_writable(target)
+    backend = target._storage.backend
+    offsets, values, is_wanted = operands
+    if isinstance(values, Strided) and _may_overlap(values, target):
+        values = compute(Strided, backend, COPY, [values])
+    arrays: list[Strided] = []
+    scalars: list[Scalar] = []
+    forms = sort_operands([Table(target), offsets, values, is_wanted], arrays, scalars)
+    _run(plan_scatter(backend, *forms), arrays, scalars)
 
 
-def _run(plan: Plan, arrays: list[Strided], scalars: list[Scalar], out: Strided) -> None:
+def check_writable(target: Strided) -> None:
+    if target._read_only:
+        raise ValueError(
+            f"cannot write to this array: {target._read_only}; "
+            "write to a copy, from asarray(x, copy=True)"
+        )
+
+
+def _run(plan: Plan, arrays: list[Strided], scalars: list[Scalar]) -> None:
     # Scalars are converted first, so that an empty array refuses the same ones.
     values = list(map(cast_scalar, scalars, plan.scalar_dtypes)) if scalars else ()
     if plan.kernel is None:
         return
-    arrays.append(out)
     buffers, offsets = [], []
     for array in arrays:
         buffers.append(array._storage.buffer)
         offsets.append(array._offset)
     plan.kernel.run(buffers, offsets, values)
     if profiling.active:
-        profiling.record(plan, [array._storage for array in arrays])
+        profiling.record(plan.operations, plan.bytes_read, plan.bytes_written, arrays)
 
 
 def _address_range(array: Strided) -> tuple[int, int]:

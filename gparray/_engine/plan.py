@@ -1,17 +1,13 @@
 """Works out, once for each kind of call, its result's layout and the kernel that computes it."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from gparray._backends.base import Backend, Kernel
-from gparray._core.casting import SCALAR_DTYPES
-from gparray._core.dtypes import INT64, DType
-from gparray._core.loop import simplify_loop
-from gparray._core.program import Input, Program, ProgramBuilder
-from gparray._core.promotion import DEFAULT_DTYPES, OperandType, is_same_kind_cast
+from gparray._core.dtypes import DType
+from gparray._core.loop import ordered_loop, simplify_loop, split_loop
+from gparray._core.promotion import is_same_kind_cast
 from gparray._core.shapes import Shape, broadcast_shapes, broadcasts_to, check_size
 from gparray._core.strides import (
     Layout,
@@ -21,20 +17,9 @@ from gparray._core.strides import (
     distinct_bytes,
     memory_order,
 )
-from gparray._ops.elementwise import Elementwise
-from gparray._ops.rules import Signature
-
-
-@dataclass(frozen=True, slots=True)
-class Position:
-    """An int64 operand without memory: the last indices of each element, times ``weights``."""
-
-    weights: tuple[int, ...]
-
-
-ArrayForm: TypeAlias = tuple[Shape, Strides, DType]
-# All that a plan depends on: a scalar is known by its class alone.
-OperandForm: TypeAlias = ArrayForm | Position | type
+from gparray._engine.formula import Formula
+from gparray._engine.operands import ArrayForm, OperandForm
+from gparray._ops.elementwise import SCATTER, Elementwise
 
 
 class Plan(NamedTuple):
@@ -49,14 +34,18 @@ class Plan(NamedTuple):
 @lru_cache(maxsize=4096)
 def plan_result(operation: Elementwise, backend: Backend, *forms: OperandForm) -> Plan:
     """The plan for a call that makes a new array."""
-    signature = operation.rule(operation.name, [_operand_type(form) for form in forms])
-    arrays = [form for form in forms if isinstance(form, tuple)]
-    shape = broadcast_shapes(operation.name, [form[0] for form in arrays])
-    dtype = signature.output
-    check_size(operation.name, shape, dtype.itemsize)
-    order = memory_order(shape, [broadcast_strides(*form[:2], shape) for form in arrays])
-    layout = Layout(shape, dense_strides(shape, dtype.itemsize, order), 0, dtype)
-    return _plan(operation, backend, forms, signature, layout)
+    formula = Formula(operation, forms)
+    shape, dtype = broadcast_shapes(operation.name, formula.shapes), formula.dtype
+    kept, dropped = list(shape), set[int]()
+    if formula.reduction and not formula.reduction[0].scan:
+        axes, keepdims = formula.reduction[1]
+        kept = [1 if axis in axes else extent for axis, extent in enumerate(shape)]
+        dropped = set() if keepdims else set(axes)
+    check_size(operation.name, tuple(kept), dtype.itemsize)
+    strides = dense_strides(tuple(kept), dtype.itemsize, _input_order(formula, shape))
+    shown = [axis for axis in range(len(shape)) if axis not in dropped]
+    layout = Layout(tuple(kept[a] for a in shown), tuple(strides[a] for a in shown), 0, dtype)
+    return _plan(formula, backend, shape, layout, broadcast_strides(tuple(kept), strides, shape))
 
 
 @lru_cache(maxsize=4096)
@@ -69,61 +58,62 @@ def plan_update(
 ) -> Plan:
     """The plan for a call that stores its result in an existing array."""
     shape, strides, dtype = target
-    signature = operation.rule(operation.name, [_operand_type(form) for form in forms])
-    if not (any_cast or is_same_kind_cast(signature.output, dtype)):
+    formula = Formula(operation, forms)
+    if not (any_cast or is_same_kind_cast(formula.dtype, dtype)):
         raise TypeError(
-            f"in-place {operation.name} gives {signature.output}, which an array of {dtype} "
+            f"in-place {operation.name} gives {formula.dtype}, which an array of {dtype} "
             "cannot hold; use the plain operator, or convert with astype first"
         )
-    for form in forms:
-        if isinstance(form, tuple) and not broadcasts_to(form[0], shape):
-            raise ValueError(f"cannot write values of shape {form[0]} to an array of shape {shape}")
-    return _plan(operation, backend, forms, signature, Layout(shape, strides, 0, dtype))
+    for given in formula.shapes:
+        if not broadcasts_to(given, shape):
+            raise ValueError(f"cannot write values of shape {given} to an array of shape {shape}")
+    return _plan(formula, backend, shape, Layout(shape, strides, 0, dtype), strides)
 
 
-def _operand_type(form: OperandForm) -> OperandType:
-    if isinstance(form, type):
-        return form if form in DEFAULT_DTYPES else SCALAR_DTYPES[form]
-    return INT64 if isinstance(form, Position) else form[2]
+@lru_cache(maxsize=4096)
+def plan_scatter(backend: Backend, *forms: OperandForm) -> Plan:
+    """The plan for a call that writes to the table which is its first operand."""
+    formula = Formula(SCATTER, forms)
+    shape = broadcast_shapes(SCATTER.name, formula.shapes)
+    return _plan(formula, backend, shape, Layout(shape, (), 0, formula.inputs[0].dtype), None)
+
+
+def _input_order(formula: Formula, shape: Shape) -> list[int]:
+    return memory_order(shape, [broadcast_strides(*form[:2], shape) for form in formula.arrays])
 
 
 def _plan(
-    operation: Elementwise,
-    backend: Backend,
-    forms: Sequence[OperandForm],
-    signature: Signature,
-    result: Layout,
+    formula: Formula, backend: Backend, shape: Shape, result: Layout, strides: Strides | None
 ) -> Plan:
-    shape = result.shape
-    inputs, strides, bytes_read = [], [], 0
-    for form, wanted in zip(forms, signature.inputs):
-        if isinstance(form, type):
-            inputs.append(Input("scalar", wanted))
-        elif isinstance(form, Position):
-            inputs.append(Input("position", INT64))
-            strides.append((0,) * (len(shape) - len(form.weights)) + form.weights)
-        else:
-            inputs.append(Input("array", form[2]))
-            strides.append(broadcast_strides(form[0], form[1], shape))
-            bytes_read += distinct_bytes(shape, strides[-1], form[2].itemsize)
+    """``shape`` is that of all the work, and ``strides`` are the output's along it, if any."""
+    program = formula.program(None if strides is None else result.dtype)
+    inputs, size = formula.input_strides(shape), math.prod(shape)
+    kernel: Kernel | None
+    if not size:
+        kernel = None
+    elif strides is None:
+        kernel = backend.prepare(program, ordered_loop(shape, inputs, _input_order(formula, shape)))
+    elif formula.reduction is None:
+        kernel = backend.prepare(program, simplify_loop(shape, [*inputs, strides]))
+    else:
+        record, (axes, _) = formula.reduction
+        order = _input_order(formula, shape)
+        swept = sorted(axes) if record.is_ordered else [axis for axis in order if axis in axes]
+        kept = [axis for axis in order if axis not in axes]
+        kernel = backend.prepare_sweep(program, split_loop(shape, [*inputs, strides], kept, swept))
 
-    program = _program(operation, tuple(inputs), signature, result.dtype)
-    size = math.prod(shape)
-    loop = simplify_loop(shape, [*strides, result.strides])
+    bytes_read = sum(
+        distinct_bytes(shape, broadcast_strides(*form[:2], shape), form[2].itemsize)
+        for form in formula.arrays
+    )
+    bytes_read += size * sum(
+        step.dtype.itemsize for step in program.steps if step.operation == "gather"
+    )
     return Plan(
         result,
-        backend.prepare(program, loop) if size else None,
-        tuple(each.dtype for each in inputs if each.kind == "scalar"),
+        kernel,
+        tuple(each.dtype for each in program.inputs if each.kind == "scalar"),
         tuple(step.operation for step in program.steps),
         bytes_read,
-        size * result.dtype.itemsize,
+        math.prod(result.shape) * result.dtype.itemsize,
     )
-
-
-def _program(
-    operation: Elementwise, inputs: tuple[Input, ...], signature: Signature, dtype: DType
-) -> Program:
-    builder = ProgramBuilder(inputs)
-    arguments = [builder.cast(value, wanted) for value, wanted in enumerate(signature.inputs)]
-    result = builder.add(operation.name, signature.output, *arguments)
-    return builder.finish(builder.cast(result, dtype))

@@ -6,8 +6,7 @@ from typing import Self
 
 from gparray._backends.registry import open_backends
 from gparray._core.device import Device
-from gparray._engine.plan import Plan
-from gparray._engine.storage import Storage
+from gparray._engine.strided import Strided
 
 active: list["Profile"] = []
 
@@ -64,13 +63,15 @@ class Profile:
         return "\n".join([*lines, f"kernels: {len(self.kernels)}, compiled: {self.compiles}"])
 
 
-def record(plan: Plan, storages: Sequence[Storage]) -> None:
+def record(
+    operations: tuple[str, ...], bytes_read: int, bytes_written: int, arrays: Sequence[Strided]
+) -> None:
     kernel = KernelRecord(
-        operations=plan.operations,
-        device=storages[0].backend.device,
-        bytes_read=plan.bytes_read,
-        bytes_written=plan.bytes_written,
-        shared=any(storage.is_shared for storage in storages),
+        operations=operations,
+        device=arrays[0]._storage.backend.device,
+        bytes_read=bytes_read,
+        bytes_written=bytes_written,
+        shared=any(array._storage.is_shared for array in arrays),
     )
     for profile in tuple(active):
         profile.kernels.append(kernel)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
 from gparray._core import dtypes
 from gparray._core.casting import cast_into
-from gparray._ops import numpy_complex, numpy_real, rules
+from gparray._ops import numpy_complex, numpy_indirect, numpy_real, numpy_reductions, rules
 
 BlockFunction: TypeAlias = Callable[..., object]
 
@@ -77,6 +78,13 @@ def _elementary(
     )
 
 
+def _indirect(
+    name: str, arity: int, numpy: BlockFunction, *, result_from: int, code_size: int
+) -> Elementwise:
+    rule = rules.as_given(result_from)
+    return _define(name, arity, rule, numpy, header="indirect", widens=False, code_size=code_size)
+
+
 _COMPLEX = "complex_elementary"
 
 # Moving values
@@ -89,6 +97,32 @@ WHERE = _define("where", 3, rules.selection, numpy_real.where, header="cast", wi
 # Creation
 RAMP = _define("ramp", 3, rules.ANY, numpy_real.ramp)
 KEEP_LOWER = _define("keep_lower", 3, rules.as_given(2), numpy_real.keep_lower, widens=False)
+
+# Tables, which come first among the operands
+LOCATE = _indirect("locate", 4, numpy_indirect.locate, result_from=2, code_size=8)
+GATHER = _indirect("gather", 2, numpy_indirect.gather, result_from=0, code_size=20)
+SCATTER = _indirect("scatter", 4, numpy_indirect.scatter, result_from=3, code_size=4)
+SEARCH_LEFT, SEARCH_RIGHT = (
+    _indirect(
+        f"search_{side}", 3, partial(numpy_indirect.search, side), result_from=1, code_size=300
+    )
+    for side in ("left", "right")
+)
+
+# Parts of means, norms, sorts and decompositions
+DIVIDE_PARTS = _define(
+    "divide_parts",
+    2,
+    rules.scaling,
+    np.divide,
+    numpy_complex.by_parts(np.divide),
+    code_size=20,
+)
+SQUARED_MAGNITUDE = _define(
+    "squared_magnitude", 1, rules.FLOATING_MAGNITUDE, numpy_reductions.squared_magnitude
+)
+SORT_KEY = _define("sort_key", 1, rules.REAL_FLOATING, numpy_real.sort_key)
+BINADE = _define("binade", 1, rules.FLOATING_MAGNITUDE, numpy_real.binade)
 
 # Signs
 ABS = _define("abs", 1, rules.MAGNITUDE, np.absolute, complex_header=_COMPLEX, widens=False)

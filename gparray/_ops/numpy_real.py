@@ -33,6 +33,16 @@ def ramp(position: HostArray, start: HostArray, step: HostArray, out: HostArray)
     np.copyto(out, start, where=position == 0)
 
 
+def sort_key(x: HostArray, out: HostArray) -> None:
+    out[...] = x
+    np.copyto(out, np.nan, where=np.isnan(x))
+
+
+def binade(x: HostArray, out: HostArray) -> None:
+    size = np.maximum(np.abs(x.real), np.abs(x.imag))
+    _bits(out)[...] = _bits(size) & _bits(np.array([np.inf], out.dtype))
+
+
 def rsqrt(x: HostArray, out: HostArray) -> None:
     np.divide(1, np.sqrt(x, out=out), out=out)
 

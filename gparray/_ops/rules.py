@@ -1,7 +1,7 @@
 """Dtype rules: which operands an operation takes, and what it computes in and returns."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
 from gparray._core import dtypes
@@ -83,6 +83,7 @@ ORDERED = Promoting(dtypes.ORDERED, _REAL)
 FLOATING = Promoting(dtypes.FLOATING, "floating-point input")
 REAL_FLOATING = Promoting(dtypes.REAL_FLOATING, "real floating-point input")
 MAGNITUDE = Promoting(dtypes.ANY, "numbers", result=dtypes.component_dtype)
+FLOATING_MAGNITUDE = replace(FLOATING, result=dtypes.component_dtype)
 POWER = Promoting(dtypes.ANY, "numbers", _BOOL_AS_INT8)
 DIVISION = Promoting(dtypes.ANY, "numbers", _exact_as(dtypes.FLOAT64))
 RECIPROCAL = Promoting(dtypes.ANY, "numbers", _exact_as(dtypes.FLOAT32))
@@ -107,6 +108,12 @@ def clipping(name: str, types: Sequence[OperandType]) -> Signature:
     ORDERED(name, types)
     dtype = common_dtype(types[:1])
     return Signature((dtype,) * len(types), dtype)
+
+
+def scaling(name: str, types: Sequence[OperandType]) -> Signature:
+    """A floating operand, and a real one that acts on each of its parts."""
+    dtype = FLOATING(name, types[:1]).output
+    return Signature((dtype, dtypes.component_dtype(dtype)), dtype)
 
 
 def as_given(result_from: int) -> Rule:

@@ -63,9 +63,19 @@ def _component(layout: Layout, which: int) -> Layout:
     return Layout(layout.shape, layout.strides, layout.offset + which * dtype.itemsize, dtype)
 
 
+def _diagonal(layout: Layout, offset: int) -> Layout:
+    *batch, rows, columns = layout.shape
+    *batch_strides, down, across = layout.strides
+    row, column = max(-offset, 0), max(offset, 0)
+    length = max(min(rows - row, columns - column), 0)
+    start = layout.offset + (row * down + column * across if length else 0)
+    return Layout((*batch, length), (*batch_strides, down + across), start, layout.dtype)
+
+
 SELECT = View("select", _select)
 PERMUTE = View("permute_dims", _permute)
 RESHAPE = View("reshape", _reshape)
 BROADCAST = View("broadcast_to", _broadcast, read_only="it is a broadcast view")
 COMPONENT = View("component", _component)
+DIAGONAL = View("diagonal", _diagonal)
 TO_DEVICE = Transfer("to_device")

@@ -17,12 +17,14 @@ from gparray._core import dtypes
 from gparray._ops import elementwise as ops
 from tests.support import random_values, sample_operands
 
-# These take operands of fixed dtypes, so the creation and rounding cases reach them.
+# These take operands of fixed dtypes, so the creation, rounding and indexing cases reach them.
 _INTERNAL = {ops.ASTYPE, ops.RAMP, ops.KEEP_LOWER, ops.ROUND_TO_FRACTION, ops.ROUND_TO_MULTIPLE}
+_INTERNAL |= {each for each in ops.BY_NAME.values() if each.header == "indirect"}
 # For complex operands, whether a partial result overflows or underflows depends on the method.
 _OVERFLOW_DIFFERENTLY = {ops.MULTIPLY, ops.SQUARE, ops.POW, ops.RSQRT, ops.EXPM1}
 # One dtype for each size of element.
-_BY_SIZE = (dtypes.INT8, dtypes.FLOAT16, dtypes.FLOAT32, dtypes.INT64, dtypes.COMPLEX128)
+BY_SIZE = (dtypes.INT8, dtypes.FLOAT16, dtypes.FLOAT32, dtypes.INT64, dtypes.COMPLEX128)
+_SEARCHED = (dtypes.BOOL, dtypes.UINT64, dtypes.FLOAT32, dtypes.FLOAT64, dtypes.COMPLEX64)
 
 
 class Case(NamedTuple):
@@ -91,9 +93,13 @@ def _cast_cases():
             )
 
 
-def _random(dtype, device, *shape):
+def random_array(dtype, device, *shape):
     values = random_values(dtype, int(np.prod(shape)), seed=sum(shape)).reshape(shape)
     return xp.asarray(values, device=device, copy=True)
+
+
+def _indices(extent, *shape):
+    return np.random.default_rng(extent).integers(-extent, extent, shape)
 
 
 def _assign(target, key, value):
@@ -137,6 +143,17 @@ _LAYOUTS = {
     "write_tiled": lambda new: _assign(new(133, 70), np.s_[1:-1, 3:], new(67, 131).T),
     "lower_triangle": lambda new: xp.tril(new(2, 37, 61), k=3),
     "upper_triangle": lambda new: xp.triu(new(61, 37).T[::-1], k=-2),
+    "take": lambda new: xp.take(new(4099)[::-1], _indices(4099, 1043)),
+    "take_rows": lambda new: new(37, 64)[_indices(37, 45).astype(np.int8), ::-3],
+    "take_pairs": lambda new: new(37, 5, 61)[_indices(37, 9, 1), 1:, _indices(61, 7)],
+    "take_along": lambda new: xp.take_along_axis(new(61, 37).T, _indices(61, 37, 9)),
+    "mask": lambda new: new(61, 37).T[_indices(9, 37, 61) > 0],
+    "mask_rows": lambda new: new(61, 37)[::-1][_indices(9, 61) > 0],
+    "put": lambda new: _assign(new(4099), _indices(4099, 5001), new(5001)),
+    "put_rows": lambda new: _assign(new(37, 61), np.s_[_indices(37, 45), ::-2], new(45, 31)),
+    "put_number": lambda new: _assign(new(37, 61), np.s_[:, _indices(61, 45)], 5),
+    "search_left": lambda new: xp.searchsorted(xp.sort(new(1043)), new(1043)),
+    "search_right": lambda new: xp.searchsorted(xp.sort(new(1043)), new(1043), side="right"),
 }
 
 _CREATIONS = {
@@ -148,10 +165,10 @@ _CREATIONS = {
 
 
 def _lay_out(layout, dtype, device):
-    return layout(partial(_random, dtype, device))
+    return layout(partial(random_array, dtype, device))
 
 
-def _random_view(generator, new, shape):
+def random_view(generator, new, shape):
     """A base array, and its view of this shape at a random offset, with random steps and order."""
     order = generator.permutation(len(shape))
     steps = generator.choice([1, 1, 1, -1, 2, -3], len(shape)).tolist()
@@ -166,9 +183,9 @@ def _random_view(generator, new, shape):
 def _random_layout(seed, new):
     generator = np.random.default_rng(seed)
     shape = [*generator.choice([1, 2, 3], seed % 3), *generator.choice([7, 17, 48, 67, 128], 2)]
-    _, x = _random_view(generator, new, shape)
-    _, y = _random_view(generator, new, [n if generator.random() < 0.8 else 1 for n in shape])
-    base, target = _random_view(generator, new, shape)
+    _, x = random_view(generator, new, shape)
+    _, y = random_view(generator, new, [n if generator.random() < 0.8 else 1 for n in shape])
+    base, target = random_view(generator, new, shape)
     target += x - y
     return base
 
@@ -181,16 +198,22 @@ def _round(decimals, dtype, device):
     return xp.round(xp.asarray(*sample_operands(dtype), device=device), decimals)
 
 
+def _search_edges(dtype, device):
+    x = xp.asarray(*sample_operands(dtype), device=device)
+    ordered = xp.sort(x)
+    return xp.stack([xp.searchsorted(ordered, x, side=side) for side in ("left", "right")])
+
+
 def _complex_ramp(device):
     return xp.linspace(-1j, 3 + 2j, 1043, device=device)
 
 
 LAYOUT_CASES = [
     Case(f"{name}-{dtype}", partial(_lay_out, layout, dtype))
-    for (name, layout), dtype in itertools.product(_LAYOUTS.items(), _BY_SIZE)
+    for (name, layout), dtype in itertools.product(_LAYOUTS.items(), BY_SIZE)
 ] + [
     Case(f"random_{seed}-{dtype}", partial(_lay_out, partial(_random_layout, seed), dtype))
-    for seed, dtype in zip(range(100), itertools.cycle(_BY_SIZE))
+    for seed, dtype in zip(range(100), itertools.cycle(BY_SIZE))
 ]
 CASES = [
     *_operation_cases(),
@@ -198,11 +221,12 @@ CASES = [
     *LAYOUT_CASES,
     *(
         Case(f"{name}-{dtype}", partial(_create, creation, dtype))
-        for (name, creation), dtype in itertools.product(_CREATIONS.items(), _BY_SIZE)
+        for (name, creation), dtype in itertools.product(_CREATIONS.items(), BY_SIZE)
     ),
     *(
         Case(f"round_to_{decimals}-{dtype}", partial(_round, decimals, dtype))
         for decimals, dtype in itertools.product((-1, 2), dtypes.ALL_DTYPES)
     ),
     Case("complex_ramp", _complex_ramp),
+    *(Case(f"search_edges-{dtype}", partial(_search_edges, dtype)) for dtype in _SEARCHED),
 ]

@@ -4,9 +4,15 @@ import ctypes
 import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
 
 from gparray._backends.cuda import limits
 from gparray._backends.cuda.headers import paste_headers
+from gparray._backends.cuda.sweep_launch import SweepLaunch
+from gparray._backends.cuda.sweep_source import sweep_entries
+from gparray._core import dtypes
 from tests.kernels.recording import batches
 from tests.support import assert_same_values
 
@@ -14,7 +20,10 @@ COMPILER = os.environ.get("CXX", "g++")
 # A GPU faults on a misaligned pack, which x86 would forgive.
 _FLAGS = ["-std=c++17", "-shared", "-fPIC", "-ffp-contract=off", "-fsanitize=alignment"]
 _FLAGS.append("-fsanitize-undefined-trap-on-error")
+# Libraries must not share the shared memory of kernels that have the same name.
+_FLAGS.append("-fvisibility=hidden")
 
+_BLOCKS = Path(__file__).with_name("host_blocks.hpp").read_text()
 _ELEMENTWISE = "for (long long i = 0; i < threads; ++i) run(a, i);"
 _TILED = f"""
   for (unsigned block = 0; block < threads / {limits.BLOCK_THREADS}; ++block) {{
@@ -26,20 +35,36 @@ _TILED = f"""
 
 
 def _entry(number, launch, body):
+    kernels = ""
+    if isinstance(launch, SweepLaunch):
+        kernels = sweep_entries(launch.variant, f"kernel{number}")
+        walk = "".join(
+            f"run_grid(sizes[{2 * n}], sizes[{2 * n + 1}], {limits.BLOCK_THREADS}, "
+            f"[&] {{ kernel{number}_{stage.function}(a); }});"
+            for n, stage in enumerate(launch.stages)
+        )
+    else:
+        walk = _TILED if launch.variant.tile_side else _ELEMENTWISE
     return f"""
-namespace program{number} {{{body}
-static_assert(sizeof(Arguments) == {launch.layout.size}, "Python packs another size");
-extern "C" void entry{number}(const char* bytes, long long threads) {{
+namespace scope{number} {{
+namespace program {{{body}}}
+using namespace program;
+static_assert(sizeof(Arguments) == {launch.arguments.layout.size}, "Python packs another size");
+{kernels}
+extern "C" __attribute__((visibility("default")))
+void entry{number}(const char* bytes, const long long* sizes) {{
+  const long long threads = sizes[0];
   Arguments a;
   memcpy(&a, bytes, sizeof a);
-  {_TILED if launch.variant.tile_side else _ELEMENTWISE}
+  {walk}
 }}
 }}
 """
 
 
 def _build(path, headers, members):
-    code = paste_headers(headers) + "".join(_entry(n, *member) for n, member in enumerate(members))
+    code = _BLOCKS if "sweep" in headers else ""
+    code += paste_headers(headers) + "".join(_entry(n, *member) for n, member in enumerate(members))
     command = [COMPILER, *_FLAGS, "-x", "c++", "-", "-o", path]
     done = subprocess.run(command, input=code, text=True, capture_output=True)
     assert done.returncode == 0, done.stderr[:4000]
@@ -59,12 +84,20 @@ def build(runs, folder):
 
 def replay(run, entries, ulps=0):
     """Whole buffers are compared, so a write outside a view shows too."""
-    launch = run.launch
-    arguments = launch.arguments(run.addresses(), run.scalars)
-    entries[launch.variant](arguments, ctypes.c_longlong(launch.threads))
+    launch, addresses = run.launch, run.addresses()
+    if isinstance(launch, SweepLaunch):
+        scratch = np.full(launch.scratch_bytes + 64, 0xA5, np.uint8)
+        addresses.append(scratch.ctypes.data)
+        sizes = [count for stage in launch.stages for count in stage.blocks]
+    else:
+        scratch, sizes = np.full(64, 0xA5, np.uint8), [launch.threads]
+    arguments = launch.arguments.pack(addresses, run.scalars)
+    entries[launch.variant](arguments, (ctypes.c_longlong * len(sizes))(*sizes))
+    assert (scratch[-64:] == 0xA5).all()
+
     program = launch.variant.program
-    for value, memory, expected in zip(
-        program.outputs, run.memories[-len(run.expected) :], run.expected
-    ):
-        got, want = (data.view(program.dtype_of(value)) for data in (memory, expected))
-        assert_same_values(got, want, ulps)
+    values = [*program.inputs_of_kind("array", "table"), *program.outputs]
+    for value, memory, expected in zip(values, run.memories, run.expected):
+        if value not in program.inputs_of_kind("array"):
+            got, want = (data.view(program.dtype_of(value)) for data in (memory, expected))
+            assert_same_values(got, want, ulps if got.dtype not in dtypes.EXACT else 0)

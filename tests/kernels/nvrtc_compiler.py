@@ -8,6 +8,8 @@ from cupy.cuda import nvrtc
 
 from gparray._backends.cuda import source
 from gparray._backends.cuda.headers import paste_headers
+from gparray._backends.cuda.sweep_launch import SweepLaunch
+from gparray._backends.cuda.sweep_source import sweep_entries
 
 _INCLUDE = Path(cupy.__file__).parent / "_core" / "include"
 _CUPY_HEADERS = (
@@ -22,10 +24,12 @@ _CUPY_HEADERS = (
 def _entry(number, launch, body):
     entry = f"""
 extern "C" __global__ void kernel{number}(
-    const cupy::UnstructuredVoid<{launch.layout.size}> arguments, CIndexer<1, 1> _ind) {{
+    const cupy::UnstructuredVoid<{launch.arguments.layout.size}> arguments, CIndexer<1, 1> _ind) {{
   CUPY_FOR(i, _ind.size()) {{ {source.ELEMENTWISE_CALL}; }}
 }}"""
-    if launch.variant.tile_side:
+    if isinstance(launch, SweepLaunch):
+        entry = sweep_entries(launch.variant, f"kernel{number}")
+    elif launch.variant.tile_side:
         entry = source.tiled_entry(f"kernel{number}")
     return f"namespace scope{number} {{\nnamespace program {{{body}}}\n{entry}\n}}\n"
 
@@ -33,7 +37,9 @@ extern "C" __global__ void kernel{number}(
 def compile_batch(headers, members, architecture):
     """Compiles down to machine code, and returns the PTX."""
     code = "".join(f"#include <cupy/{name}>\n" for name in _CUPY_HEADERS) + paste_headers(headers)
-    code += "".join(map(source.align_arguments, {launch.layout.size for launch, _ in members}))
+    code += "".join(
+        map(source.align_arguments, {launch.arguments.layout.size for launch, _ in members})
+    )
     code += "".join(_entry(number, *member) for number, member in enumerate(members))
     folders = [
         _INCLUDE,

@@ -1,23 +1,28 @@
 """Records what the cpu device runs, in the form in which a GPU would be given it."""
 
+from functools import partial
 from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
 
 from gparray._backends.cpu.kernel import BlockKernel, translate
+from gparray._backends.cpu.sweep import SweepKernel, SweepRoutine
 from gparray._backends.cuda import limits, source
 from gparray._backends.cuda.launch import Launch, array_shifts, plan_launch
+from gparray._backends.cuda.sweep_launch import SweepLaunch, plan_sweep
+from gparray._backends.cuda.sweep_source import generate_sweep
 from gparray._backends.registry import HOST
+from gparray._core.loop import Sweep
 from gparray._engine import plan
 
 
 class Run(NamedTuple):
-    launch: Launch
+    launch: Launch | SweepLaunch
     memories: list  # Each array's whole buffer as it was before; one copy for each buffer.
     starts: list  # Where the loop starts in each.
     scalars: list
-    expected: list  # The outputs' buffers afterwards.
+    expected: list  # The buffers afterwards.
 
     def addresses(self):
         return [memory.ctypes.data + start for memory, start in zip(self.memories, self.starts)]
@@ -37,18 +42,29 @@ class RecordingKernel:
     def run(self, buffers, offsets, scalars):
         program, loop = self._program, self._loop
         copies = {id(buffer): _aligned_copy(buffer.bytes) for buffer in buffers}
-        starts = [offset + shift for offset, shift in zip(offsets, array_shifts(program, loop))]
-        BlockKernel(translate(program), loop).run(buffers, offsets, scalars)
-        expected = [buffer.bytes.copy() for buffer in buffers[-len(program.outputs) :]]
+        is_sweep = isinstance(loop, Sweep)
+        shifts = array_shifts(program, loop.kept if is_sweep else loop)
+        starts = [offset + shift for offset, shift in zip(offsets, shifts)]
+        if is_sweep:
+            kernel, launch = (
+                SweepKernel(SweepRoutine(program), loop),
+                plan_sweep(program, loop, starts),
+            )
+        else:
+            kernel, launch = (
+                BlockKernel(translate(program), loop),
+                plan_launch(program, loop, starts),
+            )
+        kernel.run(buffers, offsets, scalars)
+        expected = [buffer.bytes.copy() for buffer in buffers]
         memories = [copies[id(buffer)] for buffer in buffers]
-        self._runs.append(
-            Run(plan_launch(program, loop, starts), memories, starts, scalars, expected)
-        )
+        self._runs.append(Run(launch, memories, starts, scalars, expected))
 
 
 def _forget_plans():
     plan.plan_result.cache_clear()
     plan.plan_update.cache_clear()
+    plan.plan_scatter.cache_clear()
 
 
 def record(call):
@@ -56,7 +72,8 @@ def record(call):
     runs = []
     _forget_plans()
     try:
-        with mock.patch.object(HOST, "prepare", lambda *work: RecordingKernel(runs, *work)):
+        prepare = partial(RecordingKernel, runs)
+        with mock.patch.multiple(HOST, prepare=prepare, prepare_sweep=prepare):
             call("cpu")
     finally:
         _forget_plans()
@@ -67,7 +84,9 @@ def batches(runs, size):
     """Distinct launches, grouped so that each is compiled with just the headers it asks for."""
     groups = {}
     for variant, launch in {run.launch.variant: run.launch for run in runs}.items():
-        generated = source.generate(variant)
+        generated = (generate_sweep if isinstance(launch, SweepLaunch) else source.generate)(
+            variant
+        )
         groups.setdefault(generated.headers, []).append((launch, generated.body))
     return [
         (headers, members[start : start + size])

@@ -10,6 +10,7 @@ import gparray as xp
 from tests.kernels.cases import CASES
 from tests.kernels.nvrtc_compiler import compile_batch
 from tests.kernels.recording import batches, record
+from tests.kernels.sweep_cases import SWEEP_CASES
 
 pytestmark = pytest.mark.xdist_group("nvrtc")
 
@@ -21,7 +22,8 @@ def compile_calls(calls, architecture="sm_90"):
     groups = batches([run for call in calls for run in record(call)], 40)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         ptx = "".join(pool.map(lambda group: compile_batch(*group, architecture), groups))
-    assert ptx.count(".entry kernel") == sum(len(members) for _, members in groups) > 0
+    launches = [launch for _, members in groups for launch, _ in members]
+    assert ptx.count(".entry kernel") == sum(len(getattr(x, "stages", [x])) for x in launches) > 0
     return ptx
 
 
@@ -56,3 +58,9 @@ def test_dense_arrays_move_in_16_byte_packs(dtype):
     assert re.search(r"st\.global\S*\.(v4\.[ubf]32|v2\.[ubf]64)", ptx)
     assert ".local" not in ptx
     assert not re.search(r"ld\.param\.[ub]8", ptx)
+
+
+def test_every_reduction_compiles_and_none_flushes():
+    ptx = compile_calls(case.call for case in SWEEP_CASES if "random" not in case.name)
+    assert "shfl.sync" in ptx
+    assert not set(re.findall(r"\S*\.ftz\.f32\S*", ptx)) - {"rsqrt.approx.ftz.f32"}

@@ -63,7 +63,7 @@ def test_several_steps_through_the_host_compiler(tmp_path):
             check_cancelling_program(dtype, "C", device)
             check_cancelling_program(dtype, "F", device)
 
-    runs = [each for each in record(check_all) if len(each.expected) == 3]
+    runs = [each for each in record(check_all) if len(each.launch.variant.program.outputs) == 3]
     assert len(runs) == 2 * len(DTYPES)
     entries = host_compiler.build(runs, tmp_path)
     for each in runs:

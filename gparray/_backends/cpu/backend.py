@@ -1,17 +1,21 @@
 """The cpu device."""
 
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from gparray._backends.base import Backend, Buffer, Kernel
-from gparray._backends.cpu.kernel import BlockKernel, Routine, translate
+from gparray._backends.cpu.kernel import BlockKernel, translate
 from gparray._backends.cpu.memory import HostBuffer, bytes_at
+from gparray._backends.cpu.sweep import SweepKernel, SweepRoutine
 from gparray._core.device import Device
-from gparray._core.dtypes import HostArray
-from gparray._core.loop import Loop
+from gparray._core.dtypes import HostArray, to_dtype
+from gparray._core.loop import Loop, Sweep
 from gparray._core.program import Program
+from gparray._core.strides import Layout
+from gparray._ops.library import Library
 
 
 class CpuBackend(Backend):
@@ -26,7 +30,24 @@ class CpuBackend(Backend):
         return HostBuffer(bytes_at(address, nbytes, owner))
 
     def prepare(self, program: Program, loop: Loop) -> Kernel:
-        return BlockKernel(self._routine(program), loop)
+        return BlockKernel(self._routine(translate, program), loop)
+
+    def prepare_sweep(self, program: Program, sweep: Sweep) -> Kernel:
+        return SweepKernel(self._routine(SweepRoutine, program), sweep)
+
+    @np.errstate(all="ignore")
+    def call(
+        self, routine: Library, arrays: Sequence[tuple[Buffer, Layout]], options: Sequence[Any]
+    ) -> list[tuple[Layout, object]]:
+        views = [
+            np.ndarray(shape, dtype, cast(HostBuffer, buffer).bytes, offset, strides)
+            for buffer, (shape, strides, offset, dtype) in arrays
+        ]
+        results = routine.numpy(*views, *options)
+        return [
+            (Layout(each.shape, each.strides, each.ctypes.data, to_dtype(each.dtype)), each)
+            for each in map(np.asarray, results if isinstance(results, tuple) else [results])
+        ]
 
     def upload(self, buffer: Buffer, data: HostArray) -> None:
         cast(HostBuffer, buffer).bytes[: len(data)] = data
@@ -41,6 +62,6 @@ class CpuBackend(Backend):
         if stream is not None:
             raise ValueError(f"the cpu device has no streams, so stream must be None, not {stream}")
 
-    def _translate(self, program: Program) -> Routine:
+    def _translate(self, translator: Callable[[Program], Any], program: Program) -> Any:
         self.compiles += 1
-        return translate(program)
+        return translator(program)

@@ -20,6 +20,7 @@ from gparray._core.loop import Loop
 from gparray._core.program import Program
 from gparray._core.shapes import Shape
 from gparray._ops.elementwise import BlockFunction
+from gparray._ops.numpy_indirect import HostTable
 
 # The size of one block of all the values together.
 _SCRATCH_BYTES = 1 << 20
@@ -52,7 +53,7 @@ def translate(program: Program) -> Routine:
     return Routine(program, dtypes, calls, block_size, is_direct)
 
 
-def _blocks(shape: Shape, block_size: int) -> Iterator[_BlockIndex]:
+def block_indices(shape: Shape, block_size: int) -> Iterator[_BlockIndex]:
     """Indices that cover the shape, each taking a run of one axis and all of the later ones."""
     axis = len(shape) - 1
     while axis > 0 and shape[axis] <= block_size:
@@ -74,19 +75,62 @@ def _positions(shape: Shape, strides: Sequence[int], start: int, index: _BlockIn
     return total.reshape(-1)
 
 
+class Operands:
+    """Finds a Program's arrays, tables and positions along a Loop."""
+
+    def __init__(self, program: Program, loop: Loop) -> None:
+        self._shape = loop.shape
+        self._arrays = program.inputs_of_kind("array")
+        places = list(zip(program.strided_values(), loop.strides, loop.shifts))
+        inputs = {place[0]: place for place in places[: len(places) - len(program.outputs)]}
+        self._positions = [inputs[value] for value in program.inputs_of_kind("position")]
+        in_memory = program.inputs_of_kind("array", "table")
+        self._input_count = len(in_memory)
+        self._memories = [
+            (value, program.dtype_of(value), strides, shift)
+            for value, strides, shift in (
+                *(inputs.get(value, (value, None, 0)) for value in in_memory),
+                *places[len(inputs) :],
+            )
+        ]
+
+    def open(
+        self, buffers: Sequence[Buffer], offsets: Sequence[int]
+    ) -> tuple[dict[int, Any], list[HostArray]]:
+        """The input arrays and tables by their values, and the outputs."""
+        found: list[tuple[int, Any]] = []
+        for (value, dtype, strides, shift), buffer, offset in zip(self._memories, buffers, offsets):
+            memory = cast(HostBuffer, buffer).bytes
+            if strides is None:
+                start, rest = divmod(offset, dtype.itemsize)
+                count = (len(memory) - rest) // dtype.itemsize
+                found.append((value, HostTable(np.ndarray(count, dtype, memory, rest), start)))
+            else:
+                view = np.ndarray(self._shape, dtype, memory, offset + shift, strides)
+                found.append((value, view))
+        return dict(found[: self._input_count]), [view for _, view in found[self._input_count :]]
+
+    def block(self, inputs: dict[int, Any], index: _BlockIndex) -> dict[int, Any]:
+        """The inputs, with one contiguous block of each array and position."""
+        values = inputs | {value: inputs[value][index].ravel() for value in self._arrays}
+        for value, strides, shift in self._positions:
+            values[value] = _positions(self._shape, strides, shift, index)
+        return values
+
+
 class BlockKernel:
     def __init__(self, routine: Routine, loop: Loop) -> None:
         self._routine = routine
         self._shape = loop.shape
         program = routine.program
-        positions = program.inputs_of_kind("position")
-        operands = list(zip(program.strided_values(), loop.strides, loop.shifts))
-        self._arrays = [operand for operand in operands if operand[0] not in positions]
-        self._positions = [operand for operand in operands if operand[0] in positions]
+        self._operands = Operands(program, loop)
+        self._arrays = program.inputs_of_kind("array")
         self._scalars = program.inputs_of_kind("scalar")
+        self._first_strided = program.strided_values()[0]
         self._block_size = min(routine.block_size, math.prod(loop.shape))
         self._is_direct = routine.is_direct and all(
-            strides == (routine.dtypes[value].itemsize,) for value, strides, _ in operands
+            strides == (routine.dtypes[value].itemsize,)
+            for value, strides in zip(program.strided_values(), loop.strides)
         )
 
     @np.errstate(all="ignore")
@@ -94,35 +138,27 @@ class BlockKernel:
         self, buffers: Sequence[Buffer], offsets: Sequence[int], scalars: Sequence[np.generic]
     ) -> None:
         program, dtypes, calls, _, _ = self._routine
-        views = [
-            (value, np.ndarray(self._shape, dtypes[value], memory.bytes, offset + shift, strides))
-            for (value, strides, shift), memory, offset in zip(
-                self._arrays, cast(Sequence[HostBuffer], buffers), offsets
-            )
-        ]
-        inputs, outputs = views[: -len(program.outputs)], views[-len(program.outputs) :]
-        is_in_place = any(np.may_share_memory(a, b) for _, a in inputs for _, b in outputs)
+        inputs, outputs = self._operands.open(buffers, offsets)
+        is_in_place = any(np.may_share_memory(inputs[a], b) for a in self._arrays for b in outputs)
         if self._is_direct and not is_in_place:
             function, arguments, _ = calls[0]
-            function(*[inputs[argument][1] for argument in arguments], out=outputs[0][1])
+            function(*[inputs[argument] for argument in arguments], out=outputs[0])
             return
         scratch = {
             value: np.full(self._block_size, scalar, dtypes[value])
             for value, scalar in zip(self._scalars, scalars)
         }
 
-        for index in _blocks(self._shape, self._block_size):
-            values = {value: view[index].ravel() for value, view in inputs}
-            for value, strides, shift in self._positions:
-                values[value] = _positions(self._shape, strides, shift, index)
+        for index in block_indices(self._shape, self._block_size):
+            values = self._operands.block(inputs, index)
             copies = []
-            for value, view in outputs:
+            for value, view in zip(program.outputs, outputs):
                 block = view[index]
                 if is_in_place or value in values or not block.flags.c_contiguous:
                     copies.append((value, block))
                 else:
                     values[value] = block.ravel()
-            count = block.size
+            count = block.size if outputs else len(values[self._first_strided])
             for value in self._scalars:
                 values[value] = scratch[value][:count]
             for function, arguments, value in calls:

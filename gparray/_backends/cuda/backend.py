@@ -4,6 +4,7 @@ All our work goes to the device's legacy default stream, whatever CuPy's current
 and PyTorch use that stream too unless told otherwise, so shared memory needs no extra care.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
@@ -14,13 +15,23 @@ import numpy as np
 from cupy.cuda import get_current_stream, runtime
 
 from gparray._backends.base import Backend, Buffer, Kernel
-from gparray._backends.cuda import limits, source
-from gparray._backends.cuda.launch import Launch, Variant, array_shifts, plan_launch
+from gparray._backends.cuda import library, limits, source
+from gparray._backends.cuda.geometry import Arguments
+from gparray._backends.cuda.launch import Variant, array_shifts, plan_launch
+from gparray._backends.cuda.sweep_launch import (
+    SweepLaunch,
+    SweepVariant,
+    plan_sweep,
+    stage_functions,
+)
+from gparray._backends.cuda.sweep_source import generate_sweep, sweep_entries
 from gparray._core.device import Device
 from gparray._core.dlpack_abi import LEGACY_STREAM
-from gparray._core.dtypes import HostArray
-from gparray._core.loop import Loop
+from gparray._core.dtypes import DType, HostArray
+from gparray._core.loop import Loop, Sweep
 from gparray._core.program import Program
+from gparray._core.strides import Layout
+from gparray._ops.library import Library
 
 _NO_ORDERING = -1  # As DLPack numbers it.
 _ALIGNMENT_MASK = limits.PACK_BYTES - 1
@@ -31,6 +42,7 @@ class CudaBackend(Backend):
         super().__init__(device)
         self._index = device.index
         self.compiled = lru_cache(maxsize=4096)(self._compile)
+        self.compiled_sweep = lru_cache(maxsize=4096)(self._compile_sweep)
         self._check_toolchain()
 
     def is_current(self) -> bool:
@@ -62,7 +74,22 @@ class CudaBackend(Backend):
         return buffer
 
     def prepare(self, program: Program, loop: Loop) -> Kernel:
-        return _CudaKernel(self, program, loop)
+        return _LoopKernel(self, program, loop)
+
+    def prepare_sweep(self, program: Program, sweep: Sweep) -> Kernel:
+        return _SweepKernel(self, program, sweep)
+
+    def call(
+        self, routine: Library, arrays: Sequence[tuple[Buffer, Layout]], options: Sequence[Any]
+    ) -> list[tuple[Layout, object]]:
+        with self.made_current():
+            return library.call(routine, arrays, options)
+
+    def can_multiply(self, dtype: DType, batch: int, rows: int, inner: int, columns: int) -> bool:
+        return library.can_multiply(dtype, batch, rows, inner, columns)
+
+    def can_call(self, routine: Library) -> bool:
+        return library.can_call(routine)
 
     def upload(self, buffer: Buffer, data: HostArray) -> None:
         with self.made_current():
@@ -96,6 +123,18 @@ class CudaBackend(Backend):
         code += source.align_arguments(argument_bytes)
         return _elementwise_kernel(name, argument_bytes, source.ELEMENTWISE_CALL, code)
 
+    def _compile_sweep(self, variant: SweepVariant) -> list[Any]:
+        """A kernel for each stage."""
+        self.compiles += 1
+        generated = generate_sweep(variant)
+        code = source.standalone(generated) + sweep_entries(variant, generated.name)
+        with self.made_current():
+            module = cupy.RawModule(code=code, options=source.COMPILE_OPTIONS)
+            return [
+                module.get_function(f"{generated.name}_{function}")
+                for function in stage_functions(variant)
+            ]
+
     def _check_toolchain(self) -> None:
         """Fails now, while the CPU can still be chosen, if CuPy cannot build or run kernels."""
         with self.made_current():
@@ -121,7 +160,11 @@ def as_cupy_array(foreign: object) -> object:
     return cupy.asarray(foreign)
 
 
-class _CudaKernel:
+# Takes the addresses and the scalars, on the current device and stream.
+_Start = Callable[[list[int], Sequence[np.generic]], None]
+
+
+class _CudaKernel(ABC):
     """Keeps a launch for each alignment of the operands that it has met."""
 
     def __init__(self, backend: CudaBackend, program: Program, loop: Loop) -> None:
@@ -129,7 +172,7 @@ class _CudaKernel:
         self._program = program
         self._loop = loop
         self._shifts = array_shifts(program, loop)
-        self._launches: dict[tuple[int, ...], tuple[Launch, Callable[[np.void], None]]] = {}
+        self._starts: dict[tuple[int, ...], _Start] = {}
 
     def run(
         self, buffers: Sequence[Buffer], offsets: Sequence[int], scalars: Sequence[np.generic]
@@ -140,27 +183,59 @@ class _CudaKernel:
             addresses.append(address)
             alignment.append(address & _ALIGNMENT_MASK)
         key = tuple(alignment)
-        launch, start = self._launches.get(key) or self._plan(key)
-        arguments = np.void(launch.arguments(addresses, scalars))
+        start = self._starts.get(key)
+        if start is None:
+            if len(self._starts) >= 64:
+                self._starts.clear()
+            start = self._starts[key] = self._plan(key)
         if self._backend.is_current():
-            start(arguments)
+            start(addresses, scalars)
         else:
             with self._backend.made_current():
-                start(arguments)
+                start(addresses, scalars)
 
-    def _plan(self, alignment: tuple[int, ...]) -> tuple[Launch, Callable[[np.void], None]]:
-        launch = plan_launch(self._program, self._loop, alignment)
-        kernel = self._backend.compiled(launch.variant, launch.layout.size)
-        start: Callable[[np.void], None]
-        if launch.variant.tile_side:
-            start = partial(_start_tiled, kernel, launch.threads // limits.BLOCK_THREADS)
-        else:
-            start = partial(kernel, size=launch.threads, block_size=limits.BLOCK_THREADS)
-        if len(self._launches) >= 64:
-            self._launches.clear()
-        self._launches[alignment] = launch, start
-        return launch, start
+    @abstractmethod
+    def _plan(self, alignment: tuple[int, ...]) -> _Start: ...
 
 
-def _start_tiled(kernel: Any, blocks: int, arguments: np.void) -> None:
-    kernel((blocks,), (limits.BLOCK_THREADS,), (arguments,))
+class _LoopKernel(_CudaKernel):
+    def _plan(self, alignment: tuple[int, ...]) -> _Start:
+        variant, threads, arguments = plan_launch(self._program, self._loop, alignment)
+        kernel = self._backend.compiled(variant, arguments.layout.size)
+        return partial(
+            _start_tiled if variant.tile_side else _start_elementwise, kernel, threads, arguments
+        )
+
+
+class _SweepKernel(_CudaKernel):
+    def __init__(self, backend: CudaBackend, program: Program, sweep: Sweep) -> None:
+        super().__init__(backend, program, sweep.kept)
+        self._sweep = sweep
+
+    def _plan(self, alignment: tuple[int, ...]) -> _Start:
+        launch = plan_sweep(self._program, self._sweep, alignment)
+        return partial(_start_sweep, self._backend.compiled_sweep(launch.variant), launch)
+
+
+def _start_elementwise(
+    kernel: Any, threads: int, arguments: Arguments, addresses: list[int], scalars: Any
+) -> None:
+    packed = np.void(arguments.pack(addresses, scalars))
+    kernel(packed, size=threads, block_size=limits.BLOCK_THREADS)
+
+
+def _start_tiled(
+    kernel: Any, threads: int, arguments: Arguments, addresses: list[int], scalars: Any
+) -> None:
+    packed = np.void(arguments.pack(addresses, scalars))
+    kernel((threads // limits.BLOCK_THREADS,), (limits.BLOCK_THREADS,), (packed,))
+
+
+def _start_sweep(
+    kernels: list[Any], launch: SweepLaunch, addresses: list[int], scalars: Any
+) -> None:
+    # The pool may take this back at once, since whatever reuses it is queued behind these kernels.
+    scratch = cupy.cuda.alloc(launch.scratch_bytes)
+    packed = np.void(launch.arguments.pack([*addresses, scratch.ptr], scalars))
+    for kernel, stage in zip(kernels, launch.stages):
+        kernel(stage.blocks, (limits.BLOCK_THREADS,), (packed,))

@@ -8,7 +8,7 @@ ARGUMENT_BYTES = 4096
 # Loops are padded to one of these ranks, so that few kernels serve all shapes.
 RANKS = (1, 2, 3, 4, 8, 16, 32, 64)
 
-# Counts and offsets below this use 32-bit arithmetic. The margin covers a last, partial warp.
+# Counts and offsets below this use 32-bit arithmetic. The margin covers a last, partial block.
 INDEX32_LIMIT = 2**31 - 2**16
 
 # A thread's elements are unrolled. This caps their instructions, and so the time to compile.
@@ -27,3 +27,21 @@ TILE_BYTES = 16 * 1024
 # Narrower or smaller arrays are better served by the cache than by mostly empty tiles.
 TILE_MIN_EXTENT = 16
 TILE_MIN_ELEMENTS = 4096
+
+# Reductions and scans aim for this many threads, but give none fewer packs than this for a part.
+SWEEP_THREADS = 2**19
+SWEEP_PACKS_PER_PART = 16
+# What a thread loads at once: packs, or single elements.
+SWEEP_PACKS = 4
+SWEEP_SINGLES = 8
+# Adjacent threads read this much adjacent memory where they can.
+SWEEP_RUN_BYTES = 512
+SCAN_CODE_SIZE = 16
+# Below this size one kernel serves every layout up to this rank, since compiling costs the most.
+SMALL_SWEEP_ELEMENTS = 4096
+SMALL_SWEEP_RANK = 4
+
+# cuBLAS takes extents as 32-bit integers.
+BLAS_EXTENT_LIMIT = 2**31
+# CuPy's integer product lays 64-row tiles along a grid axis of 65,535 blocks.
+INTEGER_PRODUCT_ROWS = 64 * 65535

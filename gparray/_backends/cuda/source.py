@@ -30,16 +30,25 @@ class Source(NamedTuple):
 
 def generate(variant: Variant) -> Source:
     program = widen_narrow_floats(variant.program)
-    headers = {"tile" if variant.tile_side else "access"}
+    headers = headers_of(program) | {"tile" if variant.tile_side else "access"}
+    walk = _tiled_walk(variant) if variant.tile_side else _elementwise_walk(variant)
+    body = _arguments(variant) + compute_function(program, "compute") + walk
+    return Source(kernel_name(variant.program), headers, body)
+
+
+def kernel_name(program: Program) -> str:
+    return "_".join(["gparray", *(step.operation for step in program.steps[:4])])
+
+
+def headers_of(program: Program) -> frozenset[str]:
+    headers = set()
     for step in program.steps:
         record = BY_NAME[step.operation]
         is_complex = program.dtype_of(step.arguments[0]) in dtypes.COMPLEX
         headers.add(
             record.complex_header if is_complex and record.complex_header else record.header
         )
-    walk = _tiled_walk(variant) if variant.tile_side else _elementwise_walk(variant)
-    name = "_".join(["gparray", *(step.operation for step in variant.program.steps[:4])])
-    return Source(name, frozenset(headers), _arguments(variant) + _compute(program) + walk)
+    return frozenset(headers)
 
 
 def align_arguments(size: int) -> str:
@@ -68,20 +77,43 @@ extern "C" __global__ void __launch_bounds__({limits.BLOCK_THREADS})
 """
 
 
-def _type(program: Program, value: int) -> str:
+def type_name(program: Program, value: int) -> str:
     dtype = program.dtype_of(value)
     return "bool" if dtype == dtypes.BOOL else f"gp::{dtype.name}"
 
 
-def _lines(lines: list[str], depth: int) -> str:
-    return ("\n" + "  " * depth).join(lines)
+def lines(statements: list[str], depth: int) -> str:
+    return ("\n" + "  " * depth).join(statements)
+
+
+def _input_type(program: Program, value: int) -> str:
+    return type_name(program, value) + ("*" if program.inputs[value].kind == "table" else "")
+
+
+def address_fields(program: Program) -> list[str]:
+    fields = [
+        f"{'const ' if program.inputs[v].kind == 'array' else ''}{type_name(program, v)}* in{v};"
+        for v in program.inputs_of_kind("array", "table")
+    ]
+    return fields + [f"{type_name(program, v)}* out{k};" for k, v in enumerate(program.outputs)]
+
+
+def scalar_fields(program: Program) -> list[str]:
+    return [f"alignas(8) {type_name(program, v)} in{v};" for v in program.inputs_of_kind("scalar")]
+
+
+def element_arguments(program: Program, pack: str) -> list[str]:
+    """The inputs for element ``k`` of the packs, whose names fit the pattern ``pack``."""
+    patterns = {"scalar": "a.in{}", "table": "gp::global(a.in{})"}
+    return [
+        patterns.get(each.kind, pack + ".at[k]").format(v) for v, each in enumerate(program.inputs)
+    ]
 
 
 def _arguments(variant: Variant) -> str:
-    """The struct that ``Launch.arguments`` fills."""
+    """The struct that ``Arguments.pack`` fills."""
     program = variant.program
-    fields = [f"const {_type(program, v)}* in{v};" for v in program.inputs_of_kind("array")]
-    fields += [f"{_type(program, v)}* out{k};" for k, v in enumerate(program.outputs)]
+    fields = address_fields(program)
     fields += [f"gp::int64 in{v};" for v in program.inputs_of_kind("position")]
     fields += [
         f"gp::Grid<Index, {variant.rank}> grid;",
@@ -89,49 +121,49 @@ def _arguments(variant: Variant) -> str:
     ]
     if variant.tile_side:
         fields.append("Index plane[2];")
-    fields += [f"alignas(8) {_type(program, v)} in{v};" for v in program.inputs_of_kind("scalar")]
+    fields += scalar_fields(program)
     return f"""
 using Index = gp::int{8 * variant.index_bytes};
 using gp::Access;
 
 struct Arguments {{
-  {_lines(fields, 1)}
+  {lines(fields, 1)}
 }};
 """
 
 
-def _compute(program: Program) -> str:
+def compute_function(program: Program, name: str) -> str:
     """The Program for one element, which every kind of kernel shares."""
-    parameters = [f"{_type(program, v)} v{v}" for v in range(len(program.inputs))]
-    parameters += [f"{_type(program, v)}& out{k}" for k, v in enumerate(program.outputs)]
-    lines = []
+    parameters = [f"{_input_type(program, v)} v{v}" for v in range(len(program.inputs))]
+    parameters += [f"{type_name(program, v)}& out{k}" for k, v in enumerate(program.outputs)]
+    statements = []
     for value, step in enumerate(program.steps, len(program.inputs)):
-        result_type = _type(program, value)
+        result_type = type_name(program, value)
         function = step.operation + (f"<{result_type}>" if step.operation == "astype" else "")
         arguments = ", ".join(f"v{argument}" for argument in step.arguments)
-        lines.append(f"const {result_type} v{value} = gp::{function}({arguments});")
-    lines += [f"out{k} = v{value};" for k, value in enumerate(program.outputs)]
+        statements.append(f"const {result_type} v{value} = gp::{function}({arguments});")
+    statements += [f"out{k} = v{value};" for k, value in enumerate(program.outputs)]
     return f"""
-GP_INLINE void compute({", ".join(parameters)}) {{
-  {_lines(lines, 1)}
+GP_INLINE void {name}({", ".join(parameters)}) {{
+  {lines(statements, 1)}
 }}
 """
 
 
 def _input_packs(program: Program) -> list[str]:
     values = program.inputs_of_kind("array", "position")
-    return [f"gp::Pack<{_type(program, v)}, width> in{v}[packs] = {{}};" for v in values]
+    return [f"gp::Pack<{type_name(program, v)}, width> in{v}[packs] = {{}};" for v in values]
 
 
 def _compute_pack(program: Program) -> list[str]:
     """Computes ``out*`` from pack ``p`` of the inputs."""
-    arguments = [
-        f"a.in{v}" if each.kind == "scalar" else f"in{v}[p].at[k]"
-        for v, each in enumerate(program.inputs)
-    ]
+    arguments = element_arguments(program, "in{}[p]")
     arguments += [f"out{k}.at[k]" for k in range(len(program.outputs))]
     return [
-        *(f"gp::Pack<{_type(program, v)}, width> out{k};" for k, v in enumerate(program.outputs)),
+        *(
+            f"gp::Pack<{type_name(program, v)}, width> out{k};"
+            for k, v in enumerate(program.outputs)
+        ),
         "#pragma unroll",
         f"for (int k = 0; k < width; ++k) compute({', '.join(arguments)});",
     ]
@@ -157,14 +189,14 @@ constexpr int warp = {limits.WARP_THREADS}, gap = warp * whole_width;
 // All of a thread's packs, or one element of the array's tail.
 template <bool Whole> GP_INLINE void visit(const Arguments& a, Index first) {{
   constexpr int width = Whole ? whole_width : 1, packs = Whole ? whole_packs : 1;
-  {_lines(_input_packs(program), 1)}
+  {lines(_input_packs(program), 1)}
   #pragma unroll
   for (int p = 0; p < packs; ++p) {{
-    {_lines(loads, 2)}
+    {lines(loads, 2)}
   }}
   #pragma unroll
   for (int p = 0; p < packs; ++p) {{
-    {_lines(_compute_pack(program) + stores, 2)}
+    {lines(_compute_pack(program) + stores, 2)}
   }}
 }}
 
@@ -191,7 +223,7 @@ def _tiled_walk(variant: Variant) -> str:
         if n >= len(inputs):
             stores.append(f"gp::store_to_row<Access::{access}>({address}, {name});")
         elif variant.transposed[n]:
-            tiles.append(f"gp::Tile<{_type(program, inputs[n])}, {side}> {name};")
+            tiles.append(f"gp::Tile<{type_name(program, inputs[n])}, {side}> {name};")
             fills.append(
                 f"walk.fill<Access::{access}>(tiles.{name}, a.{name}, a.strides[{n}], thread);"
             )
@@ -208,12 +240,12 @@ constexpr int width = {variant.width};
 using Walk = gp::TileWalk<Index, {variant.rank}, {side}, width, {limits.BLOCK_THREADS}>;
 
 struct Tiles {{
-  {_lines(tiles, 1)}
+  {lines(tiles, 1)}
 }};
 
 GP_INLINE void fill(const Arguments& a, Tiles& tiles, unsigned block, unsigned thread) {{
   const Walk walk(a.grid, a.plane, block);
-  {_lines(fills, 1)}
+  {lines(fills, 1)}
 }}
 
 GP_INLINE void finish(const Arguments& a, const Tiles& tiles, unsigned block, unsigned thread) {{
@@ -222,12 +254,12 @@ GP_INLINE void finish(const Arguments& a, const Tiles& tiles, unsigned block, un
   constexpr int packs = Walk::packs_computed_together;
   #pragma unroll 1
   for (int first = 0; first < Walk::packs; first += packs) {{
-    {_lines(_input_packs(program), 2)}
+    {lines(_input_packs(program), 2)}
     {each_pack}
-      {_lines(loads, 3)}
+      {lines(loads, 3)}
     }}
     {each_pack}
-      {_lines(_compute_pack(program) + stores, 3)}
+      {lines(_compute_pack(program) + stores, 3)}
     }}
   }}
 }}

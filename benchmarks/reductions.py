@@ -1,0 +1,69 @@
+"""Reductions of 1 GiB of float32, beside CuPy, PyTorch and a plain device copy."""
+
+import itertools
+import statistics
+from functools import partial
+from typing import Any
+
+import cupy
+import torch
+
+import gparray as xp
+from benchmarks.bandwidth import INPUT_BYTES, copy_rate, evaluated, seconds
+from benchmarks.report import describe_gpu, finish, print_header, print_row
+
+FUNCTIONS = ("sum", "max", "argmax", "var")
+SHAPES = ((16384, 16384), (2**22, 64), (2**25, 8), (64, 2**22))
+AXES = (None, 0, 1)
+
+
+def reduce(name: str, axis: int | None, ns: Any, x: Any) -> Any:
+    if ns is not torch:
+        return getattr(ns, name)(x, axis=axis)
+    options = {"correction": 0} if name == "var" else {}
+    return getattr(torch, "amax" if name == "max" else name)(x, dim=axis, **options)
+
+
+def peer_seconds(call: Any) -> float:
+    """Some take most of a second, so those are timed once."""
+    once = seconds(call, rounds=1, calls=1)
+    return once if once > 0.01 else seconds(call, rounds=3)
+
+
+def shares(name: str, axis: int | None, tensor: torch.Tensor, ceiling: float) -> list[float]:
+    """Of the copy rate: gparray's, CuPy's and PyTorch's."""
+    job = partial(reduce, name, axis)
+    ours = partial(evaluated, job, xp.asarray(tensor, copy=True))
+    got = torch.from_dlpack(ours())
+    torch.testing.assert_close(got, job(torch, tensor.double()).to(got.dtype))
+    peers = (partial(job, cupy, cupy.from_dlpack(tensor)), partial(job, torch, tensor))
+    times = [seconds(ours), *map(peer_seconds, peers)]
+    return [(INPUT_BYTES + got.nbytes) / time / ceiling for time in times]
+
+
+def main() -> None:
+    ceiling = max(copy_rate() for _ in range(3))
+    print(f"{describe_gpu()}\nDevice copy: {ceiling / 1e9:,.0f} GB/s")
+    print("Each cell: gparray / CuPy / PyTorch, in percent of the copy rate")
+    print_header("Shape", "Axis", *(f"`{name}`" for name in FUNCTIONS))
+    values, rows = torch.randn(INPUT_BYTES // 4, device="cuda"), []
+    for shape, axis in itertools.product(SHAPES, AXES):
+        row = [shares(name, axis, values.view(shape), ceiling) for name in FUNCTIONS]
+        cells = (" / ".join(f"{100 * s:.{0 if s >= 0.1 else 1}f}" for s in each) for each in row)
+        print_row(shape, "all" if axis is None else axis, *cells)
+        rows += row
+    for library, column in zip(("gparray", "CuPy", "PyTorch"), zip(*rows)):
+        print(
+            f"{library}: geometric mean {statistics.geometric_mean(column):.1%}, lowest {min(column):.1%}"
+        )
+    ours = [each[0] for each in rows]
+    finish(
+        [
+            ("geometric mean of at least 90%", statistics.geometric_mean(ours) >= 0.9),
+            ("lowest share of at least 80%", min(ours) >= 0.8),
+        ]
+    )
+
+
+if __name__ == "__main__":
+    main()

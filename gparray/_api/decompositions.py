@@ -1,0 +1,141 @@
+"""Matrix decompositions. Each takes a stack of matrices in the last two axes."""
+
+from typing import Literal, NamedTuple
+
+from gparray._api.array import Array
+from gparray._api.conversion import ArrayLike
+from gparray._api.creation import empty, tril
+from gparray._api.matrices import (
+    as_matrices,
+    identities,
+    in_working_dtype,
+    restored,
+    run,
+    scaled,
+    unscaled,
+)
+from gparray._core import dtypes
+from gparray._core.promotion import promote
+from gparray._ops import library
+from gparray._ops.library import Library
+
+
+class EigResult(NamedTuple):
+    eigenvalues: Array
+    eigenvectors: Array
+
+
+class EighResult(NamedTuple):
+    eigenvalues: Array
+    eigenvectors: Array
+
+
+class QRResult(NamedTuple):
+    Q: Array
+    R: Array
+
+
+class SVDResult(NamedTuple):
+    U: Array
+    S: Array
+    Vh: Array
+
+
+def cholesky(x: ArrayLike, /, *, upper: bool = False) -> Array:
+    """The lower Cholesky factor, or the upper one. Only that triangle of ``x`` is read."""
+    array = as_matrices("cholesky", x, square=True)
+    working = in_working_dtype(array.mT if upper else array)
+    if working.size:
+        (factor,) = run("cholesky", library.CHOLESKY, working)
+    else:
+        factor = identities(working.shape, working)
+    return restored(factor.mT if upper else factor, array.dtype)
+
+
+def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
+    """``Q`` with orthonormal columns and upper triangular ``R``, whose product is ``x``."""
+    if mode not in ("reduced", "complete"):
+        raise ValueError(f"qr: mode must be 'reduced' or 'complete', not {mode!r}")
+    array = as_matrices("qr", x)
+    working = in_working_dtype(array)
+    if working.size:
+        working, factor = scaled("qr", working, must_be_finite=False)
+        q, r = run("qr", library.QR, working, mode)
+        r = unscaled(r, factor[..., None])
+    else:
+        *batch, rows, columns = array.shape
+        inner = rows if mode == "complete" else min(rows, columns)
+        q, r = (identities((*batch, *each), working) for each in ((rows, inner), (inner, columns)))
+    return QRResult(restored(q, array.dtype), restored(r, array.dtype))
+
+
+def scaled_svd(caller: str, x: Array, full_matrices: bool | None) -> tuple[list[Array], Array]:
+    """U, S and Vh, or S alone for None, in the working dtype; and the factor that S lacks."""
+    working = in_working_dtype(x)
+    if working.size:
+        working, factor = scaled(caller, working, must_be_finite=True)
+        if full_matrices is None:
+            return run(caller, library.SVDVALS, working), factor
+        return run(caller, library.SVD, working, full_matrices), factor
+    *batch, rows, columns = x.shape
+    count, real = min(rows, columns), dtypes.component_dtype(working.dtype)
+    values, factor = (empty((*batch, n), dtype=real, device=x.device) for n in (count, 1))
+    factor[...] = 1
+    if full_matrices is None:
+        return [values], factor
+    u = identities((*batch, rows, rows if full_matrices else count), working)
+    vh = identities((*batch, columns if full_matrices else count, columns), working)
+    return [u, values, vh], factor
+
+
+def svd(x: ArrayLike, /, *, full_matrices: bool = True) -> SVDResult:
+    """``U``, the singular values from the largest down, and ``Vh``."""
+    array = as_matrices("svd", x)
+    (u, values, vh), factor = scaled_svd("svd", array, bool(full_matrices))
+    return SVDResult(*(restored(each, array.dtype) for each in (u, unscaled(values, factor), vh)))
+
+
+def svdvals(x: ArrayLike, /) -> Array:
+    """The singular values, from the largest down."""
+    array = as_matrices("svdvals", x)
+    (values,), factor = scaled_svd("svdvals", array, None)
+    return restored(unscaled(values, factor), array.dtype)
+
+
+def _eigen(routine: Library, x: ArrayLike, *, is_hermitian: bool) -> list[Array]:
+    """The eigenvalues, and the eigenvectors if the routine or an empty stack gives them."""
+    array = as_matrices(routine.name, x, square=True)
+    working = in_working_dtype(array)
+    if working.size:
+        read = tril(working) if is_hermitian else working
+        working, factor = scaled(routine.name, read, must_be_finite=True)
+        values, *vectors = run(routine.name, routine, working)
+        results = [unscaled(values, factor), *vectors]
+    else:
+        dtype = working.dtype if is_hermitian else promote(working.dtype, dtypes.COMPLEX64)
+        value_dtype = dtypes.component_dtype(dtype) if is_hermitian else dtype
+        results = [
+            empty(array.shape[:-1], dtype=value_dtype, device=array.device),
+            empty(array.shape, dtype=dtype, device=array.device),
+        ]
+    return [restored(each, array.dtype) for each in results]
+
+
+def eigh(x: ArrayLike, /) -> EighResult:
+    """Ascending eigenvalues and their eigenvectors, from a Hermitian matrix's lower triangle."""
+    return EighResult(*_eigen(library.EIGH, x, is_hermitian=True))
+
+
+def eigvalsh(x: ArrayLike, /) -> Array:
+    """Ascending eigenvalues, from a Hermitian matrix's lower triangle."""
+    return _eigen(library.EIGVALSH, x, is_hermitian=True)[0]
+
+
+def eig(x: ArrayLike, /) -> EigResult:
+    """The eigenvalues and right eigenvectors, always complex."""
+    return EigResult(*_eigen(library.EIG, x, is_hermitian=False))
+
+
+def eigvals(x: ArrayLike, /) -> Array:
+    """The eigenvalues, always complex."""
+    return _eigen(library.EIGVALS, x, is_hermitian=False)[0]

@@ -1,0 +1,158 @@
+"""The standard's manipulation functions that copy."""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+
+from gparray._api import conversion, gathering, statistical
+from gparray._api.array import Array
+from gparray._api.conversion import ArrayLike, as_array
+from gparray._api.creation import allocate, full
+from gparray._api.data_types import operand_type
+from gparray._api.dispatch import apply, write
+from gparray._api.manipulation import expand_dims, reshape, sliced
+from gparray._core import dtypes
+from gparray._core.promotion import common_dtype
+from gparray._core.shapes import IntsLike, Shape, to_axis, to_ints
+from gparray._core.strides import broadcast_strides, memory_order
+from gparray._engine.operands import Position, Table
+from gparray._ops.elementwise import CAST_TO, COPY, SEARCH_RIGHT
+from gparray._ops.views import RESHAPE, SELECT
+
+
+def with_common_dtype(caller: str, objects: Iterable[ArrayLike]) -> list[Array]:
+    """Arrays on one device. Numbers become 0-d arrays of the dtype that all promote to."""
+    if not isinstance(objects, Iterable):
+        raise TypeError(f"{caller} takes a sequence of arrays, not {type(objects).__name__}")
+    backend, operands = conversion.to_operands(caller, list(objects))
+    if not operands:
+        raise ValueError(f"{caller} needs at least one array")
+    dtype = common_dtype(map(operand_type, operands))
+    return [
+        each if isinstance(each, Array) else full((), each, dtype=dtype, device=backend.device)
+        for each in operands
+    ]
+
+
+def join(caller: str, arrays: Sequence[Array], axis: int) -> Array:
+    first = arrays[0].shape
+    for x in arrays:
+        if x.ndim != len(first) or _with_extent(x.shape, axis, 0) != _with_extent(first, axis, 0):
+            raise ValueError(f"{caller}: shapes {first} and {x.shape} differ outside axis {axis}")
+    shape = _with_extent(first, axis, sum(x.shape[axis] for x in arrays))
+    dtype = common_dtype({x.dtype for x in arrays})
+    order = memory_order(shape, [*{broadcast_strides(x.shape, x.strides, x.shape) for x in arrays}])
+    like = tuple(len(order) - order.index(each) for each in range(len(order)))
+    out = allocate(caller, shape, dtype, arrays[0]._storage.backend, like)
+    start = 0
+    for x in arrays:
+        stop = start + x.shape[axis]
+        write(
+            sliced(out, axis, slice(start, stop)), COPY if x.dtype == dtype else CAST_TO[dtype], x
+        )
+        start = stop
+    return out
+
+
+def _with_extent(shape: Shape, axis: int, extent: int) -> Shape:
+    return (*shape[:axis], extent, *shape[axis + 1 :])
+
+
+def concat(arrays: Iterable[ArrayLike], /, *, axis: int | None = 0) -> Array:
+    """The arrays joined along an axis, or flattened and joined if ``axis`` is None."""
+    given = with_common_dtype("concat", arrays)
+    if axis is None:
+        return join("concat", [reshape(x, x.size) for x in given], 0)
+    return join("concat", given, to_axis("concat", axis, given[0].ndim))
+
+
+def stack(arrays: Iterable[ArrayLike], /, *, axis: int = 0) -> Array:
+    """Arrays of one shape, joined along a new axis."""
+    given = with_common_dtype("stack", arrays)
+    for x in given:
+        if x.shape != given[0].shape:
+            raise ValueError(f"stack: shapes {given[0].shape} and {x.shape} differ")
+    axis = to_axis("stack", axis, given[0].ndim + 1)
+    return join("stack", [expand_dims(x, axis) for x in given], axis)
+
+
+def _repeated(caller: str, x: Array, counts: Sequence[int], *, is_each: bool) -> Array:
+    """Repeats each element along each axis, or else the whole axis."""
+    if min(counts, default=0) < 0:
+        raise ValueError(f"{caller}: cannot repeat {min(counts)} times")
+    shape = [extent * count for extent, count in zip(x.shape, counts)]
+    out = allocate(caller, shape, x.dtype, x._storage.backend)
+    # Each axis becomes two, of which the source does not move along one.
+    axes: list[tuple[int, int, int]] = []
+    for extent, count, source, target in zip(x.shape, counts, x.strides, out.strides):
+        if is_each:
+            axes += [(extent, source, target * count), (count, 0, target)]
+        else:
+            axes += [(count, 0, target * extent), (extent, source, target)]
+    extents, sources, targets = zip(*axes) if axes else ((), (), ())
+    write(apply(RESHAPE, out, extents, targets), COPY, apply(RESHAPE, x, extents, sources))
+    return out
+
+
+def tile(x: ArrayLike, repetitions: IntsLike, /) -> Array:
+    """``x`` repeated whole along each of the last axes."""
+    array, counts = as_array(x), to_ints("tile", "repetitions", repetitions)
+    array = reshape(array, (1,) * (len(counts) - array.ndim) + array.shape)
+    return _repeated("tile", array, (1,) * (array.ndim - len(counts)) + counts, is_each=False)
+
+
+def repeat(x: ArrayLike, repeats: ArrayLike, /, *, axis: int | None = None) -> Array:
+    """Each element repeated along an axis. An array of counts makes this wait for the device."""
+    _, (array, counts) = conversion.to_operands("repeat", [as_array(x), repeats])
+    if axis is None:
+        array, axis = reshape(array, array.size), 0
+    axis = to_axis("repeat", axis, array.ndim)
+    extent, is_array = array.shape[axis], isinstance(counts, Array)
+    dtype = common_dtype([operand_type(counts)])
+    if dtype not in dtypes.EXACT and (not is_array or counts.size):
+        raise TypeError(f"repeat: repeats must be integers, not {dtype}")
+    if is_array and counts.shape not in ((), (1,), (extent,)):
+        raise ValueError(
+            f"repeat: repeats has shape {counts.shape}, but the axis has size {extent}"
+        )
+    if not is_array or counts.size <= 1:
+        count = int(counts) if not is_array or counts.size else 0
+        return _repeated(
+            "repeat", array, _with_extent((1,) * array.ndim, axis, count), is_each=True
+        )
+
+    if (fewest := int(statistical.min(counts))) < 0:
+        raise ValueError(f"repeat: cannot repeat {fewest} times")
+    if float(statistical.sum(counts, dtype=dtypes.FLOAT64)) >= 2**62:
+        raise ValueError("repeat: the counts add up to more elements than memory can address")
+    ends = statistical.cumulative_sum(counts, dtype=dtypes.INT64)
+    positions = Position((1,), (int(ends[-1]),))
+    return gathering.take(array, apply(SEARCH_RIGHT, Table(ends), extent, positions), axis=axis)
+
+
+def roll(x: ArrayLike, /, shift: IntsLike, *, axis: IntsLike | None = None) -> Array:
+    """The elements shifted round along these axes, or along the flattened array."""
+    array, shifts = as_array(x), to_ints("roll", "shift", shift)
+    if axis is None:
+        return reshape(roll(reshape(array, array.size), shifts, axis=0), array.shape)
+    axes = [to_axis("roll", each, array.ndim) for each in to_ints("roll", "axis", axis)]
+    if len(shifts) != len(axes) and 1 not in (len(shifts), len(axes)):
+        raise ValueError(f"roll: {len(shifts)} shifts for {len(axes)} axes")
+    totals = [0] * array.ndim
+    for pair in range(len(axes) if len(shifts) == 1 else len(shifts)):
+        totals[axes[pair % len(axes)]] += shifts[pair % len(shifts)]
+
+    moves = []
+    for extent, total in zip(array.shape, totals):
+        whole, cut = range(extent), total % max(extent, 1)
+        halves = [(whole[cut:], whole[:-cut]), (whole[:cut], whole[-cut:])]
+        moves.append(halves if cut else [(whole, whole)])
+    if math.prod(map(len, moves)) > 8:  # Each axis doubles the pieces, so take one by itself.
+        first = next(each for each, pieces in enumerate(moves) if len(pieces) > 1)
+        array, totals[first] = roll(array, totals[first], axis=first), 0
+        return roll(array, totals, axis=range(array.ndim))
+    out = allocate("roll", array.shape, array.dtype, array._storage.backend, array.strides)
+    for pieces in itertools.product(*moves):
+        target, source = (tuple(piece[side] for piece in pieces) for side in (0, 1))
+        write(apply(SELECT, out, target), COPY, apply(SELECT, array, source))
+    return out

@@ -1,0 +1,130 @@
+"""Reads an index as NumPy does."""
+
+import operator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gparray._api import conversion, dispatch, nested
+from gparray._api.array import Array
+from gparray._core import dtypes
+from gparray._core.shapes import MAX_DIMENSIONS, Shape
+from gparray._ops.views import PERMUTE, SELECT
+
+
+class Key(NamedTuple):
+    """``view`` has the integers and slices applied. Its axes from ``place`` on await ``indices``.
+
+    An integer array takes one axis, and a mask as many as it has.
+    """
+
+    view: Array
+    place: int = 0
+    indices: tuple[Array, ...] = ()
+    axes: tuple[int, ...] = ()  # Of the original array, for error messages.
+
+
+def read_key(x: Array, given: tuple[Any, ...]) -> Key:
+    entries = [_read_entry(x, entry) for entry in given]
+    selection, starts = _select(x.shape, entries)
+    view = dispatch.apply(SELECT, x, tuple(selection))
+    if Array not in map(type, entries):
+        return Key(view)
+
+    def view_axis(start: int) -> int:
+        return sum(not isinstance(each, int) for each in selection[:start])
+
+    indices, axes = [], []
+    taken: list[int] = []
+    for entry, start in zip(entries, starts):
+        if isinstance(entry, Array):
+            indices.append(entry if entry.ndim else entry[None])
+            axes.append(sum(each is not None for each in selection[:start]))
+            taken += range(view_axis(start), view_axis(start) + (_axes_taken(entry) or 1))
+    # Beside an array an integer counts as one. If anything parts them, their axes come first.
+    advanced = [at for at, entry in enumerate(entries) if isinstance(entry, (Array, int))]
+    place = taken[0] if advanced[-1] - advanced[0] < len(advanced) else 0
+    others = [axis for axis in range(view.ndim) if axis not in taken]
+    view = dispatch.apply(PERMUTE, view, (*others[:place], *taken, *others[place:]))
+    return Key(view, place, tuple(indices), tuple(axes))
+
+
+def _axes_taken(entry: Any) -> int:
+    if isinstance(entry, Array):
+        return entry.ndim if entry.dtype == dtypes.BOOL else 1
+    return entry is not None and entry is not Ellipsis
+
+
+def _select(shape: Shape, entries: list[Any]) -> tuple[list[int | range | None], list[int]]:
+    """A selection in which arrays take whole axes, and where each entry starts in it."""
+    ellipses = sum(entry is Ellipsis for entry in entries)
+    if ellipses > 1:
+        raise IndexError("an index can have only one ellipsis")
+    indexed = sum(map(_axes_taken, entries))
+    if indexed > len(shape):
+        raise IndexError(f"too many indices: {indexed} for an array of shape {shape}")
+
+    selection: list[int | range | None] = []
+    starts, axis = [], 0
+    for entry in entries if ellipses else (*entries, Ellipsis):
+        starts.append(len(selection))
+        if type(entry) is int or type(entry) is slice:
+            extent = shape[axis]
+            if type(entry) is int and not -extent <= entry < extent:
+                raise IndexError(f"index {entry} is out of range for axis {axis} of size {extent}")
+            selection.append(range(extent)[entry])
+            axis += 1
+            continue
+        count = len(shape) - indexed if entry is Ellipsis else _axes_taken(entry)
+        extents = shape[axis : axis + count]
+        if isinstance(entry, Array) and entry.dtype == dtypes.BOOL:
+            _check_mask(entry.shape, extents, axis)
+            extents = entry.shape
+        selection += map(range, extents) if count or entry is Ellipsis else [None]
+        axis += count
+    if len(selection) > MAX_DIMENSIONS:
+        check_rank(sum(not isinstance(entry, int) for entry in selection))
+    return selection, starts
+
+
+def _check_mask(shape: Shape, extents: Shape, axis: int) -> None:
+    # The standard lets a mask have no elements along any axis.
+    if any(extent not in (0, wanted) for extent, wanted in zip(shape, extents)):
+        raise IndexError(
+            f"a mask of shape {shape} does not fit the extents {extents} from axis {axis}"
+        )
+
+
+def check_rank(ndim: int) -> None:
+    if ndim > MAX_DIMENSIONS:
+        raise IndexError(f"the result would exceed the limit of {MAX_DIMENSIONS} dimensions")
+
+
+def _read_entry(x: Array, entry: Any) -> Any:
+    """None, an ellipsis, an int, a slice, a mask, or an integer array with axes."""
+    if entry is None or entry is Ellipsis or type(entry) in (int, slice):
+        return entry
+    is_mask = isinstance(entry, (bool, np.bool_)) or getattr(entry, "dtype", None) == dtypes.BOOL
+    if is_mask or isinstance(entry, nested.SEQUENCES) or getattr(entry, "ndim", 0):
+        return to_indices("indexing", x, entry, dtypes.EXACT)
+    try:
+        return operator.index(entry)
+    except TypeError:
+        raise IndexError(
+            "an index is an integer, a slice, None, an ellipsis, or an array of integers or "
+            f"bools, not {entry!r}"
+        ) from None
+
+
+def to_indices(caller: str, x: Array, indices: Any, accepted: frozenset[dtypes.DType]) -> Array:
+    """The indices as an array on the device of ``x``."""
+    try:
+        _, (_, array) = conversion.to_arrays(caller, [x, indices])
+    except (OverflowError, TypeError) as error:
+        raise IndexError(f"{caller}: cannot use these indices: {error}") from None
+    if isinstance(indices, nested.SEQUENCES) and not array.size and array.dtype not in accepted:
+        return conversion.convert(array, dtypes.INT64)
+    if array.dtype not in accepted:
+        kinds = "integers or bools" if dtypes.BOOL in accepted else "integers"
+        raise IndexError(f"{caller}: an index array must hold {kinds}, not {array.dtype}")
+    return array

@@ -1,0 +1,157 @@
+"""Products of vectors, matrices and tensors."""
+
+import math
+from collections.abc import Sequence
+from typing import SupportsIndex
+
+from gparray._api import conversion
+from gparray._api.array import Array
+from gparray._api.conversion import ArrayLike, convert
+from gparray._api.creation import allocate
+from gparray._api.dispatch import apply, write
+from gparray._api.manipulation import (
+    broadcast_to,
+    in_c_order,
+    moveaxis,
+    permute_dims,
+    reshape,
+)
+from gparray._api.reducing import Axes, cast, result
+from gparray._core import dtypes
+from gparray._core.promotion import promote
+from gparray._core.shapes import (
+    IntsLike,
+    broadcast_shapes,
+    check_size,
+    to_axes,
+    to_axis,
+    to_int,
+)
+from gparray._core.strides import leading_dimension, reshaped_strides
+from gparray._engine.operands import Fused
+from gparray._ops.elementwise import CONJ, MULTIPLY, SUBTRACT
+from gparray._ops.library import MATMUL
+from gparray._ops.reductions import SUM
+
+
+def _sum_of_products(caller: str, a: Array, b: Array, *, conjugate: bool = False) -> Array:
+    """Along the last axis, with no temporary."""
+    dtype = promote(a.dtype, b.dtype)
+    first, second = (cast(x, dtypes.widened(dtype)) for x in (a, b))
+    if conjugate and a.dtype in dtypes.COMPLEX:
+        first = Fused(CONJ, first)
+    axes = Axes(caller, broadcast_shapes(caller, [a.shape, b.shape]), -1, False)
+    return result(axes.reduce(SUM, Fused(MULTIPLY, first, second), 0), dtype)
+
+
+def _for_library(x: Array, shape: tuple[int, ...], dtype: dtypes.DType) -> Array:
+    """A stack with three axes, copied only if the library could not read it."""
+    x = convert(x, dtype)
+    if leading_dimension(x._layout) is None or min(x.strides) < 0 or x._address % dtype.itemsize:
+        x = in_c_order(x)
+    return reshape(broadcast_to(x, shape + x.shape[-2:]), (math.prod(shape), *x.shape[-2:]))
+
+
+def _multiply_stacks(a: Array, b: Array, batch: tuple[int, ...]) -> Array:
+    (rows, inner), columns = a.shape[-2:], b.shape[-1]
+    dtype, count = promote(a.dtype, b.dtype), math.prod(batch)
+    shape = (*batch, rows, columns)
+    check_size("matmul", shape, dtype.itemsize)
+    is_empty = 0 in (count, rows, inner, columns)
+    if is_empty or rows == columns == 1:
+        return _sum_of_products("matmul", a[..., None, :], b.mT[..., None, :, :])
+    tall = (count * rows, inner)
+    if count > 1 and b.size == inner * columns and reshaped_strides(a._layout, tall):
+        return reshape(_multiply_stacks(reshape(a, tall), reshape(b, b.shape[-2:]), ()), shape)
+    if not a._storage.backend.can_multiply(dtype, count, rows, inner, columns):
+        return _sum_of_products("matmul", a[..., None, :], b.mT[..., None, :, :])
+    working = dtypes.FLOAT32 if dtype in dtypes.FLOAT8 else dtype
+    (product,) = apply(MATMUL, _for_library(a, batch, working), _for_library(b, batch, working))
+    return reshape(convert(product, dtype), shape)
+
+
+def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """``x1 @ x2``. Integers are exact and wrap, and float32 keeps all its bits."""
+    _, (a, b) = conversion.to_arrays("matmul", [x1, x2])
+    if not (a.ndim and b.ndim) or a.shape[-1] != b.shape[-min(b.ndim, 2)]:
+        raise ValueError(f"matmul: cannot multiply shapes {a.shape} and {b.shape}")
+    try:
+        batch = broadcast_shapes("matmul", [a.shape[:-2], b.shape[:-2]])
+    except ValueError:
+        raise ValueError(
+            f"matmul: the stacks of shapes {a.shape} and {b.shape} cannot be broadcast together"
+        ) from None
+    product = _multiply_stacks(a if a.ndim > 1 else a[None], b if b.ndim > 1 else b[:, None], batch)
+    if min(a.ndim, b.ndim) > 1:
+        return product
+    return reshape(product, batch + a.shape[-2:-1] + (b.shape[-1:] if b.ndim > 1 else ()))
+
+
+def tensordot(x1: ArrayLike, x2: ArrayLike, /, *, axes: int | Sequence[IntsLike] = 2) -> Array:
+    """Sums products over pairs of axes: those listed, or the last and the first ``axes``."""
+    _, (a, b) = conversion.to_arrays("tensordot", [x1, x2])
+    if isinstance(axes, SupportsIndex):
+        count = to_int("tensordot", "axes", axes)
+        if not 0 <= count <= min(a.ndim, b.ndim):
+            raise ValueError(
+                f"tensordot: cannot sum {count} axes of shapes {a.shape} and {b.shape}"
+            )
+        axes = (range(a.ndim - count, a.ndim), range(count))
+    if not isinstance(axes, Sequence) or len(axes) != 2:
+        raise ValueError(f"tensordot: axes must be an integer or two sequences, not {axes!r}")
+    a_summed, b_summed = (
+        to_axes("tensordot", axes[0], a.ndim),
+        to_axes("tensordot", axes[1], b.ndim),
+    )
+    extents = [a.shape[axis] for axis in a_summed]
+    if extents != [b.shape[axis] for axis in b_summed]:
+        raise ValueError(
+            f"tensordot: axes {a_summed} of shape {a.shape} do not match "
+            f"axes {b_summed} of shape {b.shape}"
+        )
+    a = permute_dims(a, [*(axis for axis in range(a.ndim) if axis not in a_summed), *a_summed])
+    b = permute_dims(b, [*b_summed, *(axis for axis in range(b.ndim) if axis not in b_summed)])
+    rows, columns = a.shape[: a.ndim - len(extents)], b.shape[len(extents) :]
+    inner = math.prod(extents)
+    a, b = reshape(a, (math.prod(rows), inner)), reshape(b, (inner, math.prod(columns)))
+    return reshape(_multiply_stacks(a, b, ()), rows + columns)
+
+
+def _vectors_last(caller: str, x1: ArrayLike, x2: ArrayLike, axis: int) -> tuple[Array, Array]:
+    _, given = conversion.to_arrays(caller, [x1, x2])
+    a, b = (moveaxis(x, to_axis(caller, axis, x.ndim), -1) for x in given)
+    if a.shape[-1] != b.shape[-1]:
+        raise ValueError(
+            f"{caller}: shapes {given[0].shape} and {given[1].shape} differ along axis {axis}"
+        )
+    return a, b
+
+
+def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
+    """The sum of ``conj(x1) * x2`` along an axis."""
+    return _sum_of_products("vecdot", *_vectors_last("vecdot", x1, x2, axis), conjugate=True)
+
+
+def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
+    """The cross product of the 3-vectors along an axis."""
+    a, b = _vectors_last("cross", x1, x2, axis)
+    dtype = promote(a.dtype, b.dtype)
+    if a.shape[-1] != 3:
+        raise ValueError(f"cross: axis {axis} has size {a.shape[-1]}, not 3")
+    if dtype == dtypes.BOOL:
+        raise TypeError("cross needs numeric input, not bool")
+    out = allocate(
+        "cross", broadcast_shapes("cross", [a.shape, b.shape]), dtype, a._storage.backend
+    )
+    for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+        forward, backward = (Fused(MULTIPLY, a[..., m], b[..., n]) for m, n in ((j, k), (k, j)))
+        write(out[..., i], SUBTRACT, forward, backward)
+    return moveaxis(out, -1, axis)
+
+
+def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """The matrix of ``x1[i] * x2[j]``."""
+    _, (a, b) = conversion.to_arrays("outer", [x1, x2])
+    if a.ndim != 1 or b.ndim != 1:
+        raise ValueError(f"outer needs two vectors, not shapes {a.shape} and {b.shape}")
+    return apply(MULTIPLY, a[:, None], b)

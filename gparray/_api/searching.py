@@ -1,0 +1,93 @@
+"""The standard's searching functions. ``where`` is among the elementwise ones."""
+
+from typing import Literal
+
+from gparray._api import conversion, gathering, operands
+from gparray._api.array import Array
+from gparray._api.compaction import Compaction
+from gparray._api.conversion import ArrayLike, as_array, convert
+from gparray._api.data_types import operand_type
+from gparray._api.dispatch import apply
+from gparray._api.keys import Key, to_indices
+from gparray._api.manipulation import in_c_order
+from gparray._api.reducing import Axes, cast, require_real, result
+from gparray._core import dtypes
+from gparray._core.dtypes import BOOL, INT64
+from gparray._core.promotion import common_dtype
+from gparray._core.shapes import IntsLike, to_axis
+from gparray._core.strides import dense_strides, memory_order
+from gparray._engine.operands import Fused, Position, Table
+from gparray._ops import reductions
+from gparray._ops.elementwise import FLOOR_DIVIDE, REMAINDER, SEARCH_LEFT, SEARCH_RIGHT
+from gparray._ops.reductions import Reduction
+
+
+def _place(operation: Reduction, x: ArrayLike, axis: int | None, keepdims: bool) -> Array:
+    caller, array = operation.name, as_array(x)
+    require_real(caller, array)
+    if axis is not None:
+        axis = to_axis(caller, axis, array.ndim)
+    elif array.ndim > 1 and memory_order(array.shape, [array.strides])[-1] != array.ndim - 1:
+        array = in_c_order(array)  # The search goes in C order, which would waste most reads.
+    return result(Axes(caller, array.shape, axis, keepdims).reduce(operation, array, None), INT64)
+
+
+def argmax(x: ArrayLike, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
+    """The index of the first NaN, or else of the first largest value."""
+    return _place(reductions.ARGMAX, x, axis, keepdims)
+
+
+def argmin(x: ArrayLike, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
+    """The index of the first NaN, or else of the first smallest value."""
+    return _place(reductions.ARGMIN, x, axis, keepdims)
+
+
+def count_nonzero(
+    x: ArrayLike, /, *, axis: IntsLike | None = None, keepdims: bool = False
+) -> Array:
+    """How many elements are not zero."""
+    array = as_array(x)
+    axes = Axes("count_nonzero", array.shape, axis, keepdims)
+    return result(axes.reduce(reductions.SUM, cast(cast(array, BOOL), INT64), 0), INT64)
+
+
+def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
+    """For each axis, the indices of the elements that are not zero, in C order."""
+    array = as_array(x)
+    if not array.ndim:
+        raise ValueError("nonzero needs one axis or more, not a 0-d array")
+    steps = dense_strides(array.shape, 1)
+    flat = Compaction(convert(array, BOOL)).select(Position(steps))
+    if array.ndim == 1:
+        return (flat,)
+    return tuple(
+        apply(REMAINDER, Fused(FLOOR_DIVIDE, flat, step), extent)
+        for step, extent in zip(steps, array.shape)
+    )
+
+
+def searchsorted(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    /,
+    *,
+    side: Literal["left", "right"] = "left",
+    sorter: ArrayLike | None = None,
+) -> Array:
+    """Where each of ``x2`` would go in the sorted vector ``x1``, on this side of equal values."""
+    if side not in ("left", "right"):
+        raise ValueError(f"searchsorted: side must be 'left' or 'right', not {side!r}")
+    _, (ordered, values) = conversion.to_operands("searchsorted", [x1, x2])
+    if getattr(ordered, "ndim", 0) != 1:
+        shape = getattr(ordered, "shape", ())
+        raise ValueError(f"searchsorted: x1 must have one axis, not shape {shape}")
+    if sorter is not None:
+        order = to_indices("searchsorted", ordered, sorter, dtypes.INTEGRAL)
+        if order.shape != ordered.shape:
+            raise ValueError(f"searchsorted: sorter has shape {order.shape}, not {ordered.shape}")
+        ordered = gathering.gather("searchsorted", Key(ordered, 0, (order,), (0,)))
+    values = operands.comparable(values, ordered)
+    dtype = common_dtype([ordered.dtype, operand_type(values)])
+    table = Table(in_c_order(ordered, dtypes.widened(dtype)))
+    wanted = cast(cast(values, dtype), dtypes.widened(dtype))
+    return apply(SEARCH_LEFT if side == "left" else SEARCH_RIGHT, table, ordered.size, wanted)

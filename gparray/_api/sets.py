@@ -1,0 +1,103 @@
+"""The standard's set functions. Unique values are sorted; each NaN is one, and -0 equals +0."""
+
+from typing import NamedTuple
+
+from gparray._api import conversion, utility
+from gparray._api.array import Array
+from gparray._api.compaction import Compaction
+from gparray._api.conversion import ArrayLike, as_array, convert
+from gparray._api.creation import empty, full_like, ones
+from gparray._api.dispatch import apply, write
+from gparray._api.manipulation import reshape
+from gparray._api.operands import compare
+from gparray._api.searching import searchsorted
+from gparray._api.sorting import argsort, sort
+from gparray._core import dtypes
+from gparray._core.dtypes import BOOL, INT64, UINT64
+from gparray._engine.operands import Fused, Position, Table
+from gparray._ops.elementwise import CAST_TO, EQUAL, GATHER, MINIMUM, NOT_EQUAL, SCATTER
+
+
+class UniqueAllResult(NamedTuple):
+    values: Array
+    indices: Array
+    inverse_indices: Array
+    counts: Array
+
+
+class UniqueCountsResult(NamedTuple):
+    values: Array
+    counts: Array
+
+
+class UniqueInverseResult(NamedTuple):
+    values: Array
+    inverse_indices: Array
+
+
+class _Runs:
+    """The runs of equal elements in the sorted array."""
+
+    def __init__(self, x: ArrayLike, *, needs_order: bool) -> None:
+        self._x = as_array(x)
+        flat = reshape(self._x, self._x.size, copy=needs_order or None)
+        if needs_order:
+            self.order = argsort(flat)
+        ordered = apply(GATHER, Table(flat), self.order) if needs_order else sort(flat)
+        is_first = ones(flat.shape, dtype=BOOL, device=flat.device)
+        write(is_first[1:], NOT_EQUAL, ordered[1:], ordered[:-1])
+        self.firsts = Compaction(is_first)
+        self.values = self.firsts.select(ordered)
+
+    def counts(self) -> Array:
+        return utility.diff(self.firsts.select(Position((1,))), append=self._x.size)
+
+    def inverse_indices(self) -> Array:
+        inverse = empty(self._x.shape, dtype=INT64, device=self._x.device)
+        ranks = Fused(CAST_TO[INT64], self.firsts.ranks)
+        write(inverse, SCATTER, self.order, ranks, True)
+        return inverse
+
+
+def unique_values(x: ArrayLike, /) -> Array:
+    """The distinct values."""
+    return _Runs(x, needs_order=False).values
+
+
+def unique_counts(x: ArrayLike, /) -> UniqueCountsResult:
+    """The distinct values, and how often each occurs."""
+    runs = _Runs(x, needs_order=False)
+    return UniqueCountsResult(runs.values, runs.counts())
+
+
+def unique_inverse(x: ArrayLike, /) -> UniqueInverseResult:
+    """The distinct values, and each element's index among them."""
+    runs = _Runs(x, needs_order=True)
+    return UniqueInverseResult(runs.values, runs.inverse_indices())
+
+
+def unique_all(x: ArrayLike, /) -> UniqueAllResult:
+    """The distinct values, their first flat indices, each element's index, and the counts."""
+    runs = _Runs(x, needs_order=True)
+    indices = runs.firsts.select(runs.order)
+    return UniqueAllResult(runs.values, indices, runs.inverse_indices(), runs.counts())
+
+
+def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:
+    """Whether each element of ``x1`` equals some element of ``x2``."""
+    _, (wanted, members) = conversion.to_operands("isin", [x1, x2])
+    test = NOT_EQUAL if invert else EQUAL
+    if not isinstance(members, Array):
+        return compare(test, wanted, members)
+    if not isinstance(wanted, Array):
+        return (utility.all if invert else utility.any)(compare(test, wanted, members))
+    if not members.size:
+        return full_like(wanted, bool(invert), dtype=BOOL)
+    members, keys = reshape(members, members.size), wanted
+    if UINT64 in (wanted.dtype, members.dtype) and {wanted.dtype, members.dtype} & dtypes.SIGNED:
+        # These promote to float64, which would round. The last comparison is by value.
+        members = convert(members, members.dtype if members.dtype == UINT64 else INT64)
+        keys = convert(wanted, members.dtype)
+    ordered = sort(members)
+    places = Fused(MINIMUM, searchsorted(ordered, keys), ordered.size - 1)
+    return apply(test, wanted, Fused(GATHER, Table(ordered), places))

@@ -1,0 +1,47 @@
+"""The standard's sorting functions. NaN sorts last, and complex numbers by real part first."""
+
+from gparray._api.array import Array
+from gparray._api.conversion import ArrayLike, as_array
+from gparray._api.creation import allocate, zeros_like
+from gparray._api.dispatch import apply, write
+from gparray._api.manipulation import flip, moveaxis
+from gparray._core import dtypes
+from gparray._core.shapes import to_axis
+from gparray._ops.elementwise import CAST_TO, COPY, SORT_KEY, SUBTRACT
+from gparray._ops.library import ARGSORT, SORT
+
+
+def _keys(x: Array, axis: int, descending: bool) -> Array:
+    """A copy for the library, with the axis last. Reversed twice, a descending sort is stable."""
+    lines = moveaxis(flip(x, axis=axis) if descending else x, axis, -1)
+    keys = allocate("sort", lines.shape, dtypes.widened(x.dtype), x._storage.backend)
+    write(keys, SORT_KEY if x.dtype in dtypes.REAL_FLOATING else COPY, lines)
+    return keys
+
+
+def sort(
+    x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: bool = True
+) -> Array:
+    """A sorted copy."""
+    array = as_array(x)
+    axis = to_axis("sort", axis, array.ndim)
+    if not array.size:
+        return apply(COPY, array)
+    (ordered,) = apply(SORT, _keys(array, axis, descending), bool(stable))
+    if descending or ordered.dtype != array.dtype:
+        ordered = apply(CAST_TO[array.dtype], ordered[..., ::-1] if descending else ordered)
+    return moveaxis(ordered, -1, axis)
+
+
+def argsort(
+    x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: bool = True
+) -> Array:
+    """The indices that sort ``x``. Equal elements keep their order, whatever ``stable`` is."""
+    array = as_array(x)
+    axis = to_axis("argsort", axis, array.ndim)
+    if not array.size:
+        return zeros_like(array, dtype=dtypes.INT64)
+    (order,) = apply(ARGSORT, _keys(array, axis, descending))
+    if descending:
+        order = apply(SUBTRACT, array.shape[axis] - 1, order[..., ::-1])
+    return moveaxis(order, -1, axis)

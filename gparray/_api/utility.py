@@ -1,0 +1,56 @@
+"""The standard's utility functions."""
+
+from gparray._api.array import Array
+from gparray._api.conversion import ArrayLike, as_array
+from gparray._api.dispatch import apply
+from gparray._api.joining import join, with_common_dtype
+from gparray._api.manipulation import broadcast_to, sliced
+from gparray._api.reducing import Axes, cast, result
+from gparray._core.dtypes import BOOL
+from gparray._core.shapes import IntsLike, to_axis, to_int
+from gparray._ops import reductions
+from gparray._ops.elementwise import COPY, NOT_EQUAL, SUBTRACT
+
+
+def all(x: ArrayLike, /, *, axis: IntsLike | None = None, keepdims: bool = False) -> Array:
+    """Whether no element is zero. NaN counts as true."""
+    array = as_array(x)
+    axes = Axes("all", array.shape, axis, keepdims)
+    return result(axes.reduce(reductions.MIN, cast(array, BOOL), True), BOOL)
+
+
+def any(x: ArrayLike, /, *, axis: IntsLike | None = None, keepdims: bool = False) -> Array:
+    """Whether some element is not zero. NaN counts as true."""
+    array = as_array(x)
+    axes = Axes("any", array.shape, axis, keepdims)
+    return result(axes.reduce(reductions.MAX, cast(array, BOOL), False), BOOL)
+
+
+def diff(
+    x: ArrayLike,
+    /,
+    *,
+    axis: int = -1,
+    n: int = 1,
+    prepend: ArrayLike | None = None,
+    append: ArrayLike | None = None,
+) -> Array:
+    """``x[i + 1] - x[i]`` along an axis, ``n`` times over. Bools give ``!=``."""
+    order = to_int("diff", "n", n)
+    if order < 0:
+        raise ValueError(f"diff: n must not be negative, but is {order}")
+    if prepend is None and append is None:
+        array = as_array(x)
+        axis = to_axis("diff", axis, array.ndim)
+    else:
+        x = as_array(x)
+        axis = to_axis("diff", axis, x.ndim)
+        edge = [1 if each == axis else extent for each, extent in enumerate(x.shape)]
+        pieces = with_common_dtype("diff", [p for p in (prepend, x, append) if p is not None])
+        array = join("diff", [p if p.ndim else broadcast_to(p, edge) for p in pieces], axis)
+    # Once the axis is empty, further differences change nothing.
+    order = min(order, array.shape[axis])
+    for _ in range(order):
+        later, earlier = sliced(array, axis, slice(1, None)), sliced(array, axis, slice(-1))
+        array = apply(NOT_EQUAL if array.dtype == BOOL else SUBTRACT, later, earlier)
+    return array if order else apply(COPY, array)

@@ -1,0 +1,105 @@
+"""The operations of ``_ops/library.py``, in NVIDIA's libraries, over views of our memory."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any, cast
+
+import cupy
+import cupyx
+import numpy as np
+
+from gparray._backends.base import Buffer
+from gparray._backends.cuda import blas, limits
+from gparray._core import dtypes
+from gparray._core.dtypes import DType, to_dtype
+from gparray._core.strides import Layout
+from gparray._ops import library as ops
+
+
+def call(
+    routine: ops.Library, arrays: Sequence[tuple[Buffer, Layout]], options: Sequence[Any]
+) -> list[tuple[Layout, object]]:
+    if routine is ops.MATMUL and arrays[0][1].dtype in dtypes.FLOATING:
+        return [blas.multiply(*arrays)]
+    views = [
+        cupy.ndarray(shape, dtype, cast(Any, buffer) + offset, strides)
+        for buffer, (shape, strides, offset, dtype) in arrays
+    ]
+    # By default CuPy ignores cuSOLVER's status, and returns garbage for a singular matrix.
+    with cupyx.errstate(linalg="raise"):
+        results = _FUNCTIONS[routine](*views, *options)
+    return [
+        (Layout(each.shape, each.strides, each.data.ptr, to_dtype(each.dtype)), each)
+        for each in (results if isinstance(results, tuple) else [results])
+    ]
+
+
+def can_multiply(dtype: DType, batch: int, rows: int, inner: int, columns: int) -> bool:
+    if dtype in dtypes.FLOATING:
+        return max(batch, rows, inner, columns) < limits.BLAS_EXTENT_LIMIT
+    largest = batch * max(rows * inner, inner * columns, rows * columns)
+    return largest < limits.BLAS_EXTENT_LIMIT and rows <= limits.INTEGER_PRODUCT_ROWS
+
+
+@cache
+def can_call(routine: ops.Library) -> bool:
+    if routine not in (ops.EIG, ops.EIGVALS):
+        return True
+    from cupyx.cusolver import check_availability  # This loads cuSOLVER.
+
+    return bool(check_availability("geev"))
+
+
+def _sort(x: Any, is_stable: bool) -> Any:
+    x.sort()  # Thrust's sorts are all stable.
+    return x
+
+
+def _fft(x: Any, axes: tuple[int, ...], is_inverse: bool) -> Any:
+    if is_inverse:
+        return cupy.fft.ifftn(x, axes=axes, norm="forward")
+    return cupy.fft.fftn(x, axes=axes)
+
+
+def _irfft(x: Any, n: int) -> Any:
+    from cupyx.scipy.fft import irfft  # This imports SciPy, where it is installed.
+
+    return irfft(x, n, norm="forward", overwrite_x=True)
+
+
+def _one_by_one_if_needed(function: Callable[..., Any], x: Any, *options: Any) -> Any:
+    """CuPy gives a stack to Jacobi's method, which may not converge where the other one does."""
+    try:
+        return function(x, *options)
+    except np.linalg.LinAlgError:
+        if x.ndim == 2:
+            raise
+    results = [function(matrix, *options) for matrix in x]
+    if isinstance(results[0], tuple):
+        return tuple(map(cupy.stack, zip(*results)))
+    return cupy.stack(results)
+
+
+def _svdvals(x: Any) -> Any:
+    return cupy.linalg.svd(x, compute_uv=False)
+
+
+_FUNCTIONS: dict[ops.Library, Callable[..., Any]] = {
+    ops.MATMUL: cupy.matmul,
+    ops.SORT: _sort,
+    ops.ARGSORT: cupy.argsort,
+    ops.CHOLESKY: cupy.linalg.cholesky,
+    ops.INV: cupy.linalg.inv,
+    ops.SOLVE: cupy.linalg.solve,
+    ops.SLOGDET: cupy.linalg.slogdet,
+    ops.QR: cupy.linalg.qr,
+    ops.SVD: partial(_one_by_one_if_needed, cupy.linalg.svd),
+    ops.SVDVALS: partial(_one_by_one_if_needed, _svdvals),
+    ops.EIGH: partial(_one_by_one_if_needed, cupy.linalg.eigh),
+    ops.EIGVALSH: partial(_one_by_one_if_needed, cupy.linalg.eigvalsh),
+    ops.EIG: cupy.linalg.eig,
+    ops.EIGVALS: cupy.linalg.eigvals,
+    ops.FFT: _fft,
+    ops.RFFT: lambda x, axes: cupy.fft.rfftn(x, axes=axes),
+    ops.IRFFT: _irfft,
+}

@@ -1,0 +1,180 @@
+"""Chooses the kernel variant for a reduction or a scan, and shares its work among threads.
+
+The choice depends on the operands alone, so a result is the same in every run and on every card.
+"""
+
+import math
+import struct
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gparray._backends.cuda import limits
+from gparray._backends.cuda.geometry import (
+    Arguments,
+    Operand,
+    code_size,
+    grid_numbers,
+    index_size,
+    pack_numbers,
+    padded_rank,
+    read_operands,
+    row_access,
+    unroll_limit,
+)
+from gparray._backends.lowering import split_at_reductions
+from gparray._core import dtypes
+from gparray._core.loop import Sweep
+from gparray._core.program import Program
+
+
+class SweepVariant(NamedTuple):
+    """All that a kernel's source depends on. ``access`` follows ``Program.strided_values``."""
+
+    program: Program
+    index_bytes: int
+    kept_rank: int
+    swept_rank: int
+    is_across: bool  # Whether packs lie along the kept axes.
+    width: int
+    packs: int  # That a thread loads at once.
+    access: tuple[str, ...]
+    is_split: bool  # Whether several blocks share a result.
+    state_bytes: int
+
+
+class Stage(NamedTuple):
+    function: str  # Of gp::SweepWalk.
+    blocks: tuple[int, int]
+
+
+class SweepLaunch(NamedTuple):
+    """The last address among the arguments is that of ``scratch_bytes`` of memory."""
+
+    variant: SweepVariant
+    stages: tuple[Stage, ...]
+    scratch_bytes: int
+    arguments: Arguments
+
+
+def _power_above(number: int) -> int:
+    return 1 << (number - 1).bit_length()
+
+
+def _power_below(number: int) -> int:
+    return 1 << max(number.bit_length() - 1, 0)
+
+
+def _divide_up(number: int, unit: int) -> int:
+    return -(-number // unit)
+
+
+def plan_sweep(program: Program, sweep: Sweep, addresses: Sequence[int]) -> SweepLaunch:
+    """Only the addresses' remainders by the pack size matter."""
+    before, reductions, after = split_at_reductions(program)
+    is_scan = reductions[0][0].scan is not None
+    kept, swept = list(sweep.kept.shape[::-1]), list(sweep.swept.shape[::-1])
+    kept_count, swept_count = math.prod(kept), math.prod(swept)
+    # Each operand's kept strides, then its swept ones.
+    joined = [b + a for a, b in zip(sweep.kept.strides, sweep.swept.strides)]
+    operands = read_operands(program, joined, addresses)
+
+    size = code_size(before) + sum(record.code_size for record, _ in reductions)
+    size += code_size(after) + limits.SCAN_CODE_SIZE if is_scan else 0
+    is_small = kept_count * swept_count < limits.SMALL_SWEEP_ELEMENTS
+    is_across = not is_small and sweep.is_across(program)
+    # A reduction's output is too small to set the width.
+    moved = operands if is_scan else operands[: -len(program.outputs)]
+    axis, extents = (0, kept) if is_across else (len(kept), swept)
+    width = 1 if is_small else _width(moved, axis, extents, is_across, unroll_limit(size))
+    access = tuple(row_access(each, width, axis) if width > 1 else "stepped" for each in operands)
+
+    results = kept_count // width if is_across else kept_count
+    length = swept_count if is_across else _divide_up(swept_count, width)
+    run = results if is_across else _divide_up(swept[0], width)
+    pack_bytes = width * max(1, *(each.itemsize for each in moved))
+    lanes, parts = _share(results, length, run, pack_bytes, is_across, is_scan)
+    most_packs = limits.SWEEP_PACKS if width > 1 else limits.SWEEP_SINGLES
+    packs = min(most_packs, unroll_limit(size) // width, _power_below(length // (lanes * parts)))
+    packs = 1 if is_small else packs
+    tile = lanes * packs * (1 if is_across else width)
+    part_length = min(_divide_up(swept_count, parts * tile) * tile, swept_count)
+    parts = _divide_up(swept_count, part_length)
+
+    least_rank = limits.SMALL_SWEEP_RANK if is_small else 1
+    state_bytes = sum(
+        record.state_bytes * (2 if before.dtype_of(value) in dtypes.COMPLEX else 1)
+        for (record, _), value in zip(reductions, before.outputs)
+    )
+    variant = SweepVariant(
+        program,
+        index_size(kept + swept, operands),
+        padded_rank(max(len(kept), least_rank)),
+        padded_rank(max(len(swept), 1 if is_scan else least_rank)),
+        is_across,
+        width,
+        packs,
+        access,
+        parts > 1,
+        state_bytes,
+    )
+
+    merging_lanes = min(_power_above(_divide_up(parts, 2)), limits.BLOCK_THREADS)
+    blocks = (_divide_up(results * lanes, limits.BLOCK_THREADS), parts)
+    merging_blocks = (_divide_up(kept_count * merging_lanes, limits.BLOCK_THREADS), 1)
+    stages = [blocks, blocks if is_scan else merging_blocks]
+
+    numbers = grid_numbers(kept, variant.kept_rank, variant.index_bytes)
+    numbers += grid_numbers(swept, variant.swept_rank, variant.index_bytes)
+    numbers += [lanes.bit_length() - 1, parts, part_length, merging_lanes.bit_length() - 1]
+    for each in operands:
+        numbers += each.strides[: len(kept)] + [0] * (variant.kept_rank - len(kept))
+        numbers += each.strides[len(kept) :] + [0] * (variant.swept_rank - len(swept))
+    starts = struct.pack("<q", 0) * len(program.inputs_of_kind("position"))
+    geometry = starts + pack_numbers(numbers, variant.index_bytes)
+    return SweepLaunch(
+        variant,
+        tuple(map(Stage, stage_functions(variant), stages)),
+        parts * kept_count * state_bytes if parts > 1 else 0,
+        Arguments.of(program, len(addresses) + 1, geometry),
+    )
+
+
+def stage_functions(variant: SweepVariant) -> tuple[str, ...]:
+    if split_at_reductions(variant.program)[1][0][0].scan:
+        return ("reduce_part", "scan") if variant.is_split else ("scan",)
+    return ("reduce_part", "merge_parts") if variant.is_split else ("reduce",)
+
+
+def _width(moved: list[Operand], axis: int, extents: list[int], is_across: bool, most: int) -> int:
+    """A pack stays within a row. Only the last one of a lone swept axis may be partial."""
+    width = min(limits.PACK_BYTES // max(1, *(each.itemsize for each in moved)), most)
+    if all(row_access(each, width, axis) not in ("packed", "reversed") for each in moved):
+        width = min(width, limits.SINGLES_PER_THREAD)
+    if is_across or len(extents) > 1:
+        return math.gcd(width, extents[0])
+    return min(width, _power_above(extents[0]))
+
+
+def _share(
+    results: int, length: int, run: int, pack_bytes: int, is_across: bool, is_scan: bool
+) -> tuple[int, int]:
+    """The lanes that share a result within a block, and the blocks that share it.
+
+    There are ``results`` by ``length`` packs, of which ``run`` follow each other in memory.
+    """
+    threads = limits.BLOCK_THREADS
+    # Adjacent threads cover this many adjacent packs, if there are as many.
+    coalesced = min(max(limits.SWEEP_RUN_BYTES // pack_bytes, 1), limits.WARP_THREADS)
+    useful = _power_below(length // limits.SWEEP_PACKS)
+    filling = max(threads // _power_above(results), 1)
+    if is_across:
+        least, most = filling, max(threads // coalesced, filling)
+    elif run < min(coalesced, length):  # Short runs: the next result fills the rest of a sector.
+        least = most = max(_power_below(run), filling)
+    else:
+        least, most = max(coalesced, filling), threads
+    wanted = max(min(limits.SWEEP_THREADS // results, length // limits.SWEEP_PACKS_PER_PART), 1)
+    lanes = min(max(_power_below(wanted), least), most, useful)
+    if is_scan:  # Every block merges the parts before its own.
+        return lanes, max(min(wanted // lanes, math.isqrt(length)), 1)
+    return lanes, max(wanted // lanes, 1)

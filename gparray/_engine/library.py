@@ -1,0 +1,28 @@
+"""Runs the operations that a numerical library does."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from gparray._engine import profiling
+from gparray._engine.execute import ArrayT
+from gparray._engine.strided import Strided
+from gparray._ops.library import Library
+
+
+def call(array_class: type[ArrayT], routine: Library, operands: Sequence[Any]) -> list[ArrayT]:
+    """The operands are arrays on one device, and then options."""
+    arrays = [each for each in operands if isinstance(each, Strided)]
+    backend = arrays[0]._storage.backend
+    given = [(array._storage.buffer, array._layout) for array in arrays]
+    results = [
+        array_class._adopt(backend, layout, owner, is_read_only=False, is_shared=False)
+        for layout, owner in backend.call(routine, given, operands[len(arrays) :])
+    ]
+    if profiling.active:
+        profiling.record((routine.name,), _bytes_in(arrays), _bytes_in(results), arrays)
+    return results
+
+
+def _bytes_in(arrays: Sequence[Strided]) -> int:
+    return sum(math.prod(array._shape) * array._dtype.itemsize for array in arrays)

@@ -1,0 +1,38 @@
+"""The standard's linear algebra extension."""
+
+from numpy.linalg import LinAlgError
+
+from gparray._api.decompositions import cholesky, eig, eigh, eigvals, eigvalsh, qr, svd, svdvals
+from gparray._api.manipulation import matrix_transpose
+from gparray._api.norms import diagonal, matrix_norm, trace, vector_norm
+from gparray._api.products import cross, matmul, outer, tensordot, vecdot
+from gparray._api.solving import det, inv, matrix_power, matrix_rank, pinv, slogdet, solve
+
+__all__ = [
+    "LinAlgError",
+    "cholesky",
+    "cross",
+    "det",
+    "diagonal",
+    "eig",
+    "eigh",
+    "eigvals",
+    "eigvalsh",
+    "inv",
+    "matmul",
+    "matrix_norm",
+    "matrix_power",
+    "matrix_rank",
+    "matrix_transpose",
+    "outer",
+    "pinv",
+    "qr",
+    "slogdet",
+    "solve",
+    "svd",
+    "svdvals",
+    "tensordot",
+    "trace",
+    "vecdot",
+    "vector_norm",
+]

@@ -1,0 +1,54 @@
+// Operations on tables: memory that a kernel reaches at offsets which it computes.
+#pragma once
+#include "complex.cuh"
+#include "integer.cuh"
+
+namespace gp {
+
+// A bad index raises the flag and gives the first element, so that no read goes astray.
+template <class T> GP_INLINE int64 locate(bool* fault, T index, int64 extent, int64 stride) {
+  const int64 place = signbit(index) ? int64(index) + extent : int64(index);
+  if (uint64(place) < uint64(extent)) return place * stride;
+  *fault = true;
+  return 0;
+}
+
+template <class T, class Offset> GP_INLINE T gather(const T* table, Offset offset) {
+  return table[offset];
+}
+
+template <class T, class Offset>
+GP_INLINE bool scatter(T* table, Offset offset, T value, bool is_wanted) {
+  if (is_wanted) table[offset] = value;
+  return is_wanted;
+}
+
+// NumPy's order: NaN comes last, and complex numbers go by their real parts first.
+template <class T> GP_INLINE bool sorts_before(T a, T b) {
+  return less(a, b) || (isnan(b) && !isnan(a));
+}
+template <class T> GP_INLINE bool sorts_before(Complex<T> a, Complex<T> b) {
+  const int a_nans = 2 * isnan(a.re) + isnan(a.im), b_nans = 2 * isnan(b.re) + isnan(b.im);
+  if (a_nans != b_nans) return a_nans < b_nans;
+  return less(a.re, b.re) || (!less(b.re, a.re) && less(a.im, b.im));
+}
+
+template <bool PastEquals, class T> GP_INLINE int64 bisect(const T* sorted, int64 count, T value) {
+  int64 low = 0;
+#pragma unroll 1
+  while (low < count) {
+    const int64 middle = (low + count) >> 1;
+    const T there = sorted[middle];
+    if (PastEquals ? !sorts_before(value, there) : sorts_before(there, value)) low = middle + 1;
+    else count = middle;
+  }
+  return low;
+}
+template <class T> GP_INLINE int64 search_left(const T* sorted, int64 count, T value) {
+  return bisect<false>(sorted, count, value);
+}
+template <class T> GP_INLINE int64 search_right(const T* sorted, int64 count, T value) {
+  return bisect<true>(sorted, count, value);
+}
+
+}  // namespace gp

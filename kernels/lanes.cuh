@@ -1,0 +1,83 @@
+// Combining the states of the threads that share one result. All of a block's threads must call.
+#pragma once
+#include "base.cuh"
+
+namespace gp {
+
+template <class State> struct Words { uint32 at[sizeof(State) / 4]; };
+
+// A thread's place among the `count` lanes of its result, which lie `gap` threads apart.
+template <int Threads> struct Lanes {
+  static constexpr int warp = 32;
+  int lane, count, gap;
+  int result;  // Which of the block's results the thread works on.
+
+  // Adjacent threads take adjacent results if `is_across`, and otherwise adjacent lanes.
+  GP_INLINE Lanes(int log2_count, bool is_across) : count(1 << log2_count) {
+    const int thread = threadIdx.x, results = Threads >> log2_count;
+    gap = is_across ? results : 1;
+    lane = is_across ? (thread << log2_count) / Threads : thread & (count - 1);
+    result = is_across ? thread & (results - 1) : thread >> log2_count;
+  }
+
+  template <class State> static GP_INLINE State from_warp(const State& state, int thread) {
+    auto words = bit_cast<Words<State>>(state);
+#pragma unroll
+    for (uint32& word : words.at) word = __shfl_sync(~0u, word, thread & (warp - 1));
+    return bit_cast<State>(words);
+  }
+
+  // Shows every thread's state to the block, until the next call.
+  template <class State> static GP_INLINE const Words<State>* publish(const State& state) {
+    __shared__ Words<State> board[Threads];
+    __syncthreads();
+    board[threadIdx.x] = bit_cast<Words<State>>(state);
+    __syncthreads();
+    return board;
+  }
+
+  // Leaves the total in every lane.
+  template <class State> GP_INLINE void merge(State& state) const {
+#pragma unroll 1
+    for (int distance = gap; distance < gap * count; distance *= 2) {
+      const int partner = threadIdx.x ^ distance;
+      state.merge(distance < warp ? from_warp(state, partner)
+                                  : bit_cast<State>(publish(state)[partner]));
+    }
+  }
+
+  // Returns `carry` merged with the earlier lanes' states, and merges all lanes' into `carry`.
+  template <class State> GP_INLINE State scan(State state, State& carry) const {
+    State before = carry;
+    if (count == 1) {
+      carry.merge(state);
+      return before;
+    }
+    const int thread = threadIdx.x;
+    const int span = gap * count;  // In threads, as are `group` and `place`.
+    const int group = gap >= warp ? gap : span < warp ? span : warp;
+    const int place = thread & (group - 1) & -gap;
+#pragma unroll 1
+    for (int distance = gap; distance < group; distance *= 2) {
+      const State earlier = from_warp(state, thread - distance);
+      if (place >= distance) state.merge(earlier);
+    }
+    const int last = thread - place + group - gap;
+    if (group == span) {
+      carry.merge(from_warp(state, last));
+    } else {
+      const Words<State>* board = publish(state);
+      const int first = thread - lane * gap + group - gap;
+#pragma unroll 1
+      for (int each = first; each < first + span; each += group) {
+        if (each == last) before = carry;
+        carry.merge(bit_cast<State>(board[each]));
+      }
+    }
+    const State earlier = from_warp(state, thread - gap);
+    if (place) before.merge(earlier);
+    return before;
+  }
+};
+
+}  // namespace gp

@@ -1,0 +1,60 @@
+"""Reductions and scans, built by the host compiler, agree with the cpu device."""
+
+from unittest import mock
+
+import pytest
+
+from gparray._backends.cuda import limits
+from gparray._backends.cuda.sweep_launch import SweepLaunch
+from gparray._ops.reductions import REDUCTIONS
+from tests.kernels import host_compiler
+from tests.kernels.recording import record
+from tests.kernels.sweep_cases import SWEEP_CASES
+
+pytestmark = pytest.mark.xdist_group("host_sweeps")
+
+WIDE_INDEX_CASES = [
+    case for case in SWEEP_CASES if case.name.endswith(("whole-float32", "long_columns-float32"))
+]
+
+
+def sweeps_of(case):
+    return [run for run in record(case.call) if isinstance(run.launch, SweepLaunch)]
+
+
+@pytest.fixture(scope="module")
+def runs():
+    recorded = {(case.name, 4): sweeps_of(case) for case in SWEEP_CASES}
+    with mock.patch.object(limits, "INDEX32_LIMIT", 0):
+        return recorded | {(case.name, 8): sweeps_of(case) for case in WIDE_INDEX_CASES}
+
+
+@pytest.fixture(scope="module")
+def entries(runs, tmp_path_factory):
+    all_runs = [run for each in runs.values() for run in each]
+    return host_compiler.build(all_runs, tmp_path_factory.mktemp("sweeps"))
+
+
+@pytest.mark.parametrize(
+    ("case", "index_bytes"),
+    [(case, 4) for case in SWEEP_CASES] + [(case, 8) for case in WIDE_INDEX_CASES],
+    ids=lambda value: getattr(value, "name", value),
+)
+def test_sweep_agrees_with_cpu(case, index_bytes, runs, entries):
+    (run,) = runs[case.name, index_bytes]
+    assert run.launch.variant.index_bytes == index_bytes
+    host_compiler.replay(run, entries, case.ulps)
+
+
+def test_cases_reach_every_reduction_and_walk(runs):
+    launches = [run.launch for each in runs.values() for run in each]
+    steps = {step.operation for each in launches for step in each.variant.program.steps}
+    assert steps >= set(REDUCTIONS)
+    walks = {
+        (each.stages[-1].function, each.variant.is_split, each.variant.is_across)
+        for each in launches
+    }
+    endings = [("reduce", False), ("merge_parts", True), ("scan", False), ("scan", True)]
+    assert walks == {(*ending, is_across) for ending in endings for is_across in (False, True)}
+    access = {access for each in launches for access in each.variant.access}
+    assert access == {"packed", "reversed", "repeated", "stepped"}

@@ -1,0 +1,92 @@
+"""Every name of the standard, with array-api-strict's signature; and array-api-compat's helpers."""
+
+import inspect
+
+import array_api_compat as compat
+import array_api_strict as strict
+import pytest
+
+import gparray as xp
+from tests.support import assert_same
+
+NAMESPACES = [
+    (
+        xp,
+        strict,
+        [n for n in strict.__all__ if "strict" not in n.lower() and n != "ArrayAPIStrictFlags"],
+    ),
+    (xp.linalg, strict.linalg, strict.linalg.__all__),
+    (xp.fft, strict.fft, strict.fft.__all__),
+    (
+        xp.Array,
+        type(strict.asarray(0)),
+        [n for n in vars(type(strict.asarray(0))) if n.startswith("__") or not n.startswith("_")],
+    ),
+    (
+        type(xp.__array_namespace_info__()),
+        type(strict.__array_namespace_info__()),
+        ["capabilities", "default_device", "default_dtypes", "devices", "dtypes"],
+    ),
+]
+# Python's own, or array-api-strict's beyond the standard.
+NOT_STANDARD = {
+    "__new__",
+    "__array__",
+    "__buffer__",
+    "__release_buffer__",
+    "__annotations__",
+    "__dict__",
+    "__firstlineno__",
+    "__static_attributes__",
+    "__getstate__",
+    "__setstate__",
+}
+NAMES = [
+    pytest.param(ours, theirs, name, id=f"{ours.__name__}.{name}")
+    for ours, theirs, names in NAMESPACES
+    for name in sorted(set(names) - NOT_STANDARD)
+]
+
+
+@pytest.mark.parametrize(("ours", "theirs", "name"), NAMES)
+def test_name_and_signature(ours, theirs, name):
+    got, want = getattr(ours, name), getattr(theirs, name)
+    if not inspect.isfunction(want):
+        return
+    given = list(inspect.signature(got).parameters.values())
+    for place, wanted in enumerate(inspect.signature(want).parameters.values()):
+        if wanted.kind is wanted.KEYWORD_ONLY:
+            (found,) = (each for each in given if each.name == wanted.name)
+        else:
+            found = given[place]
+        if wanted.kind is wanted.POSITIONAL_ONLY or wanted.name == "self":
+            assert found.kind <= found.POSITIONAL_OR_KEYWORD
+        else:
+            assert (found.name, found.kind) == (wanted.name, wanted.kind)
+        # array-api-strict marks some missing arguments with an object of its own.
+        if isinstance(wanted.default, (type(None), int, float, str)):
+            assert found.default == wanted.default
+        given[given.index(found)] = (
+            found.replace(default=None) if found.kind != found.VAR_POSITIONAL else found
+        )
+    assert all(each.default is not each.empty or each.kind == each.VAR_POSITIONAL for each in given)
+
+
+def test_the_names_cover_the_standard():
+    assert strict.__array_api_version__ == xp.__array_api_version__
+    assert (len(strict.linalg.__all__), len(strict.fft.__all__)) == (25, 14)
+    assert set(xp.linalg.__all__) == {*strict.linalg.__all__, "LinAlgError"}
+    assert set(xp.fft.__all__) == set(strict.fft.__all__)
+
+
+def test_array_api_compat(device):
+    x = xp.ones((2, 3), device=device)
+    assert compat.is_array_api_obj(x)
+    assert compat.array_namespace(x, 1.0, None, x.T) is xp
+    assert (compat.device(x), compat.size(x)) == (device, 6)
+    moved = compat.to_device(x, "cpu")
+    assert compat.device(moved) == "cpu"
+    assert compat.device(compat.to_device(moved, compat.device(x))) == device
+    assert_same(moved, [[1.0] * 3] * 2)
+    with pytest.raises(TypeError):
+        compat.array_namespace(x, strict.asarray(1))
