@@ -68,11 +68,11 @@ def work() -> Iterator[tuple[str, Job, list[torch.Tensor]]]:
     yield "`x[mask]`, half of 2^28", select, [normal(n), normal(n) > 0]
     yield "`x[mask]`, 2% of 2^28", select, [normal(n), normal(n) > 2]
     yield "`x[mask]`, half the rows of (2^22, 64)", select, [normal(2**22, 64), normal(2**22) > 0]
-    yield "`concat`, 2 × 2^27", concat, [normal(n // 2), normal(n // 2)]
-    yield "`concat`, 16 × (2^24 + 1)", concat, [normal(2**24 + 1) for _ in range(16)]
-    yield "`concat`, 256 × 2^20", concat, [normal(2**20) for _ in range(256)]
+    yield "`concat`, 2 of 2^27", concat, [normal(n // 2), normal(n // 2)]
+    yield "`concat`, 16 of (2^24 + 1)", concat, [normal(2**24 + 1) for _ in range(16)]
+    yield "`concat`, 256 of 2^20", concat, [normal(2**20) for _ in range(256)]
     yield (
-        "`concat`, 2 × (2^22, 32), axis 1",
+        "`concat`, 2 of (2^22, 32), axis 1",
         partial(concat, axis=1),
         [normal(2**22, 32) for _ in range(2)],
     )
@@ -91,7 +91,7 @@ def work() -> Iterator[tuple[str, Job, list[torch.Tensor]]]:
         matmul,
         [below(99, 4096, 4096, dtype=torch.int32) for _ in range(2)],
     )
-    yield "`matmul`, 1024 × 256²", matmul, [normal(1024, 256, 256) for _ in range(2)]
+    yield "`matmul`, 1024 of 256²", matmul, [normal(1024, 256, 256) for _ in range(2)]
     yield "`matmul`, 16384² by a vector", matmul, [normal(side, side), normal(side)]
     yield "`svd`, 2048²", singular_values, [normal(2048, 2048)]
     yield "`svd`, (2^17, 256)", singular_values, [normal(2**17, 256)]

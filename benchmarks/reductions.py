@@ -53,9 +53,8 @@ def main() -> None:
         print_row(shape, "all" if axis is None else axis, *cells)
         rows += row
     for library, column in zip(("gparray", "CuPy", "PyTorch"), zip(*rows)):
-        print(
-            f"{library}: geometric mean {statistics.geometric_mean(column):.1%}, lowest {min(column):.1%}"
-        )
+        mean = statistics.geometric_mean(column)
+        print(f"{library}: geometric mean {mean:.1%}, lowest {min(column):.1%}")
     ours = [each[0] for each in rows]
     finish(
         [

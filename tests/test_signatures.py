@@ -9,13 +9,14 @@ import pytest
 import gparray as xp
 from tests.support import assert_same
 
+LINALG_NAMES = {*strict.linalg.__all__, "eig", "eigvals"}
 NAMESPACES = [
     (
         xp,
         strict,
         [n for n in strict.__all__ if "strict" not in n.lower() and n != "ArrayAPIStrictFlags"],
     ),
-    (xp.linalg, strict.linalg, strict.linalg.__all__),
+    (xp.linalg, strict.linalg, LINALG_NAMES),
     (xp.fft, strict.fft, strict.fft.__all__),
     (
         xp.Array,
@@ -55,6 +56,8 @@ def test_name_and_signature(ours, theirs, name):
         return
     given = list(inspect.signature(got).parameters.values())
     for place, wanted in enumerate(inspect.signature(want).parameters.values()):
+        if (name, wanted.name) == ("to_device", "stream"):  # As the standard has it.
+            wanted = wanted.replace(kind=wanted.KEYWORD_ONLY)
         if wanted.kind is wanted.KEYWORD_ONLY:
             (found,) = (each for each in given if each.name == wanted.name)
         else:
@@ -74,8 +77,8 @@ def test_name_and_signature(ours, theirs, name):
 
 def test_the_names_cover_the_standard():
     assert strict.__array_api_version__ == xp.__array_api_version__
-    assert (len(strict.linalg.__all__), len(strict.fft.__all__)) == (25, 14)
-    assert set(xp.linalg.__all__) == {*strict.linalg.__all__, "LinAlgError"}
+    assert (len(LINALG_NAMES), len(strict.fft.__all__)) == (25, 14)
+    assert set(xp.linalg.__all__) == {*LINALG_NAMES, "LinAlgError"}
     assert set(xp.fft.__all__) == set(strict.fft.__all__)
 
 

@@ -61,6 +61,8 @@ def test_dense_arrays_move_in_16_byte_packs(dtype):
 
 
 def test_every_reduction_compiles_and_none_flushes():
-    ptx = compile_calls(case.call for case in SWEEP_CASES if "random" not in case.name)
-    assert "shfl.sync" in ptx
-    assert not set(re.findall(r"\S*\.ftz\.f32\S*", ptx)) - {"rsqrt.approx.ftz.f32"}
+    norms = [case for case in SWEEP_CASES if case.name.startswith("norm")]
+    assert "shfl.sync" in compile_calls(case.call for case in norms)
+    # The norms are apart because they call CUDA's maths library.
+    ptx = compile_calls(case.call for case in SWEEP_CASES if case not in norms)
+    assert not set(re.findall(r"\S*\.ftz\S*", ptx))
