@@ -71,6 +71,7 @@ def work() -> Iterator[tuple[str, Job, list[torch.Tensor]]]:
     yield "`concat`, 2 of 2^27", concat, [normal(n // 2), normal(n // 2)]
     yield "`concat`, 16 of (2^24 + 1)", concat, [normal(2**24 + 1) for _ in range(16)]
     yield "`concat`, 256 of 2^20", concat, [normal(2**20) for _ in range(256)]
+    yield "`concat`, 4096 of 2^16", concat, [normal(2**16) for _ in range(4096)]
     yield (
         "`concat`, 2 of (2^22, 32), axis 1",
         partial(concat, axis=1),

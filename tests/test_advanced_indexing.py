@@ -130,7 +130,7 @@ def test_an_empty_axis_has_no_valid_index(device):
 def test_masked_assignment_of_one_value_reads_nothing_back(device):
     x, host = grid(device, 4, 5, dtype=np.float32)
     row = x[0] * -1
-    with mock.patch("gparray._api.host_copies.copy_to_numpy") as read, xp.profile() as profile:
+    with mock.patch.object(x._storage.backend, "download") as read, xp.profile() as profile:
         x[x > 17] = -0.0
         x[:, row < -3] = x[1, 1]
         x[x[:, 0] == 5] = row
@@ -161,3 +161,13 @@ def test_take_flattens_without_an_axis(device):
     x, host = grid(device, 2, 3)
     assert_same(xp.take(x.T, [[4, -1]]), np.take(host.T, [[4, -1]]))
     assert_same(xp.take(x, 1, axis=1), host[:, 1])
+
+
+def test_host_data_joins_the_device_of_the_indices(device):
+    counts, host = xp.asarray([1, 0], device=device), np.array([5, 6])
+    results = [xp.take(host, counts), xp.take_along_axis(host, counts), xp.repeat(host, counts)]
+    for result, want in zip(
+        [*results, xp.diff(host, append=counts)], [[6, 5], [6, 5], [5], [1, -5, -1]]
+    ):
+        assert result.device == device
+        assert_same(result, want)

@@ -67,8 +67,8 @@ def test_write_through_an_alias_reaches_only_later_reads(wrap, device):
 def test_export_follows_queued_work(device):
     x = xp.zeros(4_000_000, dtype=xp.int32, device=device)
     for _ in range(30):
-        x = x[::-1] + 1
-    assert (np.from_dlpack(x, device="cpu") == 30).all()
+        x = xp.roll(x, 1) + 1
+    assert (np.from_dlpack(xp.from_dlpack(x), device="cpu") == 30).all()
 
 
 def flags(x, **options):

@@ -70,17 +70,20 @@ def test_empty_arrays_launch_nothing(device):
 
 def test_new_scalars_and_sizes_reuse_the_kernel(device):
     x = xp.ones(400, device=device)
-    xp.evaluate(x * 0.5)
+    xp.evaluate(x * 0.5, xp.sum(x * 0.5 + 1), xp.var(x, correction=1))
     with xp.profile() as profile:
         for number in range(1, 300):
             assert xp.to_numpy(x[:number] * (number + 0.5))[-1] == number + 0.5
+            assert float(xp.sum(x[:number] * (number + 0.5) + 1)) == number * (number + 1.5)
+            assert float(xp.var(x, correction=number)) == 0
     assert profile.compiles == 0
 
 
 def test_long_chain(device):
-    x = xp.zeros(2, dtype=xp.int64, device=device)
-    for _ in range(20_000):
-        x = x + 1
+    for _ in range(2):  # The first chain is dropped unread.
+        x = xp.zeros(2, dtype=xp.int64, device=device)
+        for _ in range(20_000):
+            x = x + 1
     assert_same(x, [20_000] * 2)
     y = xp.ones(2, dtype=xp.int64, device=device)
     for _ in range(60):
@@ -130,3 +133,20 @@ def test_threads_share_arrays_and_meet_new_kernels_together(device):
     with ThreadPoolExecutor(6) as pool:
         for number, result in enumerate(pool.map(work, range(6))):
             assert_same(result, ((host ^ number) << 2) | 1)
+
+
+def test_threads_reduce_and_index_one_result(device):
+    odd = xp.arange(100_000, device=device) * 2 + 1
+    gate = threading.Barrier(4)
+
+    def work(number):
+        gate.wait(60)
+        for _ in range(20):
+            assert int(xp.sum(odd + number)) == 10**10 + 100_000 * number
+            if number % 2:
+                with pytest.raises(IndexError):
+                    odd[[100_000]]
+            assert_same(odd[[number]], [2 * number + 1])
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(4)))

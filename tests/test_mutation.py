@@ -55,14 +55,20 @@ def test_updates_that_do_not_conflict_take_one_kernel(device):
     assert_same(x, np.tile(host[50:] ** 2, 2))
 
 
-def test_results_ignore_later_writes(device):
+@pytest.mark.parametrize("way", ["slice", "view", "mask", "indices", "operator"])
+def test_results_ignore_later_writes(way, device):
     x = xp.asarray([3, 4, 5, 6], device=device)
-    scaled = x[::-1] * 10
-    x[1:3] = 0
-    xp.reshape(x, (2, 2))[0, 0] = 0
-    x -= 4
-    assert_same(x, [-4, -4, -4, 2])
+    scaled, total, picked = x[::-1] * 10, xp.sum(x * x), x[[1, 1]]
+    if way == "operator":
+        x -= 4
+    elif way == "view":
+        xp.reshape(x, (2, 2))[0, 1] = 0
+    else:
+        x[{"slice": slice(1, 3), "mask": x > 3, "indices": [1]}[way]] = 0
+    assert int(x[1]) == 0
     assert_same(scaled, [60, 50, 40, 30])
+    assert_same(total, 86)
+    assert_same(picked, [4, 4])
 
 
 def test_imported_memory_that_overlaps_itself_refuses_writes():

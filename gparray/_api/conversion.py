@@ -44,6 +44,13 @@ def as_array(obj: ArrayLike) -> Array:
     return obj if isinstance(obj, Array) else convert(obj)
 
 
+def as_array_beside(caller: str, obj: ArrayLike, *others: Any) -> Array:
+    """Host data joins the device of any Array among the others."""
+    if isinstance(obj, Array):
+        return obj
+    return to_arrays(caller, [obj, *(each for each in others if isinstance(each, Array))])[1][0]
+
+
 def convert(
     obj: ArrayLike,
     dtype: DType | None = None,
@@ -77,6 +84,8 @@ def to_arrays(
     caller: str, objects: Sequence[ArrayLike], dtype: DType | None = None
 ) -> tuple[Backend, list[Array]]:
     """Host data joins the other arrays' device. Lists are read in ``dtype``, if one is given."""
+    if set(map(type, objects)) == {Array}:
+        return _common_backend(caller, objects), list(objects)
     sources = [_open(obj, dtype) for obj in objects]
     backend = _common_backend(caller, [each.array for each in sources if not each.is_host_data])
     return backend, [deliver(each.array, None, backend, None) for each in sources]
@@ -91,7 +100,7 @@ def to_operands(caller: str, objects: Sequence[Any]) -> tuple[Backend, list[Any]
 
 
 def _common_backend(caller: str, arrays: Sequence[Array]) -> Backend:
-    backends = list(dict.fromkeys(array._storage.backend for array in arrays))
+    backends = list({array._storage.backend: None for array in arrays})
     if len(backends) > 1:
         raise device_mismatch(caller, *backends[:2])
     return backends[0] if backends else default_backend()

@@ -8,31 +8,33 @@ from gparray._api.array import Array
 from gparray._backends.base import Backend
 from gparray._backends.registry import default_backend
 from gparray._core.casting import SCALAR_DTYPES
-from gparray._engine import execute, library, transfer
+from gparray._engine import execute, joining, library, transfer
 from gparray._engine.operands import Fused, Position, Table
 from gparray._ops.elementwise import SCATTER, Elementwise
 from gparray._ops.library import Library
-from gparray._ops.views import Transfer, View
+from gparray._ops.views import Join, Transfer, View
 
 _SCALAR_TYPES = frozenset({*SCALAR_DTYPES, Position})
 
 
 @overload
-def apply(operation: Elementwise | View | Transfer, *operands: Any) -> Array: ...
+def apply(operation: Elementwise | View | Transfer | Join, *operands: Any) -> Array: ...
 @overload
 def apply(operation: Library, *operands: Any) -> list[Array]: ...
-def apply(operation: Elementwise | View | Transfer | Library, *operands: Any) -> Any:
-    """A view, a transfer or a library routine takes Arrays, and then its own arguments."""
+def apply(operation: Elementwise | View | Transfer | Join | Library, *operands: Any) -> Any:
+    """All but elementwise operations take Arrays on one device, and then their own arguments."""
     if isinstance(operation, Elementwise):
         backend, ready = on_one_device(operation.name, operands)
         return execute.compute(Array, backend, operation, ready)
+    if isinstance(operation, View):
+        x: Array = operands[0]
+        layout = operation.arrange(x._layout, *operands[1:])
+        return Array._over(x._storage, layout, x._read_only or operation.read_only)
     if isinstance(operation, Library):
         return library.call(Array, operation, operands)
-    x: Array = operands[0]
-    if isinstance(operation, Transfer):
-        return transfer.copy_to(x, *operands[1:])
-    layout = operation.arrange(x._layout, *operands[1:])
-    return Array._over(x._storage, layout, x._read_only or operation.read_only)
+    if isinstance(operation, Join):
+        return joining.join(Array, operation.name, operands[:-1], operands[-1])
+    return transfer.copy_to(*operands)
 
 
 def write(target: Array, operation: Elementwise, *operands: Any, any_cast: bool = False) -> None:

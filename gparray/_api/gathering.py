@@ -7,7 +7,7 @@ import numpy as np
 from gparray._api import sorting
 from gparray._api.array import Array
 from gparray._api.compaction import Compaction
-from gparray._api.conversion import ArrayLike, as_array, convert
+from gparray._api.conversion import ArrayLike, as_array_beside, convert
 from gparray._api.creation import allocate, ones
 from gparray._api.dispatch import apply, write
 from gparray._api.keys import Key, to_indices
@@ -15,7 +15,7 @@ from gparray._api.manipulation import reshape
 from gparray._api.offsets import BoundsCheck, Picks, element_steps
 from gparray._core.casting import check_cast
 from gparray._core.dtypes import BOOL, INT32, INTEGRAL
-from gparray._core.shapes import Shape, broadcast_shapes, broadcasts_to, to_axis
+from gparray._core.shapes import Shape, broadcast_shapes, broadcasts_to, to_axis, with_extent
 from gparray._core.strides import broadcast_strides, byte_span
 from gparray._engine.execute import check_writable
 from gparray._engine.operands import Fused, Position, Table
@@ -100,7 +100,7 @@ def _is_last_of_its_value(offsets: Array, target: Array) -> Array:
 
 def take(x: ArrayLike, indices: ArrayLike, /, *, axis: int | None = None) -> Array:
     """The elements at these indices along an axis, or along the flattened array."""
-    array = as_array(x)
+    array = as_array_beside("take", x, indices)
     if axis is None:
         array, axis = reshape(array, array.size), 0
     axis = to_axis("take", axis, array.ndim)
@@ -110,9 +110,10 @@ def take(x: ArrayLike, indices: ArrayLike, /, *, axis: int | None = None) -> Arr
 
 def take_along_axis(x: ArrayLike, indices: ArrayLike, /, *, axis: int = -1) -> Array:
     """For each line along an axis, the elements at the matching line of indices."""
-    caller, array = "take_along_axis", as_array(x)
+    caller = "take_along_axis"
+    array = as_array_beside(caller, x, indices)
     chosen, axis = to_indices(caller, array, indices, INTEGRAL), to_axis(caller, axis, array.ndim)
-    lines = tuple(1 if each == axis else extent for each, extent in enumerate(array.shape))
+    lines = with_extent(array.shape, axis, 1)
     if chosen.ndim != array.ndim or any(
         a != b and 1 not in (a, b) for a, b in zip(lines, chosen.shape)
     ):

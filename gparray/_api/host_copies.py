@@ -12,7 +12,7 @@ from gparray._api.array import Array
 from gparray._backends.registry import HOST
 from gparray._core import dtypes
 from gparray._core.dtypes import HostArray
-from gparray._engine.transfer import copy_to_numpy, lend_to_numpy
+from gparray._engine.transfer import copy_to_numpy, lend_to_numpy, read_element
 
 
 class HostCopyWarning(UserWarning):
@@ -56,4 +56,4 @@ def to_number(x: Array, kind: type) -> Any:
         raise error(f"{kind.__name__}() needs an array of one element, not of shape {x.shape}")
     if x.dtype in dtypes.COMPLEX and kind in (int, float):
         raise TypeError(f"{kind.__name__}() of {x.dtype} would drop the imaginary part")
-    return copy_to_numpy(x).item()
+    return read_element(x)

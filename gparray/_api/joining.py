@@ -6,27 +6,28 @@ from collections.abc import Iterable, Sequence
 
 from gparray._api import conversion, gathering, statistical
 from gparray._api.array import Array
-from gparray._api.conversion import ArrayLike, as_array
+from gparray._api.conversion import ArrayLike, as_array, as_array_beside
 from gparray._api.creation import allocate, full
 from gparray._api.data_types import operand_type
-from gparray._api.dispatch import apply, write
-from gparray._api.manipulation import expand_dims, reshape, sliced
+from gparray._api.dispatch import apply, on_one_device, write
+from gparray._api.manipulation import expand_dims, reshape
 from gparray._core import dtypes
 from gparray._core.promotion import common_dtype
-from gparray._core.shapes import IntsLike, Shape, to_axis, to_ints
-from gparray._core.strides import broadcast_strides, memory_order
+from gparray._core.shapes import IntsLike, to_axis, to_ints, with_extent
 from gparray._engine.operands import Position, Table
-from gparray._ops.elementwise import CAST_TO, COPY, SEARCH_RIGHT
-from gparray._ops.views import RESHAPE, SELECT
+from gparray._ops.elementwise import COPY, SEARCH_RIGHT
+from gparray._ops.views import CONCAT, RESHAPE, SELECT, STACK
 
 
 def with_common_dtype(caller: str, objects: Iterable[ArrayLike]) -> list[Array]:
     """Arrays on one device. Numbers become 0-d arrays of the dtype that all promote to."""
     if not isinstance(objects, Iterable):
         raise TypeError(f"{caller} takes a sequence of arrays, not {type(objects).__name__}")
-    backend, operands = conversion.to_operands(caller, list(objects))
+    backend, operands = on_one_device(caller, list(objects))
     if not operands:
         raise ValueError(f"{caller} needs at least one array")
+    if set(map(type, operands)) == {Array}:
+        return list(operands)
     dtype = common_dtype(map(operand_type, operands))
     return [
         each if isinstance(each, Array) else full((), each, dtype=dtype, device=backend.device)
@@ -34,36 +35,12 @@ def with_common_dtype(caller: str, objects: Iterable[ArrayLike]) -> list[Array]:
     ]
 
 
-def join(caller: str, arrays: Sequence[Array], axis: int) -> Array:
-    first = arrays[0].shape
-    for x in arrays:
-        if x.ndim != len(first) or _with_extent(x.shape, axis, 0) != _with_extent(first, axis, 0):
-            raise ValueError(f"{caller}: shapes {first} and {x.shape} differ outside axis {axis}")
-    shape = _with_extent(first, axis, sum(x.shape[axis] for x in arrays))
-    dtype = common_dtype({x.dtype for x in arrays})
-    order = memory_order(shape, [*{broadcast_strides(x.shape, x.strides, x.shape) for x in arrays}])
-    like = tuple(len(order) - order.index(each) for each in range(len(order)))
-    out = allocate(caller, shape, dtype, arrays[0]._storage.backend, like)
-    start = 0
-    for x in arrays:
-        stop = start + x.shape[axis]
-        write(
-            sliced(out, axis, slice(start, stop)), COPY if x.dtype == dtype else CAST_TO[dtype], x
-        )
-        start = stop
-    return out
-
-
-def _with_extent(shape: Shape, axis: int, extent: int) -> Shape:
-    return (*shape[:axis], extent, *shape[axis + 1 :])
-
-
 def concat(arrays: Iterable[ArrayLike], /, *, axis: int | None = 0) -> Array:
     """The arrays joined along an axis, or flattened and joined if ``axis`` is None."""
     given = with_common_dtype("concat", arrays)
     if axis is None:
-        return join("concat", [reshape(x, x.size) for x in given], 0)
-    return join("concat", given, to_axis("concat", axis, given[0].ndim))
+        return apply(CONCAT, *[reshape(x, x.size) for x in given], 0)
+    return apply(CONCAT, *given, to_axis("concat", axis, given[0].ndim))
 
 
 def stack(arrays: Iterable[ArrayLike], /, *, axis: int = 0) -> Array:
@@ -73,7 +50,9 @@ def stack(arrays: Iterable[ArrayLike], /, *, axis: int = 0) -> Array:
         if x.shape != given[0].shape:
             raise ValueError(f"stack: shapes {given[0].shape} and {x.shape} differ")
     axis = to_axis("stack", axis, given[0].ndim + 1)
-    return join("stack", [expand_dims(x, axis) for x in given], axis)
+    shape = expand_dims(given[0], axis).shape
+    views = [apply(RESHAPE, x, shape, (*x.strides[:axis], 0, *x.strides[axis:])) for x in given]
+    return apply(STACK, *views, axis)
 
 
 def _repeated(caller: str, x: Array, counts: Sequence[int], *, is_each: bool) -> Array:
@@ -103,7 +82,9 @@ def tile(x: ArrayLike, repetitions: IntsLike, /) -> Array:
 
 def repeat(x: ArrayLike, repeats: ArrayLike, /, *, axis: int | None = None) -> Array:
     """Each element repeated along an axis. An array of counts makes this wait for the device."""
-    _, (array, counts) = conversion.to_operands("repeat", [as_array(x), repeats])
+    _, (array, counts) = conversion.to_operands(
+        "repeat", [as_array_beside("repeat", x, repeats), repeats]
+    )
     if axis is None:
         array, axis = reshape(array, array.size), 0
     axis = to_axis("repeat", axis, array.ndim)
@@ -117,9 +98,7 @@ def repeat(x: ArrayLike, repeats: ArrayLike, /, *, axis: int | None = None) -> A
         )
     if not is_array or counts.size <= 1:
         count = int(counts) if not is_array or counts.size else 0
-        return _repeated(
-            "repeat", array, _with_extent((1,) * array.ndim, axis, count), is_each=True
-        )
+        return _repeated("repeat", array, with_extent((1,) * array.ndim, axis, count), is_each=True)
 
     if (fewest := int(statistical.min(counts))) < 0:
         raise ValueError(f"repeat: cannot repeat {fewest} times")

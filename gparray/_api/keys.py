@@ -1,6 +1,7 @@
 """Reads an index as NumPy does."""
 
 import operator
+from types import EllipsisType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,7 +46,8 @@ def read_key(x: Array, given: tuple[Any, ...]) -> Key:
     advanced = [at for at, entry in enumerate(entries) if isinstance(entry, (Array, int))]
     place = taken[0] if advanced[-1] - advanced[0] < len(advanced) else 0
     others = [axis for axis in range(view.ndim) if axis not in taken]
-    view = dispatch.apply(PERMUTE, view, (*others[:place], *taken, *others[place:]))
+    if taken != list(range(place, place + len(taken))):
+        view = dispatch.apply(PERMUTE, view, (*others[:place], *taken, *others[place:]))
     return Key(view, place, tuple(indices), tuple(axes))
 
 
@@ -57,7 +59,7 @@ def _axes_taken(entry: Any) -> int:
 
 def _select(shape: Shape, entries: list[Any]) -> tuple[list[int | range | None], list[int]]:
     """A selection in which arrays take whole axes, and where each entry starts in it."""
-    ellipses = sum(entry is Ellipsis for entry in entries)
+    ellipses = [*map(type, entries)].count(EllipsisType)
     if ellipses > 1:
         raise IndexError("an index can have only one ellipsis")
     indexed = sum(map(_axes_taken, entries))

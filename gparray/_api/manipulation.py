@@ -1,6 +1,7 @@
 """The standard's manipulation functions that give views."""
 
 import math
+from functools import lru_cache
 
 from gparray._api import conversion
 from gparray._api.array import Array
@@ -9,7 +10,7 @@ from gparray._api.dispatch import apply, write
 from gparray._core import shapes as shape_rules
 from gparray._core.dtypes import DType
 from gparray._core.shapes import IntsLike, Shape, check_size, to_axes, to_axis, to_ints, to_shape
-from gparray._core.strides import dense_strides, reshaped_strides
+from gparray._core.strides import Layout, Strides, dense_strides, reshaped_strides
 from gparray._ops.elementwise import CAST_TO, COPY
 from gparray._ops.views import BROADCAST, PERMUTE, RESHAPE, SELECT
 
@@ -90,9 +91,9 @@ def permute_dims(x: ArrayLike, /, axes: IntsLike) -> Array:
 def reshape(x: ArrayLike, /, shape: IntsLike, *, copy: bool | None = None) -> Array:
     """The elements in C order in another shape: a view where strides allow, or else a copy."""
     array = as_array(x)
-    target = _resolve_shape(array, to_ints("reshape", "shape", shape))
-    strides = None if copy else reshaped_strides(array._layout, target)
-    if strides is None:
+    given = to_ints("reshape", "shape", shape)
+    target, strides = _plan_reshape(array._shape, array._strides, array._dtype, given)
+    if copy or strides is None:
         if copy is False:
             raise ValueError(
                 f"reshape: copy=False, but shape {array.shape} with strides {array.strides} "
@@ -127,15 +128,20 @@ def sliced(x: Array, axis: int, part: slice) -> Array:
     return apply(SELECT, x, tuple(ranges))
 
 
-def _resolve_shape(x: Array, given: tuple[int, ...]) -> Shape:
+@lru_cache(maxsize=1024)
+def _plan_reshape(
+    source: Shape, strides: Strides, dtype: DType, given: Shape
+) -> tuple[Shape, Strides | None]:
+    """The new shape, and its strides if it can be a view."""
+    size = math.prod(source)
     if given.count(-1) > 1 or min(given, default=0) < -1:
         raise ValueError(f"reshape: shape {given} may have one -1, and no other negative extent")
     known = math.prod(extent for extent in given if extent != -1)
-    shape = tuple(x.size // max(known, 1) if extent == -1 else extent for extent in given)
-    if math.prod(shape) != x.size or (known == 0 and -1 in given):
-        raise ValueError(f"reshape: an array of shape {x.shape} cannot take shape {given}")
-    check_size("reshape", shape, x.dtype.itemsize)
-    return shape
+    shape = tuple(size // max(known, 1) if extent == -1 else extent for extent in given)
+    if math.prod(shape) != size or (known == 0 and -1 in given):
+        raise ValueError(f"reshape: an array of shape {source} cannot take shape {given}")
+    check_size("reshape", shape, dtype.itemsize)
+    return shape, reshaped_strides(Layout(source, strides, 0, dtype), shape)
 
 
 def squeeze(x: ArrayLike, /, axis: IntsLike) -> Array:

@@ -1,5 +1,7 @@
 """Turns index arrays into offsets, and checks their bounds on the way."""
 
+from collections import defaultdict
+
 from gparray._api import statistical
 from gparray._api.array import Array
 from gparray._api.compaction import Compaction
@@ -7,14 +9,19 @@ from gparray._api.creation import zeros
 from gparray._api.dispatch import apply
 from gparray._api.keys import Key, check_rank
 from gparray._api.manipulation import reshape
+from gparray._backends.base import Backend
 from gparray._core.dtypes import BOOL
 from gparray._core.shapes import Shape, broadcast_shapes
 from gparray._engine.operands import Fused, Operand, Position, Table
 from gparray._ops.elementwise import ADD, COPY, LOCATE
 
+# Flags known to be false, so that a check needs no kernel to clear one.
+_lowered_flags: dict[Backend, list[Array]] = defaultdict(list)
+
 
 def element_steps(x: Array) -> tuple[int, ...]:
-    return tuple(stride // x.dtype.itemsize for stride in x.strides)
+    itemsize = x.dtype.itemsize
+    return tuple([stride // itemsize for stride in x.strides])
 
 
 class BoundsCheck:
@@ -22,18 +29,25 @@ class BoundsCheck:
 
     def __init__(self, caller: str, x: Array) -> None:
         self._caller, self._device = caller, x.device
+        self._spares = _lowered_flags[x._storage.backend]
         self._flag: Array | None = None
         self._located: list[tuple[Array, int, int]] = []
 
     def locate(self, indices: Array, extent: int, step: int, axis: int) -> Fused:
         """The offsets of these indices along one axis."""
         if self._flag is None:
-            self._flag = zeros((), dtype=BOOL, device=self._device)
+            try:
+                self._flag = self._spares.pop()
+            except IndexError:
+                self._flag = zeros((), dtype=BOOL, device=self._device)
         self._located.append((indices, extent, axis))
         return Fused(LOCATE, Table(self._flag), indices, extent, step)
 
     def finish(self) -> None:
-        if self._flag is None or not self._flag:
+        if self._flag is None:
+            return
+        if not self._flag:
+            self._spares.append(self._flag)
             return
         for indices, extent, axis in self._located:
             for index in (int(statistical.min(indices)), int(statistical.max(indices))):
@@ -72,7 +86,7 @@ class Picks:
 
     def aligned(self, x: Array) -> Array:
         """An array of the indices' shape, made to broadcast against the result."""
-        return reshape(x, x.shape + (1,) * self._trailing)
+        return reshape(x, x.shape + (1,) * self._trailing) if self._trailing else x
 
     def index_offsets(self) -> Operand:
         """The indices' share of the offsets. ``bounds`` can finish once this has been computed."""

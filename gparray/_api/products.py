@@ -44,12 +44,14 @@ def _sum_of_products(caller: str, a: Array, b: Array, *, conjugate: bool = False
     return result(axes.reduce(SUM, Fused(MULTIPLY, first, second), 0), dtype)
 
 
-def _for_library(x: Array, shape: tuple[int, ...], dtype: dtypes.DType) -> Array:
-    """A stack with three axes, copied only if the library could not read it."""
-    x = convert(x, dtype)
+def _for_library(x: Array, batch: tuple[int, ...], dtype: dtypes.DType) -> Array:
+    """A matrix or a stack with three axes, copied only if the library could not read it."""
+    x = x if x.dtype == dtype else convert(x, dtype)
     if leading_dimension(x._layout) is None or min(x.strides) < 0 or x._address % dtype.itemsize:
         x = in_c_order(x)
-    return reshape(broadcast_to(x, shape + x.shape[-2:]), (math.prod(shape), *x.shape[-2:]))
+    if x.shape[:-2] != batch:
+        x = broadcast_to(x, batch + x.shape[-2:])
+    return reshape(x, (math.prod(batch), *x.shape[-2:])) if len(batch) > 1 else x
 
 
 def _multiply_stacks(a: Array, b: Array, batch: tuple[int, ...]) -> Array:
@@ -61,13 +63,14 @@ def _multiply_stacks(a: Array, b: Array, batch: tuple[int, ...]) -> Array:
     if is_empty or rows == columns == 1:
         return _sum_of_products("matmul", a[..., None, :], b.mT[..., None, :, :])
     tall = (count * rows, inner)
-    if count > 1 and b.size == inner * columns and reshaped_strides(a._layout, tall):
+    if batch and b.size == inner * columns and reshaped_strides(a._layout, tall):
         return reshape(_multiply_stacks(reshape(a, tall), reshape(b, b.shape[-2:]), ()), shape)
     if not a._storage.backend.can_multiply(dtype, count, rows, inner, columns):
         return _sum_of_products("matmul", a[..., None, :], b.mT[..., None, :, :])
     working = dtypes.FLOAT32 if dtype in dtypes.FLOAT8 else dtype
     (product,) = apply(MATMUL, _for_library(a, batch, working), _for_library(b, batch, working))
-    return reshape(convert(product, dtype), shape)
+    product = product if working == dtype else convert(product, dtype)
+    return reshape(product, shape) if len(batch) > 1 else product
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:

@@ -13,7 +13,7 @@ from gparray._api.manipulation import reshape, sliced
 from gparray._api.ranges import to_real
 from gparray._api.reducing import Axes, cast, floating_dtype, require_real, result, total_dtype
 from gparray._core import dtypes
-from gparray._core.shapes import IntsLike, to_axis
+from gparray._core.shapes import IntsLike, to_axis, with_extent
 from gparray._engine.operands import Along, Fused
 from gparray._ops import reductions
 from gparray._ops.elementwise import CAST_TO, DIVIDE, DIVIDE_PARTS, SQRT
@@ -124,7 +124,7 @@ def _scan(operation: Reduction, x: ArrayLike, axis: Any, dtype: Any, initial: in
     prefixes = Fused(operation, cast(array, wanted), along=Along((axis,)))
     if initial is None:
         return result(prefixes, wanted)
-    shape = [extent + (each == axis) for each, extent in enumerate(array.shape)]
+    shape = with_extent(array.shape, axis, array.shape[axis] + 1)
     out = allocate(caller, shape, wanted, array._storage.backend, array.strides)
     sliced(out, axis, slice(1))[...] = initial
     write(sliced(out, axis, slice(1, None)), CAST_TO[wanted], prefixes)

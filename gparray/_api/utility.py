@@ -1,15 +1,16 @@
 """The standard's utility functions."""
 
 from gparray._api.array import Array
-from gparray._api.conversion import ArrayLike, as_array
+from gparray._api.conversion import ArrayLike, as_array, as_array_beside
 from gparray._api.dispatch import apply
-from gparray._api.joining import join, with_common_dtype
+from gparray._api.joining import with_common_dtype
 from gparray._api.manipulation import broadcast_to, sliced
 from gparray._api.reducing import Axes, cast, result
 from gparray._core.dtypes import BOOL
-from gparray._core.shapes import IntsLike, to_axis, to_int
+from gparray._core.shapes import IntsLike, to_axis, to_int, with_extent
 from gparray._ops import reductions
 from gparray._ops.elementwise import COPY, NOT_EQUAL, SUBTRACT
+from gparray._ops.views import DIFF_ENDS
 
 
 def all(x: ArrayLike, /, *, axis: IntsLike | None = None, keepdims: bool = False) -> Array:
@@ -43,11 +44,11 @@ def diff(
         array = as_array(x)
         axis = to_axis("diff", axis, array.ndim)
     else:
-        x = as_array(x)
+        x = as_array_beside("diff", x, prepend, append)
         axis = to_axis("diff", axis, x.ndim)
-        edge = [1 if each == axis else extent for each, extent in enumerate(x.shape)]
+        edge = with_extent(x.shape, axis, 1)
         pieces = with_common_dtype("diff", [p for p in (prepend, x, append) if p is not None])
-        array = join("diff", [p if p.ndim else broadcast_to(p, edge) for p in pieces], axis)
+        array = apply(DIFF_ENDS, *[p if p.ndim else broadcast_to(p, edge) for p in pieces], axis)
     # Once the axis is empty, further differences change nothing.
     order = min(order, array.shape[axis])
     for _ in range(order):

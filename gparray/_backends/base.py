@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,6 +19,15 @@ class Buffer(Protocol):
 
     @property
     def ptr(self) -> int: ...
+
+
+class Piece(NamedTuple):
+    """Adjacent rows of ``length`` bytes, which go to ``start`` in the rows of a target."""
+
+    buffer: Buffer
+    offset: int
+    start: int
+    length: int
 
 
 class Kernel(Protocol):
@@ -51,6 +60,10 @@ class Backend(ABC):
     @abstractmethod
     def prepare_sweep(self, program: Program, sweep: Sweep) -> Kernel:
         """For a Program that reduces or scans. Its outputs share no memory with its inputs."""
+
+    @abstractmethod
+    def copy_pieces(self, target: Buffer, pitch: int, rows: int, pieces: Sequence[Piece]) -> None:
+        """The target's rows are ``pitch`` bytes apart. No piece is empty, or as large as 2 GiB."""
 
     @abstractmethod
     def call(

@@ -25,7 +25,11 @@ def to_int(caller: str, what: str, value: Any) -> int:
 
 def to_ints(caller: str, what: str, values: Any) -> tuple[int, ...]:
     """Read one integer or a sequence of them."""
-    is_many = isinstance(values, Iterable) and getattr(values, "ndim", 1) != 0
+    if type(values) is int:
+        return (values,)
+    is_many = type(values) is tuple or (
+        isinstance(values, Iterable) and getattr(values, "ndim", 1) != 0
+    )
     try:
         return tuple(map(operator.index, values)) if is_many else (operator.index(values),)
     except TypeError:
@@ -62,7 +66,13 @@ def to_axes(caller: str, axes: IntsLike, ndim: int) -> tuple[int, ...]:
 
 
 def to_axis(caller: str, axis: SupportsIndex, ndim: int) -> int:
+    if type(axis) is int and -ndim <= axis < ndim:
+        return axis % ndim
     return to_axes(caller, to_int(caller, "axis", axis), ndim)[0]
+
+
+def with_extent(shape: Shape, axis: int, extent: int) -> Shape:
+    return (*shape[:axis], extent, *shape[axis + 1 :])
 
 
 def broadcast_shapes(caller: str, shapes: Sequence[Shape]) -> Shape:

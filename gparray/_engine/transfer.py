@@ -1,7 +1,7 @@
 """Copies between devices, and NumPy's view of arrays on the cpu device."""
 
 import math
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -45,6 +45,13 @@ def lend_to_numpy(x: Strided) -> HostArray:
     lease = x._storage.lend()
     memory = bytes_at(x._address + low, high - low, lease, is_read_only=bool(x._read_only))
     return np.ndarray(x._shape, x._dtype, memory, -low, x._strides if high else None)
+
+
+def read_element(x: Strided) -> Any:
+    """The first element, as a Python number."""
+    data = np.empty(x._dtype.itemsize, np.uint8)
+    x._storage.backend.download(x._storage.buffer, x._offset, data)
+    return data.view(x._dtype).item()
 
 
 def copy_to_numpy(x: Strided) -> HostArray:

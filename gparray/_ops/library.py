@@ -49,7 +49,7 @@ def _fft(x: HostArray, axes: tuple[int, ...], is_inverse: bool) -> HostArray:
     return np.fft.ifftn(x, axes=axes, norm="forward") if is_inverse else np.fft.fftn(x, axes=axes)
 
 
-# Two stacks of matrices with three axes each, whose rows or columns are contiguous.
+# Two matrices, or two equally long stacks of them, whose rows or columns are contiguous.
 MATMUL = Library("matmul", _matmul)
 
 # Along the last axis. SORT may reuse its input's memory. NaN has no sign.

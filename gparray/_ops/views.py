@@ -26,6 +26,13 @@ class Transfer:
     name: str
 
 
+@dataclass(frozen=True, eq=False, slots=True)
+class Join:
+    """A copy of several arrays, one after another along an axis."""
+
+    name: str
+
+
 def _select(layout: Layout, selection: Selection) -> Layout:
     shape, strides, offset = [], [], layout.offset
     source_strides = iter(layout.strides)
@@ -79,3 +86,4 @@ BROADCAST = View("broadcast_to", _broadcast, read_only="it is a broadcast view")
 COMPONENT = View("component", _component)
 DIAGONAL = View("diagonal", _diagonal)
 TO_DEVICE = Transfer("to_device")
+CONCAT, STACK, DIFF_ENDS = map(Join, ("concat", "stack", "diff"))

@@ -204,6 +204,11 @@ def _search_edges(dtype, device):
     return xp.stack([xp.searchsorted(ordered, x, side=side) for side in ("left", "right")])
 
 
+def _join(rows, dtype, device):
+    lengths = [1, 1043, 0, 2, *range(200)]
+    return xp.concat([random_array(dtype, device, rows, length) for length in lengths], axis=1)
+
+
 def _complex_ramp(device):
     return xp.linspace(-1j, 3 + 2j, 1043, device=device)
 
@@ -214,6 +219,11 @@ LAYOUT_CASES = [
 ] + [
     Case(f"random_{seed}-{dtype}", partial(_lay_out, partial(_random_layout, seed), dtype))
     for seed, dtype in zip(range(100), itertools.cycle(BY_SIZE))
+]
+# Too many pieces for one launch, in one row or in several, and for each size of word.
+JOIN_CASES = [
+    Case(f"join_{rows}_rows-{dtype}", partial(_join, rows, dtype))
+    for rows, dtype in itertools.product((1, 3), BY_SIZE)
 ]
 CASES = [
     *_operation_cases(),

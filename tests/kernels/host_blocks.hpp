@@ -10,7 +10,7 @@
 #define __launch_bounds__(threads)
 #define __shared__ static
 
-static struct { unsigned x, y; } threadIdx, blockIdx;
+static struct { unsigned x, y; } threadIdx, blockIdx, gridDim;
 static std::vector<ucontext_t> coroutines;
 static ucontext_t scheduler;
 static std::function<void()> thread_body;
@@ -34,6 +34,7 @@ static void run_grid(unsigned columns, unsigned rows, unsigned threads, std::fun
   stacks.resize(threads * stack_bytes);
   coroutines.resize(threads);
   thread_body = body;
+  gridDim = {columns, rows};
   for (unsigned block = 0; block < columns * rows; ++block) {
     blockIdx = {block % columns, block / columns};
     for (unsigned thread = 0; thread < threads; ++thread) {

@@ -23,7 +23,7 @@ _FLAGS.append("-fsanitize-undefined-trap-on-error")
 # Libraries must not share the shared memory of kernels that have the same name.
 _FLAGS.append("-fvisibility=hidden")
 
-_BLOCKS = Path(__file__).with_name("host_blocks.hpp").read_text()
+BLOCKS_PRELUDE = Path(__file__).with_name("host_blocks.hpp").read_text()
 _ELEMENTWISE = "for (long long i = 0; i < threads; ++i) run(a, i);"
 _TILED = f"""
   for (unsigned block = 0; block < threads / {limits.BLOCK_THREADS}; ++block) {{
@@ -63,13 +63,17 @@ void entry{number}(const char* bytes, const long long* sizes) {{
 
 
 def _build(path, headers, members):
-    code = _BLOCKS if "sweep" in headers else ""
+    code = BLOCKS_PRELUDE if "sweep" in headers else ""
     code += paste_headers(headers) + "".join(_entry(n, *member) for n, member in enumerate(members))
+    library = compile_library(code, path)
+    return {launch.variant: library[f"entry{n}"] for n, (launch, _) in enumerate(members)}
+
+
+def compile_library(code, path):
     command = [COMPILER, *_FLAGS, "-x", "c++", "-", "-o", path]
     done = subprocess.run(command, input=code, text=True, capture_output=True)
     assert done.returncode == 0, done.stderr[:4000]
-    library = ctypes.CDLL(path)
-    return {launch.variant: library[f"entry{n}"] for n, (launch, _) in enumerate(members)}
+    return ctypes.CDLL(path)
 
 
 def build(runs, folder):

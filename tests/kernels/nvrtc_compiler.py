@@ -35,12 +35,16 @@ extern "C" __global__ void kernel{number}(
 
 
 def compile_batch(headers, members, architecture):
-    """Compiles down to machine code, and returns the PTX."""
     code = "".join(f"#include <cupy/{name}>\n" for name in _CUPY_HEADERS) + paste_headers(headers)
     code += "".join(
         map(source.align_arguments, {launch.arguments.layout.size for launch, _ in members})
     )
     code += "".join(_entry(number, *member) for number, member in enumerate(members))
+    return compile_source(code, architecture)
+
+
+def compile_source(code, architecture):
+    """Compiles down to machine code, and returns the PTX."""
     folders = [
         _INCLUDE,
         *(_INCLUDE / "cupy/_cccl").glob("*/"),
@@ -60,3 +64,7 @@ def compile_batch(headers, members, architecture):
         raise AssertionError(nvrtc.getProgramLog(program)[:4000]) from None
     finally:
         nvrtc.destroyProgram(program)
+
+
+# NVRTC loads a second library on first use, which can fail if two threads get there together.
+compile_source("", "sm_90")

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from gparray._backends.base import Backend, Buffer, Kernel
+from gparray._backends.base import Backend, Buffer, Kernel, Piece
 from gparray._backends.cpu.kernel import BlockKernel, translate
 from gparray._backends.cpu.memory import HostBuffer, bytes_at
 from gparray._backends.cpu.sweep import SweepKernel, SweepRoutine
@@ -34,6 +34,13 @@ class CpuBackend(Backend):
 
     def prepare_sweep(self, program: Program, sweep: Sweep) -> Kernel:
         return SweepKernel(self._routine(SweepRoutine, program), sweep)
+
+    def copy_pieces(self, target: Buffer, pitch: int, rows: int, pieces: Sequence[Piece]) -> None:
+        out = cast(HostBuffer, target).bytes[: rows * pitch].reshape(rows, pitch)
+        for buffer, offset, start, length in pieces:
+            source = cast(HostBuffer, buffer).bytes[offset : offset + rows * length]
+            # Whole rows as elements, since NumPy is slow over short rows of bytes.
+            out[:, start : start + length].view(f"V{length}")[:, 0] = source.view(f"V{length}")
 
     @np.errstate(all="ignore")
     def call(

@@ -6,18 +6,19 @@ and PyTorch use that stream too unless told otherwise, so shared memory needs no
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import lru_cache, partial
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import cupy
 import numpy as np
 from cupy.cuda import get_current_stream, runtime
 
-from gparray._backends.base import Backend, Buffer, Kernel
+from gparray._backends.base import Backend, Buffer, Kernel, Piece
 from gparray._backends.cuda import library, limits, source
 from gparray._backends.cuda.geometry import Arguments
 from gparray._backends.cuda.launch import Variant, array_shifts, plan_launch
+from gparray._backends.cuda.pieces import KERNEL_NAME, pieces_source, plan_pieces
 from gparray._backends.cuda.sweep_launch import (
     SweepLaunch,
     SweepVariant,
@@ -34,6 +35,7 @@ from gparray._core.strides import Layout
 from gparray._ops.library import Library
 
 _NO_ORDERING = -1  # As DLPack numbers it.
+_UNCHANGED = nullcontext()
 _ALIGNMENT_MASK = limits.PACK_BYTES - 1
 
 
@@ -43,13 +45,17 @@ class CudaBackend(Backend):
         self._index = device.index
         self.compiled = lru_cache(maxsize=4096)(self._compile)
         self.compiled_sweep = lru_cache(maxsize=4096)(self._compile_sweep)
+        self._pieces_kernel = cache(self._compile_pieces)
         self._check_toolchain()
 
     def is_current(self) -> bool:
         return bool(runtime.getDevice() == self._index and not get_current_stream(self._index).ptr)
 
+    def made_current(self) -> AbstractContextManager[None]:
+        return _UNCHANGED if self.is_current() else self._switched()
+
     @contextmanager
-    def made_current(self) -> Iterator[None]:
+    def _switched(self) -> Iterator[None]:
         with cupy.cuda.Device(self._index):
             # `with stream` would forget a stream that the user chose with stream.use().
             previous = get_current_stream()
@@ -78,6 +84,12 @@ class CudaBackend(Backend):
 
     def prepare_sweep(self, program: Program, sweep: Sweep) -> Kernel:
         return _SweepKernel(self, program, sweep)
+
+    def copy_pieces(self, target: Buffer, pitch: int, rows: int, pieces: Sequence[Piece]) -> None:
+        with self.made_current():
+            for word_bytes, blocks, arguments in plan_pieces(target.ptr, pitch, rows, pieces):
+                kernel = self._pieces_kernel(word_bytes)
+                kernel(blocks, (limits.BLOCK_THREADS,), (np.void(arguments),))
 
     def call(
         self, routine: Library, arrays: Sequence[tuple[Buffer, Layout]], options: Sequence[Any]
@@ -134,6 +146,10 @@ class CudaBackend(Backend):
                 module.get_function(f"{generated.name}_{function}")
                 for function in stage_functions(variant)
             ]
+
+    def _compile_pieces(self, word_bytes: int) -> Any:
+        self.compiles += 1
+        return cupy.RawKernel(pieces_source(word_bytes), KERNEL_NAME, source.COMPILE_OPTIONS)
 
     def _check_toolchain(self) -> None:
         """Fails now, while the CPU can still be chosen, if CuPy cannot build or run kernels."""

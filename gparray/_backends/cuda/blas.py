@@ -4,6 +4,8 @@ cupy.matmul follows CUPY_TF32, copies transposed or broadcast stacks, and widens
 so this calls cuBLAS itself.
 """
 
+import math
+
 import cupy
 import numpy as np
 from cupy.cuda import runtime
@@ -29,15 +31,16 @@ def _operand(buffer: Buffer, layout: Layout) -> tuple[int, tuple[int, ...]]:
     found = leading_dimension(layout)
     assert found is not None
     is_transposed, leading = found
-    stride = layout.strides[0] // layout.dtype.itemsize
+    stride = layout.strides[0] // layout.dtype.itemsize if len(layout.shape) > 2 else 0
     return is_transposed, (buffer.ptr + layout.offset, _CUDA_TYPES[layout.dtype], leading, stride)
 
 
 def multiply(a: tuple[Buffer, Layout], b: tuple[Buffer, Layout]) -> tuple[Layout, object]:
     cublas = cupy.cuda.cublas
-    (batch, rows, inner), columns, dtype = a[1].shape, b[1].shape[2], a[1].dtype
+    (*stack, rows, inner), columns, dtype = a[1].shape, b[1].shape[-1], a[1].dtype
+    batch = math.prod(stack)
     memory = cupy.cuda.alloc(batch * rows * columns * dtype.itemsize)
-    shape = (batch, rows, columns)
+    shape = (*stack, rows, columns)
     result = Layout(shape, dense_strides(shape, dtype.itemsize), 0, dtype)
     factors = np.array([1, 0], dtypes.widened(dtype))
     one = factors.ctypes.data
