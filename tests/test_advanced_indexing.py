@@ -81,10 +81,11 @@ def test_every_dtype_keeps_its_bits(dtype, device):
 
 
 def test_a_repeated_index_keeps_the_last_value(device):
-    indices = np.random.default_rng(0).integers(-50, 50, 1_000_000)
+    indices = np.random.default_rng(0).integers(-50, 50, (1000, 1000))
     x, host = grid(device, 60, dtype=np.complex128)
-    assigned = np.arange(len(indices)) * (1 + 1j)
-    x[indices], host[indices] = assigned, assigned
+    assigned = np.arange(indices.size).reshape(indices.shape) * (1 + 1j)
+    x[indices.T] = assigned.T
+    host[indices.T.ravel()] = assigned.T.ravel()
     assert_same(x, host)
 
 

@@ -211,3 +211,30 @@ def test_a_routine_that_only_the_host_has_warns(device):
         values = linalg.eigvals(x)
     assert (values.device, caught[0].filename) == (device, __file__)
     assert_same(xp.sort(xp.imag(values)), [-1.0, 1.0], ulps=2)
+
+
+@STACKS
+@each_dtype(LIBRARY_DTYPES)
+@pytest.mark.parametrize("scaled", ["all", "row", "column"])
+@pytest.mark.parametrize("power", [0.75, -0.75])
+def test_badly_scaled_systems(batch, dtype, scaled, power, device):
+    host = normal(dtype, *batch, 3, 3) + 3 * np.eye(3, dtype=dtype)
+    scale = 2.0 ** int(power * np.finfo(dtype).maxexp)
+    factors = {"all": scale, "row": [[1], [scale], [1]], "column": [1, scale, 1]}[scaled]
+    factors = np.broadcast_to(factors, (3, 3)).astype(host.real.dtype)
+    x = xp.asarray(host * factors, device=device)
+    assert_close(xp.to_numpy(linalg.inv(x)) * factors.T, np.linalg.inv(host), dtype)
+    sign, logarithm = np.linalg.slogdet(host)
+    assert_close(linalg.slogdet(x).sign, sign, dtype)
+    assert_close(linalg.slogdet(x).logabsdet, logarithm + np.log(factors.diagonal()).sum(), dtype)
+
+
+@each_dtype(LIBRARY_DTYPES)
+@pytest.mark.parametrize("bad", [NAN, INF])
+def test_a_system_that_is_not_finite_gives_nan(dtype, bad, device):
+    host = normal(dtype, 2, 3, 3)
+    host[0, 1, 1] = bad
+    x = xp.asarray(host, device=device)
+    for result in (linalg.inv(x[0]), linalg.inv(x)[0], linalg.solve(x, x[1])[0]):
+        assert xp.all(xp.isnan(result))
+    assert_close(linalg.inv(x)[1], np.linalg.inv(host[1]), dtype)

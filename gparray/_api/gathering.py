@@ -26,6 +26,11 @@ def gather(caller: str, key: Key) -> Array:
     view, (first, *others) = key.view, key.indices
     if first.dtype == BOOL and first.ndim == view.ndim and not others:
         return Compaction(first).select(view)
+    if view.ndim == 1 and view.size:  # The commonest case, and the device idles while this runs.
+        bounds, step = BoundsCheck(caller, view), view.strides[0] // view.dtype.itemsize
+        result = apply(GATHER, Table(view), bounds.locate(first, view.size, step, key.axes[0]))
+        bounds.finish()
+        return result
     picks = Picks(caller, key)
     if 0 in view.shape:  # Not even the first element can be read.
         picks.checked_offsets()
@@ -48,7 +53,8 @@ def scatter(key: Key, values: Array | np.generic) -> None:
         values = _fitted(values, picks.shape)
     offsets = picks.checked_offsets()
     is_wanted: Array | bool = True
-    if isinstance(values, Array) and any(each.dtype != BOOL for each in key.indices):
+    may_repeat = any(each.dtype != BOOL for each in key.indices)
+    if isinstance(values, Array) and may_repeat and not view._storage.backend.writes_in_order:
         strides = broadcast_strides(values.shape, values.strides, picks.shape)
         if any(strides[key.place : key.place + len(picks.index_shape)]):
             is_wanted = _is_last_of_its_value(offsets, view)

@@ -10,7 +10,7 @@ from gparray._api.dispatch import apply, write
 from gparray._core import shapes as shape_rules
 from gparray._core.dtypes import DType
 from gparray._core.shapes import IntsLike, Shape, check_size, to_axes, to_axis, to_ints, to_shape
-from gparray._core.strides import Layout, Strides, dense_strides, reshaped_strides
+from gparray._core.strides import Layout, Strides, dense_strides, lies_in_order, reshaped_strides
 from gparray._ops.elementwise import CAST_TO, COPY
 from gparray._ops.views import BROADCAST, PERMUTE, RESHAPE, SELECT
 
@@ -115,10 +115,9 @@ def _c_order_copy(x: Array, dtype: DType) -> Array:
 def in_c_order(x: Array, dtype: DType | None = None) -> Array:
     """``x`` dense and aligned, as libraries want it: a view if it is so already."""
     dtype = x.dtype if dtype is None else dtype
-    strides = dense_strides(x.shape, dtype.itemsize)
-    is_dense = all(n == 1 or a == b for n, a, b in zip(x.shape, x.strides, strides))
-    if is_dense and dtype == x.dtype and x._address % _LIBRARY_ALIGNMENT == 0:
-        return apply(RESHAPE, x, x.shape, strides)
+    is_ready = dtype == x.dtype and x._address % _LIBRARY_ALIGNMENT == 0
+    if is_ready and lies_in_order(x.shape, x.strides, dtype.itemsize):
+        return apply(RESHAPE, x, x.shape, dense_strides(x.shape, dtype.itemsize))
     return _c_order_copy(x, dtype)
 
 

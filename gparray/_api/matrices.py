@@ -5,22 +5,24 @@ from typing import Any
 
 from numpy.linalg import LinAlgError
 
-from gparray._api import host_copies, statistical, utility
+from gparray._api import host_copies, statistical
 from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike, as_array, convert
 from gparray._api.creation import allocate
+from gparray._api.data_types import finfo
 from gparray._api.dispatch import apply, write
 from gparray._api.manipulation import in_c_order, reshape
-from gparray._api.reducing import floating_dtype
+from gparray._api.reducing import Axes, floating_dtype, result
 from gparray._backends.registry import HOST
 from gparray._core import dtypes
 from gparray._core.dtypes import DType
-from gparray._core.shapes import Shape
+from gparray._core.shapes import IntsLike, Shape
 from gparray._engine.operands import Fused, Position
 from gparray._ops import elementwise as ops
 from gparray._ops.library import Library
+from gparray._ops.reductions import MAX
 
-# cuSOLVER squares elements without scaling them, so larger or smaller matrices are scaled for it.
+# NVIDIA's routines square elements without scaling them, so we scale those beyond this.
 _SAFE_MAGNITUDE = 2.0**16
 
 
@@ -37,10 +39,10 @@ def in_working_dtype(x: Array) -> Array:
     return convert(x, dtypes.widened(floating_dtype(x.dtype)))
 
 
-def restored(result: Array, source: DType) -> Array:
+def restored(x: Array, source: DType) -> Array:
     """A real result in the narrow dtype that its input had, if it had one."""
-    is_narrowed = source in dtypes.NARROW and result.dtype == dtypes.FLOAT32
-    return convert(result, source) if is_narrowed else result
+    is_narrowed = source in dtypes.NARROW and x.dtype == dtypes.FLOAT32
+    return convert(x, source) if is_narrowed else x
 
 
 def identities(shape: Shape, like: Array) -> Array:
@@ -66,19 +68,28 @@ def run(caller: str, routine: Library, *operands: Any) -> list[Array]:
     return [reshape(convert(x, backend=backend), batch + x.shape[len(stack) :]) for x in results]
 
 
-def scaled(caller: str, x: Array, *, must_be_finite: bool) -> tuple[Array, Array]:
-    """The matrices, each divided by a power of two if it is far from 1, and those powers.
+def peaks(x: Array, axis: IntsLike) -> Array:
+    """The largest magnitudes, rounded down to powers of two. NaN gives infinity."""
+    axes = Axes("linalg", x.shape, axis, keepdims=True)
+    return result(axes.reduce(MAX, Fused(ops.BINADE, x), None), dtypes.component_dtype(x.dtype))
 
-    The powers have one axis after those of the stack.
-    """
-    peak = statistical.max(apply(ops.BINADE, x), axis=(-2, -1))[..., None]
-    if must_be_finite and utility.any(apply(ops.ISINF, peak)):
-        raise LinAlgError(f"{caller}: a matrix of shape {x.shape[-2:]} holds NaN or infinity")
-    smallest = 2.0 ** (-126 if peak.dtype == dtypes.FLOAT32 else -1022)
+
+def scaled_down(x: Array, peak: Array) -> tuple[Array, Array]:
+    """``x`` divided by its peaks where they are far from 1, which is exact, and the divisors."""
+    smallest = finfo(peak.dtype).smallest_normal
     is_safe = Fused(ops.EQUAL, peak, Fused(ops.CLIP, peak, 1 / _SAFE_MAGNITUDE, _SAFE_MAGNITUDE))
     is_kept = Fused(ops.LOGICAL_OR, is_safe, Fused(ops.ISINF, peak))
     factor = apply(ops.WHERE, is_kept, 1, Fused(ops.MAXIMUM, peak, smallest))
-    return apply(ops.DIVIDE_PARTS, x, factor[..., None]), factor
+    return apply(ops.DIVIDE_PARTS, x, factor), factor
+
+
+def scaled(caller: str, x: Array, *, must_be_finite: bool) -> tuple[Array, Array]:
+    """Each matrix scaled down as a whole, and the divisors, with one axis after the stack's."""
+    peak = peaks(x, (-2, -1))
+    if must_be_finite and math.isinf(statistical.max(peak)):
+        raise LinAlgError(f"{caller}: a matrix of shape {x.shape[-2:]} holds NaN or infinity")
+    x, factor = scaled_down(x, peak)
+    return x, factor[..., 0]
 
 
 def unscaled(values: Array, factor: Array) -> Array:

@@ -1,8 +1,9 @@
 """Linear systems, inverses, determinants and ranks."""
 
+import math
 from typing import NamedTuple
 
-from gparray._api import conversion
+from gparray._api import conversion, statistical
 from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike, convert
 from gparray._api.creation import full
@@ -10,14 +11,22 @@ from gparray._api.data_types import finfo, operand_type
 from gparray._api.decompositions import scaled_svd
 from gparray._api.dispatch import apply
 from gparray._api.manipulation import broadcast_to, moveaxis, reshape
-from gparray._api.matrices import as_matrices, identities, in_working_dtype, restored, run
+from gparray._api.matrices import (
+    as_matrices,
+    identities,
+    in_working_dtype,
+    peaks,
+    restored,
+    run,
+    scaled_down,
+)
 from gparray._api.products import matmul
 from gparray._api.reducing import floating_dtype
 from gparray._api.searching import count_nonzero
 from gparray._core import dtypes
 from gparray._core.promotion import common_dtype, promote
 from gparray._core.shapes import broadcast_shapes, to_int
-from gparray._engine.operands import Fused
+from gparray._engine.operands import Fused, Position
 from gparray._ops import elementwise as ops
 from gparray._ops import library
 
@@ -27,9 +36,32 @@ class SlogdetResult(NamedTuple):
     logabsdet: Array
 
 
+def _balanced(a: Array) -> tuple[Array, Array, Array]:
+    """The matrices with their columns and then their rows scaled down, and those divisors.
+
+    cuBLAS takes a complex pivot for zero if its square underflows.
+    """
+    a, columns = scaled_down(a, peaks(a, -2))
+    a, rows = scaled_down(a, peaks(a, -1))
+    return a, rows, columns
+
+
+def _solve(caller: str, a: Array, b: Array | None) -> Array:
+    """The inverse for None. A matrix that is not finite gives NaN, where cuSOLVER gives noise."""
+    is_bad = Fused(ops.ISINF, peaks(a, (-2, -1)))
+    a = apply(ops.WHERE, is_bad, Fused(ops.EQUAL, Position((-1, 1)), 0), a)
+    if a.dtype in dtypes.COMPLEX:
+        a, rows, columns = _balanced(a)
+        b = apply(ops.DIVIDE_PARTS, identities(a.shape, a) if b is None else b, rows)
+        x = Fused(ops.DIVIDE_PARTS, *run(caller, library.SOLVE, a, b), columns.mT)
+        return apply(ops.WHERE, is_bad, complex(math.nan, math.nan), x)
+    results = run(caller, library.INV, a) if b is None else run(caller, library.SOLVE, a, b)
+    return apply(ops.WHERE, is_bad, math.nan, *results)
+
+
 def _inverse(caller: str, x: Array) -> Array:
     working = in_working_dtype(x)
-    return run(caller, library.INV, working)[0] if x.size else identities(x.shape, working)
+    return _solve(caller, working, None) if x.size else identities(x.shape, working)
 
 
 def inv(x: ArrayLike, /) -> Array:
@@ -53,19 +85,24 @@ def solve(x1: ArrayLike, x2: ArrayLike, /) -> Array:
         x = apply(ops.COPY, b)
     elif batch and a.size == size * size:  # One factorisation serves all the columns.
         columns = moveaxis(b, -2, 0)
-        (x,) = run("solve", library.SOLVE, reshape(a, (size, size)), reshape(columns, (size, -1)))
+        x = _solve("solve", reshape(a, (size, size)), reshape(columns, (size, -1)))
         x = moveaxis(reshape(x, columns.shape), 0, -2)
     else:
-        (x,) = run("solve", library.SOLVE, broadcast_to(a, (*batch, size, size)), b)
+        x = _solve("solve", broadcast_to(a, (*batch, size, size)), b)
     return restored(x[..., 0] if given.ndim == 1 else x, dtype)
 
 
 def _log_determinant(caller: str, x: Array) -> list[Array]:
     """In double precision, since the logarithm's error is the determinant's relative error."""
     dtype = promote(floating_dtype(x.dtype), dtypes.FLOAT64)
-    if x.size:
+    if not x.size:
+        return [full(x.shape[:-2], value, device=x.device) for value in (1.0, 0.0)]
+    if dtype not in dtypes.COMPLEX:
         return run(caller, library.SLOGDET, convert(x, dtype))
-    return [full(x.shape[:-2], value, dtype=dtypes.FLOAT64, device=x.device) for value in (1, 0)]
+    balanced, rows, columns = _balanced(convert(x, dtype))
+    sign, logarithm = run(caller, library.SLOGDET, balanced)
+    lost = apply(ops.ADD, Fused(ops.LOG, rows), Fused(ops.LOG, columns.mT))
+    return [sign, logarithm + statistical.sum(lost, axis=(-2, -1))]
 
 
 def slogdet(x: ArrayLike, /) -> SlogdetResult:

@@ -21,13 +21,16 @@ class Buffer(Protocol):
     def ptr(self) -> int: ...
 
 
-class Piece(NamedTuple):
-    """Adjacent rows of ``length`` bytes, which go to ``start`` in the rows of a target."""
+class Pieces(NamedTuple):
+    """Each piece is adjacent rows of some length in bytes, which go to a start in a target's rows.
 
-    buffer: Buffer
-    offset: int
-    start: int
-    length: int
+    They come as columns because there may be thousands.
+    """
+
+    buffers: Sequence[Buffer]
+    offsets: Sequence[int]
+    starts: Sequence[int]
+    lengths: Sequence[int]
 
 
 class Kernel(Protocol):
@@ -43,6 +46,9 @@ class Kernel(Protocol):
 
 
 class Backend(ABC):
+    # Whether a scatter's writes land in the order of its Loop.
+    writes_in_order = False
+
     def __init__(self, device: Device) -> None:
         self.device = device
         self.compiles = 0
@@ -62,7 +68,7 @@ class Backend(ABC):
         """For a Program that reduces or scans. Its outputs share no memory with its inputs."""
 
     @abstractmethod
-    def copy_pieces(self, target: Buffer, pitch: int, rows: int, pieces: Sequence[Piece]) -> None:
+    def copy_pieces(self, target: Buffer, pitch: int, rows: int, pieces: Pieces) -> None:
         """The target's rows are ``pitch`` bytes apart. No piece is empty, or as large as 2 GiB."""
 
     @abstractmethod

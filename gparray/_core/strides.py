@@ -80,6 +80,14 @@ def is_dense(shape: Shape, strides: Strides, itemsize: int) -> bool:
     return True
 
 
+def lies_in_order(
+    shape: Shape, strides: Strides, itemsize: int, order: Sequence[int] | None = None
+) -> bool:
+    """Whether the array is dense, with its axes in this order; C by default."""
+    wanted = dense_strides(shape, itemsize, order)
+    return all(extent == 1 or a == b for extent, a, b in zip(shape, strides, wanted))
+
+
 def may_overlap_itself(shape: Shape, strides: Strides, itemsize: int) -> bool:
     """False when each axis steps over all the faster ones, as in any slice of a dense array."""
     reach = itemsize

@@ -3,12 +3,20 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate, compress
+from operator import attrgetter, not_
 
-from gparray._backends.base import Piece
+from gparray._backends.base import Pieces
 from gparray._core.dtypes import DType
 from gparray._core.promotion import common_dtype
-from gparray._core.shapes import Shape, check_size, with_extent
-from gparray._core.strides import Layout, broadcast_strides, dense_strides, memory_order
+from gparray._core.shapes import check_size, with_extent
+from gparray._core.strides import (
+    Layout,
+    broadcast_strides,
+    dense_strides,
+    lies_in_order,
+    memory_order,
+)
 from gparray._engine import profiling
 from gparray._engine.execute import ArrayT, update
 from gparray._engine.operands import ArrayForm
@@ -18,52 +26,56 @@ from gparray._ops.elementwise import CAST_TO, COPY
 
 # A smaller array takes less time to copy than its own kernel would take to launch.
 _SMALL_BYTES = 1 << 25
+_form_of = attrgetter("_shape", "_strides", "_dtype")
 
 
 def join(array_class: type[ArrayT], name: str, arrays: Sequence[Strided], axis: int) -> ArrayT:
     """The arrays are on one device."""
-    forms = [(x._shape, x._strides, x._dtype) for x in arrays]
-    extent = sum([x._shape[axis] for x in arrays if len(x._shape) > axis])
-    layout, rows, dense = _plan(name, tuple(dict.fromkeys(forms)), axis, extent)
-    backend, (shape, strides, _, dtype) = arrays[0]._storage.backend, layout
+    # There may be thousands of arrays, so whatever can be is done once for each distinct form.
+    numbers: dict[ArrayForm, int] = {}
+    kinds = [numbers.setdefault(form, len(numbers)) for form in map(_form_of, arrays)]
+    forms = tuple(numbers)
+    dtype, order, is_small = _plan(name, forms, axis)
+    extents = [form[0][axis] for form in forms]
+    shape = with_extent(forms[0][0], axis, sum(map(extents.__getitem__, kinds)))
+    check_size(name, shape, dtype.itemsize)
+    backend, strides = arrays[0]._storage.backend, dense_strides(shape, dtype.itemsize, order)
     storage = Storage(backend, backend.allocate(math.prod(shape) * dtype.itemsize))
-    out = array_class._over(storage, layout)
 
-    pieces, start = [], 0
-    for x, form in zip(arrays, forms):
-        length = x._shape[axis] * strides[axis]
-        if 0 < rows * length < _SMALL_BYTES and form in dense:
-            pieces.append(Piece(x._storage.buffer, x._offset, start, length))
-        else:
+    lengths = list(map([extent * strides[axis] for extent in extents].__getitem__, kinds))
+    *starts, pitch = accumulate(lengths, initial=0)
+    if not all(is_small):
+        is_piece = [is_small[kind] for kind in kinds]
+        for x, start in compress(zip(arrays, starts), map(not_, is_piece)):
             target = Strided._over(storage, Layout(x._shape, strides, start, dtype))
             update(target, COPY if x._dtype == dtype else CAST_TO[dtype], [x], any_cast=False)
-        start += length
-    if pieces:
-        backend.copy_pieces(storage.buffer, start, rows, pieces)
+        arrays = list(compress(arrays, is_piece))
+        starts, lengths = (list(compress(each, is_piece)) for each in (starts, lengths))
+    if arrays:
+        rows = math.prod(shape[each] for each in order[: order.index(axis)])
+        buffers, offsets = [x._storage.buffer for x in arrays], [x._offset for x in arrays]
+        backend.copy_pieces(storage.buffer, pitch, rows, Pieces(buffers, offsets, starts, lengths))
         if profiling.active:
-            moved = rows * sum(piece.length for piece in pieces)
-            profiling.record((name,), moved, moved, arrays)
-    return out
+            profiling.record((name,), rows * sum(lengths), rows * sum(lengths), arrays)
+    return array_class._over(storage, Layout(shape, strides, 0, dtype))
 
 
 @lru_cache(maxsize=256)
 def _plan(
-    name: str, forms: tuple[ArrayForm, ...], axis: int, extent: int
-) -> tuple[Layout, int, set[ArrayForm]]:
-    """The result's layout; its rows, which the axis cuts; and the forms that lie as it does."""
+    name: str, forms: tuple[ArrayForm, ...], axis: int
+) -> tuple[DType, list[int], list[bool]]:
+    """The result's dtype and order of axes, and which forms are small and lie in that order."""
     first = forms[0][0]
     for other, _, _ in forms:
         if len(other) != len(first) or with_extent(other, axis, 0) != with_extent(first, axis, 0):
             raise ValueError(f"{name}: shapes {first} and {other} differ outside axis {axis}")
-    shape, dtype = with_extent(first, axis, extent), common_dtype({form[2] for form in forms})
-    check_size(name, shape, dtype.itemsize)
-    order = memory_order(shape, [broadcast_strides(*form[:2], form[0]) for form in forms])
-    layout = Layout(shape, dense_strides(shape, dtype.itemsize, order), 0, dtype)
-    rows = math.prod(shape[each] for each in order[: order.index(axis)]) if all(shape) else 0
-    dense = {form for form in forms if form[2] == dtype and _lies_in_order(*form, order)}
-    return layout, rows, dense
-
-
-def _lies_in_order(shape: Shape, strides: Shape, dtype: DType, order: list[int]) -> bool:
-    wanted = dense_strides(shape, dtype.itemsize, order)
-    return all(extent == 1 or a == b for extent, a, b in zip(shape, strides, wanted))
+    dtype = common_dtype({form[2] for form in forms})
+    moving = [broadcast_strides(shape, strides, shape) for shape, strides, _ in forms]
+    order = memory_order(with_extent(first, axis, 2), moving)
+    is_small = [
+        own == dtype
+        and 0 < math.prod(shape) * dtype.itemsize < _SMALL_BYTES
+        and lies_in_order(shape, strides, dtype.itemsize, order)
+        for shape, strides, own in forms
+    ]
+    return dtype, order, is_small

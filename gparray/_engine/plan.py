@@ -92,7 +92,8 @@ def _plan(
     if not size:
         kernel = None
     elif strides is None:
-        kernel = backend.prepare(program, ordered_loop(shape, inputs, _input_order(formula, shape)))
+        walked = range(len(shape)) if backend.writes_in_order else _input_order(formula, shape)
+        kernel = backend.prepare(program, ordered_loop(shape, inputs, walked))
     elif formula.reduction is None:
         kernel = backend.prepare(program, simplify_loop(shape, [*inputs, strides]))
     else:

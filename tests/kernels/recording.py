@@ -73,7 +73,9 @@ def record(call):
     _forget_plans()
     try:
         prepare = partial(RecordingKernel, runs)
-        with mock.patch.multiple(HOST, prepare=prepare, prepare_sweep=prepare):
+        with mock.patch.multiple(
+            HOST, prepare=prepare, prepare_sweep=prepare, writes_in_order=False
+        ):
             call("cpu")
     finally:
         _forget_plans()

@@ -4,12 +4,14 @@ from unittest import mock
 
 import pytest
 
+import gparray as xp
 from gparray._backends.cuda import limits
 from gparray._backends.cuda.launch import Launch
 from gparray._ops.elementwise import BY_NAME
 from tests.kernels import host_compiler
 from tests.kernels.cases import CASES, LAYOUT_CASES
 from tests.kernels.recording import record
+from tests.support import assert_same
 
 pytestmark = pytest.mark.xdist_group("host_compiler")
 
@@ -52,3 +54,14 @@ def test_cases_reach_every_operation_and_access(all_runs):
     tiled = {access for each in variants if each.tile_side for access in each.access}
     assert plain == {"dense", "packed", "reversed", "repeated", "stepped", "scattered"}
     assert tiled >= {"packed", "reversed", "stepped"}
+
+
+def test_no_two_threads_scatter_different_values_to_one_place():
+    def assign(device):
+        x = xp.zeros(3, dtype=xp.int8, device=device)
+        x[[2, 0, -1, 0, 1]] = [1, 2, 3, 4, 5]
+        assert_same(x, [4, 5, 3])
+
+    *_, scatter = (run for run in record(assign) if not run.launch.variant.program.outputs)
+    is_wanted = scatter.memories[-1]
+    assert is_wanted.tolist() == [0, 0, 1, 1, 1]

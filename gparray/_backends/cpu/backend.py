@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from gparray._backends.base import Backend, Buffer, Kernel, Piece
+from gparray._backends.base import Backend, Buffer, Kernel, Pieces
 from gparray._backends.cpu.kernel import BlockKernel, translate
 from gparray._backends.cpu.memory import HostBuffer, bytes_at
 from gparray._backends.cpu.sweep import SweepKernel, SweepRoutine
@@ -19,6 +19,8 @@ from gparray._ops.library import Library
 
 
 class CpuBackend(Backend):
+    writes_in_order = True
+
     def __init__(self, device: Device) -> None:
         super().__init__(device)
         self._routine = lru_cache(maxsize=4096)(self._translate)
@@ -35,9 +37,9 @@ class CpuBackend(Backend):
     def prepare_sweep(self, program: Program, sweep: Sweep) -> Kernel:
         return SweepKernel(self._routine(SweepRoutine, program), sweep)
 
-    def copy_pieces(self, target: Buffer, pitch: int, rows: int, pieces: Sequence[Piece]) -> None:
+    def copy_pieces(self, target: Buffer, pitch: int, rows: int, pieces: Pieces) -> None:
         out = cast(HostBuffer, target).bytes[: rows * pitch].reshape(rows, pitch)
-        for buffer, offset, start, length in pieces:
+        for buffer, offset, start, length in zip(*pieces):
             source = cast(HostBuffer, buffer).bytes[offset : offset + rows * length]
             # Whole rows as elements, since NumPy is slow over short rows of bytes.
             out[:, start : start + length].view(f"V{length}")[:, 0] = source.view(f"V{length}")

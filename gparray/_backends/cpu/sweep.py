@@ -14,7 +14,7 @@ from gparray._core.loop import Loop, Sweep
 from gparray._core.program import Program
 from gparray._core.shapes import Shape
 
-_BLOCK_SIZE = 1 << 16
+_BLOCK_SIZE = 1 << 15
 # When the kept axes are the faster in memory, a block spans at least this many of their positions.
 _SHORTEST_RUN = 128
 

@@ -14,7 +14,7 @@ import cupy
 import numpy as np
 from cupy.cuda import get_current_stream, runtime
 
-from gparray._backends.base import Backend, Buffer, Kernel, Piece
+from gparray._backends.base import Backend, Buffer, Kernel, Pieces
 from gparray._backends.cuda import library, limits, source
 from gparray._backends.cuda.geometry import Arguments
 from gparray._backends.cuda.launch import Variant, array_shifts, plan_launch
@@ -85,7 +85,7 @@ class CudaBackend(Backend):
     def prepare_sweep(self, program: Program, sweep: Sweep) -> Kernel:
         return _SweepKernel(self, program, sweep)
 
-    def copy_pieces(self, target: Buffer, pitch: int, rows: int, pieces: Sequence[Piece]) -> None:
+    def copy_pieces(self, target: Buffer, pitch: int, rows: int, pieces: Pieces) -> None:
         with self.made_current():
             for word_bytes, blocks, arguments in plan_pieces(target.ptr, pitch, rows, pieces):
                 kernel = self._pieces_kernel(word_bytes)

@@ -83,6 +83,8 @@ def _plan_elementwise(
     base: Variant, extents: list[int], operands: list[Operand], size: int
 ) -> tuple[Variant, int, bytes]:
     width, packs = base.width, 2 if size >= limits.SECOND_PACK_CODE_SIZE else 1
+    if any(step.operation == "gather" for step in base.program.steps):
+        packs = limits.GATHER_PACKS
     access = [_flat_access(each, extents, width) for each in operands]
     if not {*access[len(access) - len(base.program.outputs) :]} <= {"dense", "packed"}:
         width, packs = 1, limits.SINGLES_PER_THREAD

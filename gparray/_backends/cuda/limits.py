@@ -15,6 +15,8 @@ INDEX32_LIMIT = 2**31 - 2**16
 UNROLLED_CODE_SIZE = 512
 # From this many instructions an element, a thread loads a second pack to keep memory busy.
 SECOND_PACK_CODE_SIZE = 20
+# A gather waits twice, for its offset and then for its element, so it needs more loads in flight.
+GATHER_PACKS = 8
 FLOAT64_CODE_FACTOR = 3
 # No instruction converts an 8-bit float as we need it.
 FLOAT8_CAST_CODE_SIZE = 20

@@ -2,17 +2,18 @@
 
 import math
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from gparray._backends.base import Piece
+import numpy as np
+
+from gparray._backends.base import Pieces
 from gparray._backends.cuda import limits
 from gparray._backends.cuda.headers import paste_headers
 
 KERNEL_NAME = "gparray_copy_pieces"
 # Three numbers for the target, and three for each piece.
 _CAPACITY = limits.ARGUMENT_BYTES // 24 - 1
-_LAYOUT = struct.Struct(f"<{3 * (_CAPACITY + 1)}Q")
 
 
 class PiecesLaunch(NamedTuple):
@@ -30,18 +31,17 @@ extern "C" __global__ void __launch_bounds__({limits.BLOCK_THREADS})
 """
 
 
-def plan_pieces(
-    target: int, pitch: int, rows: int, pieces: Sequence[Piece]
-) -> Iterator[PiecesLaunch]:
-    for first in range(0, len(pieces), _CAPACITY):
-        group = pieces[first : first + _CAPACITY]
-        given = [target, pitch if rows > 1 else 0, 0]
-        for buffer, offset, start, length in group:
-            given += (buffer.ptr + offset, start, length)
-        word = math.gcd(limits.PACK_BYTES, *given)
-        numbers = [number // word for number in given]
-        numbers[::3], numbers[2] = given[::3], rows
-        words = rows * sum(numbers[5::3])
+def plan_pieces(target: int, pitch: int, rows: int, pieces: Pieces) -> Iterator[PiecesLaunch]:
+    buffers, offsets, starts, lengths = pieces
+    addresses = [buffer.ptr + offset for buffer, offset in zip(buffers, offsets)]
+    table = np.array([addresses, starts, lengths], np.int64).T
+    pitch = pitch if rows > 1 else 0
+    word = math.gcd(limits.PACK_BYTES, target, pitch, int(np.bitwise_or.reduce(table, None)))
+    table[:, 1:] //= word
+    head = struct.pack("<3Q", target, pitch // word, rows)
+    for first in range(0, len(table), _CAPACITY):
+        group = table[first : first + _CAPACITY]
+        words = rows * sum(lengths[first : first + _CAPACITY]) // word
         blocks = -(-words // (len(group) * limits.BLOCK_THREADS * limits.SINGLES_PER_THREAD))
-        padding = [0] * 3 * (_CAPACITY - len(group))
-        yield PiecesLaunch(word, (blocks, len(group)), _LAYOUT.pack(*numbers, *padding))
+        arguments = head + group.tobytes().ljust(_CAPACITY * len(head), b"\0")
+        yield PiecesLaunch(word, (blocks, len(group)), arguments)

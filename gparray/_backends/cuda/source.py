@@ -155,18 +155,24 @@ def _input_packs(program: Program) -> list[str]:
     return [f"gp::Pack<{type_name(program, v)}, width> in{v}[packs] = {{}};" for v in values]
 
 
+def _output_packs(program: Program) -> list[str]:
+    outputs = enumerate(program.outputs)
+    return [f"gp::Pack<{type_name(program, v)}, width> out{k}[packs];" for k, v in outputs]
+
+
 def _compute_pack(program: Program) -> list[str]:
-    """Computes ``out*`` from pack ``p`` of the inputs."""
+    """Computes pack ``p`` of the outputs."""
     arguments = element_arguments(program, "in{}[p]")
-    arguments += [f"out{k}.at[k]" for k in range(len(program.outputs))]
+    arguments += [f"out{k}[p].at[k]" for k in range(len(program.outputs))]
     return [
-        *(
-            f"gp::Pack<{type_name(program, v)}, width> out{k};"
-            for k, v in enumerate(program.outputs)
-        ),
         "#pragma unroll",
         f"for (int k = 0; k < width; ++k) compute({', '.join(arguments)});",
     ]
+
+
+def _for_each_pack(statements: list[str]) -> list[str]:
+    loop = "for (int p = 0; p < packs; ++p) {"
+    return ["#pragma unroll", loop, *("  " + statement for statement in statements), "}"]
 
 
 def _elementwise_walk(variant: Variant) -> str:
@@ -178,9 +184,14 @@ def _elementwise_walk(variant: Variant) -> str:
         for n, v in enumerate(inputs)
     ]
     stores = [
-        f"gp::store<{modes[n]}>(a.out{k}, a.grid, a.strides[{n}], first + p * gap, out{k});"
+        f"gp::store<{modes[n]}>(a.out{k}, a.grid, a.strides[{n}], first + p * gap, out{k}[p]);"
         for k, n in enumerate(range(len(inputs), len(modes)))
     ]
+    # For all that the compiler knows a table is an output, so a store would hold up its reads.
+    if program.inputs_of_kind("table"):
+        phases = [loads, _compute_pack(program), stores]
+    else:
+        phases = [loads, _compute_pack(program) + stores]
     return f"""
 constexpr int whole_width = {variant.width}, whole_packs = {variant.packs};
 // A thread's packs lie a warp apart, so that each access of the warp is contiguous.
@@ -189,15 +200,8 @@ constexpr int warp = {limits.WARP_THREADS}, gap = warp * whole_width;
 // All of a thread's packs, or one element of the array's tail.
 template <bool Whole> GP_INLINE void visit(const Arguments& a, Index first) {{
   constexpr int width = Whole ? whole_width : 1, packs = Whole ? whole_packs : 1;
-  {lines(_input_packs(program), 1)}
-  #pragma unroll
-  for (int p = 0; p < packs; ++p) {{
-    {lines(loads, 2)}
-  }}
-  #pragma unroll
-  for (int p = 0; p < packs; ++p) {{
-    {lines(_compute_pack(program) + stores, 2)}
-  }}
+  {lines(_input_packs(program) + _output_packs(program), 1)}
+  {lines([line for phase in phases for line in _for_each_pack(phase)], 1)}
 }}
 
 GP_INLINE void run(const Arguments& a, gp::Bits<Index> thread) {{
@@ -221,7 +225,7 @@ def _tiled_walk(variant: Variant) -> str:
         name = f"in{inputs[n]}" if n < len(inputs) else f"out{n - len(inputs)}"
         address = f"walk.address(a.{name}, a.strides[{n}], column, row)"
         if n >= len(inputs):
-            stores.append(f"gp::store_to_row<Access::{access}>({address}, {name});")
+            stores.append(f"gp::store_to_row<Access::{access}>({address}, {name}[p]);")
         elif variant.transposed[n]:
             tiles.append(f"gp::Tile<{type_name(program, inputs[n])}, {side}> {name};")
             fills.append(
@@ -254,7 +258,7 @@ GP_INLINE void finish(const Arguments& a, const Tiles& tiles, unsigned block, un
   constexpr int packs = Walk::packs_computed_together;
   #pragma unroll 1
   for (int first = 0; first < Walk::packs; first += packs) {{
-    {lines(_input_packs(program), 2)}
+    {lines(_input_packs(program) + _output_packs(program), 2)}
     {each_pack}
       {lines(loads, 3)}
     }}
