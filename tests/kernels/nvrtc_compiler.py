@@ -6,7 +6,7 @@ import cupy
 from cuda.pathfinder import find_nvidia_header_directory
 from cupy.cuda import nvrtc
 
-from gparray._backends.cuda import source
+from gparray._backends.cuda import loop_source, source
 from gparray._backends.cuda.headers import paste_headers
 from gparray._backends.cuda.sweep_launch import SweepLaunch
 from gparray._backends.cuda.sweep_source import sweep_entries
@@ -25,19 +25,19 @@ def _entry(number, launch, body):
     entry = f"""
 extern "C" __global__ void kernel{number}(
     const cupy::UnstructuredVoid<{launch.arguments.layout.size}> arguments, CIndexer<1, 1> _ind) {{
-  CUPY_FOR(i, _ind.size()) {{ {source.ELEMENTWISE_CALL}; }}
+  CUPY_FOR(i, _ind.size()) {{ {loop_source.ELEMENTWISE_CALL}; }}
 }}"""
     if isinstance(launch, SweepLaunch):
         entry = sweep_entries(launch.variant, f"kernel{number}")
     elif launch.variant.tile_side:
-        entry = source.tiled_entry(f"kernel{number}")
+        entry = loop_source.tiled_entry(f"kernel{number}")
     return f"namespace scope{number} {{\nnamespace program {{{body}}}\n{entry}\n}}\n"
 
 
 def compile_batch(headers, members, architecture):
     code = "".join(f"#include <cupy/{name}>\n" for name in _CUPY_HEADERS) + paste_headers(headers)
     code += "".join(
-        map(source.align_arguments, {launch.arguments.layout.size for launch, _ in members})
+        map(loop_source.align_arguments, {launch.arguments.layout.size for launch, _ in members})
     )
     code += "".join(_entry(number, *member) for number, member in enumerate(members))
     return compile_source(code, architecture)

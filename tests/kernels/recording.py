@@ -8,7 +8,7 @@ import numpy as np
 
 from gparray._backends.cpu.kernel import BlockKernel, translate
 from gparray._backends.cpu.sweep import SweepKernel, SweepRoutine
-from gparray._backends.cuda import limits, source
+from gparray._backends.cuda import limits, loop_source
 from gparray._backends.cuda.launch import Launch, array_shifts, plan_launch
 from gparray._backends.cuda.sweep_launch import SweepLaunch, plan_sweep
 from gparray._backends.cuda.sweep_source import generate_sweep
@@ -86,7 +86,7 @@ def batches(runs, size):
     """Distinct launches, grouped so that each is compiled with just the headers it asks for."""
     groups = {}
     for variant, launch in {run.launch.variant: run.launch for run in runs}.items():
-        generated = (generate_sweep if isinstance(launch, SweepLaunch) else source.generate)(
+        generated = (generate_sweep if isinstance(launch, SweepLaunch) else loop_source.generate)(
             variant
         )
         groups.setdefault(generated.headers, []).append((launch, generated.body))

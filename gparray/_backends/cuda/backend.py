@@ -4,10 +4,9 @@ All our work goes to the device's legacy default stream, whatever CuPy's current
 and PyTorch use that stream too unless told otherwise, so shared memory needs no extra care.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from typing import Any
 
 import cupy
@@ -15,14 +14,12 @@ import numpy as np
 from cupy.cuda import get_current_stream, runtime
 
 from gparray._backends.base import Backend, Buffer, Kernel, Pieces
-from gparray._backends.cuda import library, limits, source
-from gparray._backends.cuda.geometry import Arguments
-from gparray._backends.cuda.launch import Variant, array_shifts, plan_launch
+from gparray._backends.cuda import library, limits, loop_source, source
+from gparray._backends.cuda.launch import Variant
 from gparray._backends.cuda.pieces import KERNEL_NAME, pieces_source, plan_pieces
+from gparray._backends.cuda.running import LoopKernel, SweepKernel
 from gparray._backends.cuda.sweep_launch import (
-    SweepLaunch,
     SweepVariant,
-    plan_sweep,
     stage_functions,
 )
 from gparray._backends.cuda.sweep_source import generate_sweep, sweep_entries
@@ -36,7 +33,6 @@ from gparray._ops.library import Library
 
 _NO_ORDERING = -1  # As DLPack numbers it.
 _UNCHANGED = nullcontext()
-_ALIGNMENT_MASK = limits.PACK_BYTES - 1
 
 
 class CudaBackend(Backend):
@@ -80,10 +76,10 @@ class CudaBackend(Backend):
         return buffer
 
     def prepare(self, program: Program, loop: Loop) -> Kernel:
-        return _LoopKernel(self, program, loop)
+        return LoopKernel(self, program, loop)
 
     def prepare_sweep(self, program: Program, sweep: Sweep) -> Kernel:
-        return _SweepKernel(self, program, sweep)
+        return SweepKernel(self, program, sweep)
 
     def copy_pieces(self, target: Buffer, pitch: int, rows: int, pieces: Pieces) -> None:
         with self.made_current():
@@ -128,12 +124,14 @@ class CudaBackend(Backend):
 
     def _compile(self, variant: Variant, argument_bytes: int) -> Any:
         self.compiles += 1
-        generated = source.generate(variant)
+        generated = loop_source.generate(variant)
         code, name = source.standalone(generated), generated.name
         if variant.tile_side:
-            return cupy.RawKernel(code + source.tiled_entry(name), name, source.COMPILE_OPTIONS)
-        code += source.align_arguments(argument_bytes)
-        return _elementwise_kernel(name, argument_bytes, source.ELEMENTWISE_CALL, code)
+            return cupy.RawKernel(
+                code + loop_source.tiled_entry(name), name, source.COMPILE_OPTIONS
+            )
+        code += loop_source.align_arguments(argument_bytes)
+        return _elementwise_kernel(name, argument_bytes, loop_source.ELEMENTWISE_CALL, code)
 
     def _compile_sweep(self, variant: SweepVariant) -> list[Any]:
         """A kernel for each stage."""
@@ -174,84 +172,3 @@ def _elementwise_kernel(name: str, argument_bytes: int, operation: str, preamble
 def as_cupy_array(foreign: object) -> object:
     """A DLPack producer for an object that has only ``__cuda_array_interface__``."""
     return cupy.asarray(foreign)
-
-
-# Takes the addresses and the scalars, on the current device and stream.
-_Start = Callable[[list[int], Sequence[np.generic]], None]
-
-
-class _CudaKernel(ABC):
-    """Keeps a launch for each alignment of the operands that it has met."""
-
-    def __init__(self, backend: CudaBackend, program: Program, loop: Loop) -> None:
-        self._backend = backend
-        self._program = program
-        self._loop = loop
-        self._shifts = array_shifts(program, loop)
-        self._starts: dict[tuple[int, ...], _Start] = {}
-
-    def run(
-        self, buffers: Sequence[Buffer], offsets: Sequence[int], scalars: Sequence[np.generic]
-    ) -> None:
-        addresses, alignment = [], []
-        for buffer, offset, shift in zip(buffers, offsets, self._shifts):
-            address = buffer.ptr + offset + shift
-            addresses.append(address)
-            alignment.append(address & _ALIGNMENT_MASK)
-        key = tuple(alignment)
-        start = self._starts.get(key)
-        if start is None:
-            if len(self._starts) >= 64:
-                self._starts.clear()
-            start = self._starts[key] = self._plan(key)
-        if self._backend.is_current():
-            start(addresses, scalars)
-        else:
-            with self._backend.made_current():
-                start(addresses, scalars)
-
-    @abstractmethod
-    def _plan(self, alignment: tuple[int, ...]) -> _Start: ...
-
-
-class _LoopKernel(_CudaKernel):
-    def _plan(self, alignment: tuple[int, ...]) -> _Start:
-        variant, threads, arguments = plan_launch(self._program, self._loop, alignment)
-        kernel = self._backend.compiled(variant, arguments.layout.size)
-        return partial(
-            _start_tiled if variant.tile_side else _start_elementwise, kernel, threads, arguments
-        )
-
-
-class _SweepKernel(_CudaKernel):
-    def __init__(self, backend: CudaBackend, program: Program, sweep: Sweep) -> None:
-        super().__init__(backend, program, sweep.kept)
-        self._sweep = sweep
-
-    def _plan(self, alignment: tuple[int, ...]) -> _Start:
-        launch = plan_sweep(self._program, self._sweep, alignment)
-        return partial(_start_sweep, self._backend.compiled_sweep(launch.variant), launch)
-
-
-def _start_elementwise(
-    kernel: Any, threads: int, arguments: Arguments, addresses: list[int], scalars: Any
-) -> None:
-    packed = np.void(arguments.pack(addresses, scalars))
-    kernel(packed, size=threads, block_size=limits.BLOCK_THREADS)
-
-
-def _start_tiled(
-    kernel: Any, threads: int, arguments: Arguments, addresses: list[int], scalars: Any
-) -> None:
-    packed = np.void(arguments.pack(addresses, scalars))
-    kernel((threads // limits.BLOCK_THREADS,), (limits.BLOCK_THREADS,), (packed,))
-
-
-def _start_sweep(
-    kernels: list[Any], launch: SweepLaunch, addresses: list[int], scalars: Any
-) -> None:
-    # The pool may take this back at once, since whatever reuses it is queued behind these kernels.
-    scratch = cupy.cuda.alloc(launch.scratch_bytes)
-    packed = np.void(launch.arguments.pack([*addresses, scratch.ptr], scalars))
-    for kernel, stage in zip(kernels, launch.stages):
-        kernel(stage.blocks, (limits.BLOCK_THREADS,), (packed,))

@@ -1,0 +1,108 @@
+"""Programs bound to their loops, ready to launch."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import cupy
+import numpy as np
+
+from gparray._backends.base import Buffer
+from gparray._backends.cuda import limits
+from gparray._backends.cuda.geometry import Arguments
+from gparray._backends.cuda.launch import array_shifts, plan_launch
+from gparray._backends.cuda.sweep_launch import (
+    SweepLaunch,
+    plan_sweep,
+)
+from gparray._core.loop import Loop, Sweep
+from gparray._core.program import Program
+
+if TYPE_CHECKING:
+    from gparray._backends.cuda.backend import CudaBackend
+
+
+_ALIGNMENT_MASK = limits.PACK_BYTES - 1
+
+
+_Scalars = Sequence[np.generic]
+# Takes the addresses and the scalars, on the current device and stream.
+_Start = Callable[[list[int], _Scalars], None]
+
+
+class _CudaKernel(ABC):
+    """Keeps a launch for each alignment of the operands that it has met."""
+
+    def __init__(self, backend: "CudaBackend", program: Program, loop: Loop) -> None:
+        self._backend = backend
+        self._program = program
+        self._loop = loop
+        self._shifts = array_shifts(program, loop)
+        self._starts: dict[tuple[int, ...], _Start] = {}
+
+    def run(
+        self, buffers: Sequence[Buffer], offsets: Sequence[int], scalars: Sequence[np.generic]
+    ) -> None:
+        addresses, alignment = [], []
+        for buffer, offset, shift in zip(buffers, offsets, self._shifts):
+            address = buffer.ptr + offset + shift
+            addresses.append(address)
+            alignment.append(address & _ALIGNMENT_MASK)
+        key = tuple(alignment)
+        start = self._starts.get(key)
+        if start is None:
+            if len(self._starts) >= 64:
+                self._starts.clear()
+            start = self._starts[key] = self._plan(key)
+        if self._backend.is_current():
+            start(addresses, scalars)
+        else:
+            with self._backend.made_current():
+                start(addresses, scalars)
+
+    @abstractmethod
+    def _plan(self, alignment: tuple[int, ...]) -> _Start: ...
+
+
+class LoopKernel(_CudaKernel):
+    def _plan(self, alignment: tuple[int, ...]) -> _Start:
+        variant, threads, arguments = plan_launch(self._program, self._loop, alignment)
+        kernel = self._backend.compiled(variant, arguments.layout.size)
+        return partial(
+            _start_tiled if variant.tile_side else _start_elementwise, kernel, threads, arguments
+        )
+
+
+class SweepKernel(_CudaKernel):
+    def __init__(self, backend: "CudaBackend", program: Program, sweep: Sweep) -> None:
+        super().__init__(backend, program, sweep.kept)
+        self._sweep = sweep
+
+    def _plan(self, alignment: tuple[int, ...]) -> _Start:
+        launch = plan_sweep(self._program, self._sweep, alignment)
+        return partial(_start_sweep, self._backend.compiled_sweep(launch.variant), launch)
+
+
+def _start_elementwise(
+    kernel: Any, threads: int, arguments: Arguments, addresses: list[int], scalars: _Scalars
+) -> None:
+    packed = np.void(arguments.pack(addresses, scalars))
+    kernel(packed, size=threads, block_size=limits.BLOCK_THREADS)
+
+
+def _start_tiled(
+    kernel: Any, threads: int, arguments: Arguments, addresses: list[int], scalars: _Scalars
+) -> None:
+    packed = np.void(arguments.pack(addresses, scalars))
+    kernel((threads // limits.BLOCK_THREADS,), (limits.BLOCK_THREADS,), (packed,))
+
+
+def _start_sweep(
+    kernels: list[Any], launch: SweepLaunch, addresses: list[int], scalars: _Scalars
+) -> None:
+    # The pool may take this back at once, since whatever reuses it is queued behind these kernels.
+    scratch = cupy.cuda.alloc(launch.scratch_bytes)
+    packed = np.void(launch.arguments.pack([*addresses, scratch.ptr], scalars))
+    for kernel, stage in zip(kernels, launch.stages):
+        kernel(stage.blocks, (limits.BLOCK_THREADS,), (packed,))
