@@ -58,7 +58,8 @@ def fft(name: str) -> Job:
 def work() -> Iterator[tuple[str, Job, list[torch.Tensor]]]:
     n, side, half, single = 2**28, 16384, torch.float16, torch.complex64
     yield "`take`, 2^26 of 2^28", take, [normal(n), below(n, 2**26)]
-    yield "`take`, 2^26 of 2^16", take, [normal(2**16), below(2**16, 2**26)]
+    for power in (20, 16, 10):
+        yield f"`take`, 2^26 of 2^{power}", take, [normal(2**power), below(2**power, 2**26)]
     yield "`take`, rows of (2^22, 64)", take, [normal(2**22, 64), below(2**22, 2**22)]
     yield (
         "`take`, columns of 16384²",
@@ -120,14 +121,18 @@ def compare(job: Job, tensors: list[torch.Tensor]) -> tuple[float, float]:
 def main() -> None:
     print(describe_gpu())
     print_header("Work, float32 unless named", "gparray, ms", "CuPy, ms", "Ratio")
-    ratios = {}
+    ratios: dict[str, list[float]] = {}
     for label, job, tensors in work():
         ours, theirs = compare(job, tensors)
-        ratios[label] = ours / theirs
-        print_row(label, f"{1000 * ours:.2f}", f"{1000 * theirs:.2f}", f"{ratios[label]:.2f}")
+        ratios.setdefault(label.split(",")[0], []).append(ours / theirs)
+        print_row(label, f"{1000 * ours:.2f}", f"{1000 * theirs:.2f}", f"{ours / theirs:.2f}")
         cupy.get_default_memory_pool().free_all_blocks()
-    worst = max(ratios, key=ratios.__getitem__)
-    finish([(f"at most {MOST_TIME} times CuPy's time: {worst}", ratios[worst] <= MOST_TIME)])
+    finish(
+        [
+            (f"{name} takes at most {MOST_TIME} times CuPy's time", max(each) <= MOST_TIME)
+            for name, each in ratios.items()
+        ]
+    )
 
 
 if __name__ == "__main__":

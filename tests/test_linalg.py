@@ -238,3 +238,16 @@ def test_a_system_that_is_not_finite_gives_nan(dtype, bad, device):
     for result in (linalg.inv(x[0]), linalg.inv(x)[0], linalg.solve(x, x[1])[0]):
         assert xp.all(xp.isnan(result))
     assert_close(linalg.inv(x)[1], np.linalg.inv(host[1]), dtype)
+
+
+@each_dtype(LIBRARY_DTYPES)
+@STACKS
+@pytest.mark.parametrize(
+    "rows", [[[1, 2], [2, 4]], [[3, 3, 3]] * 3, [[1, 0, 1], [0, 1, 1], [1, 1, 2]]]
+)
+def test_dependent_rows_are_singular(dtype, batch, rows, device):
+    x = xp.tile(xp.asarray(rows, dtype=dtype, device=device), (*batch, 1, 1))
+    for call in (linalg.inv, lambda x: linalg.solve(x, x)):
+        with pytest.raises(linalg.LinAlgError, match="singular"):
+            call(x)
+    assert not xp.any(linalg.det(x))

@@ -58,6 +58,20 @@ def test_cupys_current_stream_is_left_alone(cupy, gpu):
     assert_same(back, (host + 50) * 2 + 1)
 
 
+def test_library_routines_keep_to_our_stream(cupy, gpu):
+    x, host = grid(gpu, 4000, 4000, dtype=np.float64)
+    with cupy.cuda.Stream(non_blocking=True):
+        results = []
+        for job in (lambda y: y @ y, xp.sort, xp.fft.fft, xp.linalg.svdvals, xp.sum, xp.concat):
+            for _ in range(50):  # The device is still at this when the job starts.
+                x += 1
+            host += 50
+            results.append((job, job(x[:9, :9] * 1), host[:9, :9].copy()))
+    for job, got, given in results:
+        want = xp.to_numpy(job(xp.asarray(given, device="cpu")))
+        assert abs(xp.to_numpy(got) - want).max() < 1e-12 * abs(want).max()
+
+
 @each_dtype(dtypes.ANY)
 def test_torch_shares_memory_both_ways(dtype, torch, device):
     x, host = grid(device, 3, 4, dtype=dtype)
