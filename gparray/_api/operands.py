@@ -12,7 +12,11 @@ from gparray._api.dispatch import apply, on_one_device
 from gparray._core import dtypes
 from gparray._core.dtypes import DType
 from gparray._core.promotion import common_dtype
+from gparray._engine.transfer import copy_to_numpy
 from gparray._ops import elementwise as ops
+
+# So few exponents are read back, which spares compiling a reduction.
+_READ_BACK_SIZE = 1 << 16
 
 
 def compare(operation: ops.Elementwise, x1: ArrayLike, x2: ArrayLike) -> Array:
@@ -46,7 +50,8 @@ def _has_negative(value: Any) -> bool:
         return bool(value < 0)
     if value.dtype not in dtypes.SIGNED:
         return False
-    return bool(value.size) and int(statistical.min(value)) < 0
+    least = value if value.size <= _READ_BACK_SIZE else statistical.min(value)
+    return bool((copy_to_numpy(least) < 0).any())
 
 
 def for_clip(x: ArrayLike, low: ArrayLike | None, high: ArrayLike | None) -> Sequence[Any]:
