@@ -5,8 +5,9 @@ import pytest
 
 import gparray as xp
 from gparray._core import dtypes
-from gparray._core.loop import simplify_loop
+from gparray._core.loop import simplify_loop, split_loop
 from gparray._core.program import Input, ProgramBuilder
+from gparray._core.shapes import with_extent
 from gparray._core.strides import broadcast_strides
 from tests.kernels import host_compiler
 from tests.kernels.recording import record
@@ -80,3 +81,37 @@ def test_long_chain(device):
         want = want * 7 ^ host
     (got,) = run(builder.finish(value), [xp.asarray(host, device=device)], [np.int32(7)])
     assert_same(got, want)
+
+
+def check_several_reductions(axis, device):
+    """``(max(x * s) - min(x)) * s``, beside ``argmax(x)``."""
+    dtype = dtypes.INT16
+    builder = ProgramBuilder((Input("array", dtype), Input("scalar", dtype)))
+    largest = builder.add("max", dtype, builder.add("multiply", dtype, 0, 1))
+    span = builder.add("subtract", dtype, largest, builder.add("min", dtype, 0))
+    place = builder.add("argmax", dtypes.INT64, 0)
+    program = builder.finish(builder.add("multiply", dtype, span, 1), place)
+
+    host = random_values(dtype, 64 * 80_000).reshape(64, -1)
+    x = xp.asarray(host, device=device, copy=True)
+    kept = with_extent(host.shape, axis, 1)
+    outputs = [xp.empty(kept, dtype=program.dtype_of(v), device=device) for v in program.outputs]
+    strides = [broadcast_strides(each.shape, each.strides, host.shape) for each in (x, *outputs)]
+    sweep = split_loop(host.shape, strides, [1 - axis], [axis])
+    kernel = x._storage.backend.prepare_sweep(program, sweep)
+    kernel.run([each._storage.buffer for each in (x, *outputs)], [0] * 3, [np.int16(3)])
+    along = {"axis": axis, "keepdims": True}
+    assert_same(outputs[0], ((host * 3).max(**along) - host.min(**along)) * 3)
+    assert_same(outputs[1], host.argmax(**along))
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_several_reductions_share_a_pass(axis, device):
+    check_several_reductions(axis, device)
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_several_reductions_through_the_host_compiler(axis, tmp_path):
+    runs = record(lambda device: check_several_reductions(axis, device))
+    (sweep,) = (each for each in runs if len(each.launch.variant.program.outputs) == 2)
+    host_compiler.replay(sweep, host_compiler.build([sweep], tmp_path))
