@@ -48,6 +48,9 @@ template <class T> constexpr bool is_wide = is_same<T, float> || is_same<T, doub
 template <class T> constexpr bool is_real = is_wide<T> || is_narrow<T>;
 template <class T> constexpr bool is_integral = !is_real<T> && !is_complex<T>;
 template <class T> constexpr bool is_signed = T(-1) < T(0);
+// The range of an integer type.
+template <class T> constexpr T highest = T(~0ull >> (64 - 8 * sizeof(T) + is_signed<T>));
+template <class T> constexpr T lowest = T(~highest<T>);
 
 template <bool Condition, class T> struct EnableIf {};
 template <class T> struct EnableIf<true, T> { using type = T; };

@@ -6,11 +6,9 @@ namespace gp {
 
 // Truncates and saturates; NaN gives 0. A flushed subnormal gives the same answer.
 template <class To, class From> GP_INLINE To to_integer(From x) {
-  constexpr To highest = To(~0ull >> (64 - 8 * sizeof(To) + is_signed<To>));
-  constexpr To lowest = To(~highest);
   if (x != x) return 0;
-  if (x <= From(lowest)) return lowest;
-  if (x >= From(highest)) return highest;
+  if (x <= From(lowest<To>)) return lowest<To>;
+  if (x >= From(highest<To>)) return highest<To>;
   return To(x);
 }
 

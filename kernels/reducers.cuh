@@ -96,8 +96,7 @@ template <class T, bool Largest> GP_INLINE T weakest() {
   } else if constexpr (is_same<T, bool>) {
     return !Largest;
   } else {
-    constexpr T highest = T(~0ull >> (64 - 8 * sizeof(T) + is_signed<T>));
-    return Largest ? T(~highest) : highest;
+    return Largest ? lowest<T> : highest<T>;
   }
 }
 

@@ -25,6 +25,7 @@ class _Transform(NamedTuple):
     x: Array
     axes: tuple[int, ...]
     lengths: tuple[int, ...]  # Of the signal, where it is not stored by half.
+    is_inverse: bool
     divisor: float
 
     @property
@@ -79,7 +80,7 @@ def _read(
     divisor = (
         math.sqrt(size) if norm == "ortho" else size if (norm == "forward") != is_inverse else 1
     )
-    return _Transform(array, chosen, tuple(lengths), divisor)
+    return _Transform(array, chosen, tuple(lengths), is_inverse, divisor)
 
 
 def _resized(x: Array, shape: tuple[int, ...], dtype: DType, *, copy: bool = False) -> Array:
@@ -100,13 +101,13 @@ def _at_end(transform: _Transform) -> _Transform:
     return transform._replace(x=moveaxis(x, axes, last), axes=last)
 
 
-def _complex(transform: _Transform, *, is_inverse: bool) -> Array:
+def _complex(transform: _Transform) -> Array:
     moved = _at_end(transform)
     x = _resized(moved.x, moved.shape(), moved.complex_dtype, copy=not moved.axes)
     if not x.size:
         return transform.empty(x.dtype)
     if moved.axes:
-        (x,) = apply(FFT, x, moved.axes, is_inverse)
+        (x,) = apply(FFT, x, moved.axes, moved.is_inverse)
     return moveaxis(transform.normalised(x), moved.axes, transform.axes)
 
 
@@ -152,14 +153,14 @@ def _read_one(
 
 def fft(x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The transform along one axis."""
-    return _complex(_read_one("fft", x, n, axis, norm), is_inverse=False)
+    return _complex(_read_one("fft", x, n, axis, norm))
 
 
 def ifft(
     x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
 ) -> Array:
     """The inverse of ``fft``."""
-    return _complex(_read_one("ifft", x, n, axis, norm, is_inverse=True), is_inverse=True)
+    return _complex(_read_one("ifft", x, n, axis, norm, is_inverse=True))
 
 
 def rfft(
@@ -202,7 +203,7 @@ def fftn(
     norm: Norm = "backward",
 ) -> Array:
     """The transform along several axes; all of them by default."""
-    return _complex(_read("fftn", x, s, axes, norm), is_inverse=False)
+    return _complex(_read("fftn", x, s, axes, norm))
 
 
 def ifftn(
@@ -214,7 +215,7 @@ def ifftn(
     norm: Norm = "backward",
 ) -> Array:
     """The inverse of ``fftn``."""
-    return _complex(_read("ifftn", x, s, axes, norm, is_inverse=True), is_inverse=True)
+    return _complex(_read("ifftn", x, s, axes, norm, is_inverse=True))
 
 
 def rfftn(

@@ -8,7 +8,7 @@ from gparray._api import conversion, dispatch, gathering
 from gparray._api.array import Array
 from gparray._api.keys import read_key
 from gparray._core.casting import SCALAR_DTYPES, as_scalar, cast_scalar, check_cast
-from gparray._ops.elementwise import CAST_TO, COPY
+from gparray._ops.elementwise import COPY, copy_or_cast
 
 
 def get_item(x: Array, key: Any) -> Array:
@@ -37,4 +37,4 @@ def set_item(x: Array, key: Any, value: Any) -> None:
         return
     if isinstance(source, Array):
         source = gathering.without_leading_ones(source, read.view.ndim)
-    dispatch.write(read.view, COPY if source.dtype == x.dtype else CAST_TO[x.dtype], source)
+    dispatch.write(read.view, copy_or_cast(source.dtype, x.dtype), source)

@@ -11,7 +11,7 @@ from gparray._core import shapes as shape_rules
 from gparray._core.dtypes import DType
 from gparray._core.shapes import IntsLike, Shape, check_size, to_axes, to_axis, to_ints, to_shape
 from gparray._core.strides import Layout, Strides, dense_strides, lies_in_order, reshaped_strides
-from gparray._ops.elementwise import CAST_TO, COPY
+from gparray._ops.elementwise import copy_or_cast
 from gparray._ops.views import BROADCAST, PERMUTE, RESHAPE, SELECT
 
 _LIBRARY_ALIGNMENT = 16
@@ -68,15 +68,21 @@ def matrix_transpose(x: ArrayLike, /) -> Array:
 def moveaxis(x: ArrayLike, source: IntsLike, destination: IntsLike, /) -> Array:
     """A view with the ``source`` axes at ``destination``, and the others in their order."""
     array = as_array(x)
-    sources, destinations = (
-        to_axes("moveaxis", axes, array.ndim) for axes in (source, destination)
-    )
+    sources, destinations = (to_ints("moveaxis", "axis", axes) for axes in (source, destination))
+    return apply(PERMUTE, array, _moved_order(array.ndim, sources, destinations))
+
+
+@lru_cache(maxsize=1024)
+def _moved_order(
+    ndim: int, source: tuple[int, ...], destination: tuple[int, ...]
+) -> tuple[int, ...]:
+    sources, destinations = (to_axes("moveaxis", axes, ndim) for axes in (source, destination))
     if len(sources) != len(destinations):
         raise ValueError(f"moveaxis: {len(sources)} sources for {len(destinations)} destinations")
-    axes = [axis for axis in range(array.ndim) if axis not in sources]
+    axes = [axis for axis in range(ndim) if axis not in sources]
     for position, axis in sorted(zip(destinations, sources)):
         axes.insert(position, axis)
-    return apply(PERMUTE, array, tuple(axes))
+    return tuple(axes)
 
 
 def permute_dims(x: ArrayLike, /, axes: IntsLike) -> Array:
@@ -108,7 +114,7 @@ def reshape(x: ArrayLike, /, shape: IntsLike, *, copy: bool | None = None) -> Ar
 
 def _c_order_copy(x: Array, dtype: DType) -> Array:
     out = Array._empty(x._storage.backend, x.shape, dtype)
-    write(out, COPY if dtype == x.dtype else CAST_TO[dtype], x)
+    write(out, copy_or_cast(x.dtype, dtype), x)
     return out
 
 

@@ -62,7 +62,7 @@ class Picks:
     """The elements that a Key picks: each of the indices' shape, with the view's other axes."""
 
     def __init__(self, caller: str, key: Key) -> None:
-        self._key, self.bounds = key, BoundsCheck(caller, key.view)
+        self.bounds = BoundsCheck(caller, key.view)
         view, axis = key.view, key.place
         steps = element_steps(view)
         # An index array with its axis's extent, step and number, or the offsets of a mask.

@@ -46,7 +46,7 @@ def _sum_of_products(caller: str, a: Array, b: Array, *, conjugate: bool = False
 
 def _for_library(x: Array, batch: tuple[int, ...], dtype: dtypes.DType) -> Array:
     """A matrix or a stack with three axes, copied only if the library could not read it."""
-    x = x if x.dtype == dtype else convert(x, dtype)
+    x = convert(x, dtype)
     if leading_dimension(x._layout) is None or min(x.strides) < 0 or x._address % dtype.itemsize:
         x = in_c_order(x)
     if x.shape[:-2] != batch:
@@ -59,17 +59,15 @@ def _multiply_stacks(a: Array, b: Array, batch: tuple[int, ...]) -> Array:
     dtype, count = promote(a.dtype, b.dtype), math.prod(batch)
     shape = (*batch, rows, columns)
     check_size("matmul", shape, dtype.itemsize)
-    is_empty = 0 in (count, rows, inner, columns)
-    if is_empty or rows == columns == 1:
-        return _sum_of_products("matmul", a[..., None, :], b.mT[..., None, :, :])
+    suits_library = 0 not in (count, rows, inner, columns) and (rows, columns) != (1, 1)
     tall = (count * rows, inner)
-    if batch and b.size == inner * columns and reshaped_strides(a._layout, tall):
+    if suits_library and batch and b.size == inner * columns and reshaped_strides(a._layout, tall):
         return reshape(_multiply_stacks(reshape(a, tall), reshape(b, b.shape[-2:]), ()), shape)
-    if not a._storage.backend.can_multiply(dtype, count, rows, inner, columns):
+    if not (suits_library and a._storage.backend.can_multiply(dtype, count, rows, inner, columns)):
         return _sum_of_products("matmul", a[..., None, :], b.mT[..., None, :, :])
     working = dtypes.FLOAT32 if dtype in dtypes.FLOAT8 else dtype
     (product,) = apply(MATMUL, _for_library(a, batch, working), _for_library(b, batch, working))
-    product = product if working == dtype else convert(product, dtype)
+    product = convert(product, dtype)
     return reshape(product, shape) if len(batch) > 1 else product
 
 

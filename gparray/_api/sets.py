@@ -8,7 +8,7 @@ from gparray._api.compaction import Compaction
 from gparray._api.conversion import ArrayLike, as_array, convert
 from gparray._api.creation import empty, full_like, ones
 from gparray._api.dispatch import apply, write
-from gparray._api.manipulation import reshape
+from gparray._api.manipulation import in_c_order, reshape
 from gparray._api.operands import compare
 from gparray._api.searching import searchsorted
 from gparray._api.sorting import argsort, sort
@@ -40,7 +40,7 @@ class _Runs:
 
     def __init__(self, x: ArrayLike, *, needs_order: bool) -> None:
         self._x = as_array(x)
-        flat = reshape(self._x, self._x.size, copy=needs_order or None)
+        flat = reshape(in_c_order(self._x) if needs_order else self._x, self._x.size)
         if needs_order:
             self.order = argsort(flat)
         ordered = apply(GATHER, Table(flat), self.order) if needs_order else sort(flat)
@@ -95,8 +95,7 @@ def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:
         return full_like(wanted, bool(invert), dtype=BOOL)
     members, keys = reshape(members, members.size), wanted
     if UINT64 in (wanted.dtype, members.dtype) and {wanted.dtype, members.dtype} & dtypes.SIGNED:
-        # These promote to float64, which would round. The last comparison is by value.
-        members = convert(members, members.dtype if members.dtype == UINT64 else INT64)
+        # These promote to float64, which would round. A key may wrap, but the test is by value.
         keys = convert(wanted, members.dtype)
     ordered = sort(members)
     places = Fused(MINIMUM, searchsorted(ordered, keys), ordered.size - 1)

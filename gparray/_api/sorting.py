@@ -11,13 +11,9 @@ from gparray._ops.elementwise import CAST_TO, COPY, SORT_KEY, SUBTRACT
 from gparray._ops.library import ARGSORT, SORT
 
 
-def _moved(x: Array, source: int, destination: int) -> Array:
-    return x if (source - destination) % x.ndim == 0 else moveaxis(x, source, destination)
-
-
 def _keys(x: Array, axis: int, descending: bool) -> Array:
     """A copy for the library, with the axis last. Reversed twice, a descending sort is stable."""
-    lines = _moved(flip(x, axis=axis) if descending else x, axis, -1)
+    lines = moveaxis(flip(x, axis=axis) if descending else x, axis, -1)
     keys = allocate("sort", lines.shape, dtypes.widened(x.dtype), x._storage.backend)
     write(keys, SORT_KEY if x.dtype in dtypes.REAL_FLOATING else COPY, lines)
     return keys
@@ -34,7 +30,7 @@ def sort(
     (ordered,) = apply(SORT, _keys(array, axis, descending), bool(stable))
     if descending or ordered.dtype != array.dtype:
         ordered = apply(CAST_TO[array.dtype], ordered[..., ::-1] if descending else ordered)
-    return _moved(ordered, -1, axis)
+    return moveaxis(ordered, -1, axis)
 
 
 def argsort(
@@ -48,4 +44,4 @@ def argsort(
     (order,) = apply(ARGSORT, _keys(array, axis, descending))
     if descending:
         order = apply(SUBTRACT, array.shape[axis] - 1, order[..., ::-1])
-    return _moved(order, -1, axis)
+    return moveaxis(order, -1, axis)

@@ -22,7 +22,7 @@ from gparray._engine.execute import ArrayT, update
 from gparray._engine.operands import ArrayForm
 from gparray._engine.storage import Storage
 from gparray._engine.strided import Strided
-from gparray._ops.elementwise import CAST_TO, COPY
+from gparray._ops.elementwise import copy_or_cast
 
 # A smaller array takes less time to copy than its own kernel would take to launch.
 _SMALL_BYTES = 1 << 25
@@ -48,7 +48,7 @@ def join(array_class: type[ArrayT], name: str, arrays: Sequence[Strided], axis: 
         is_piece = [is_small[kind] for kind in kinds]
         for x, start in compress(zip(arrays, starts), map(not_, is_piece)):
             target = Strided._over(storage, Layout(x._shape, strides, start, dtype))
-            update(target, COPY if x._dtype == dtype else CAST_TO[dtype], [x], any_cast=False)
+            update(target, copy_or_cast(x._dtype, dtype), [x], any_cast=False)
         arrays = list(compress(arrays, is_piece))
         starts, lengths = (list(compress(each, is_piece)) for each in (starts, lengths))
     if arrays:

@@ -94,6 +94,11 @@ COPY = _define("copy", 1, rules.ANY, numpy_real.copy, header="cast", widens=Fals
 POSITIVE = _define("positive", 1, rules.NUMERIC, numpy_real.copy, header="cast", widens=False)
 WHERE = _define("where", 3, rules.selection, numpy_real.where, header="cast", widens=False)
 
+
+def copy_or_cast(source: dtypes.DType, target: dtypes.DType) -> Elementwise:
+    return COPY if source == target else CAST_TO[target]
+
+
 # Creation
 RAMP = _define("ramp", 3, rules.ANY, numpy_real.ramp)
 KEEP_LOWER = _define("keep_lower", 3, rules.as_given(2), numpy_real.keep_lower, widens=False)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
+import pytest
 
 from gparray._backends.cpu.kernel import BlockKernel, translate
 from gparray._backends.cpu.sweep import SweepKernel, SweepRoutine
@@ -80,6 +81,22 @@ def record(call):
     finally:
         _forget_plans()
     return runs
+
+
+def record_cases(cases, wide_index_cases):
+    """The runs by case name and index size. The second lot are made to use 64-bit indices."""
+    recorded = {(case.name, 4): record(case.call) for case in cases}
+    with mock.patch.object(limits, "INDEX32_LIMIT", 0):
+        return recorded | {(case.name, 8): record(case.call) for case in wide_index_cases}
+
+
+def each_case(cases, wide_index_cases):
+    """Parameters that match ``record_cases``."""
+    return pytest.mark.parametrize(
+        ("case", "index_bytes"),
+        [(case, 4) for case in cases] + [(case, 8) for case in wide_index_cases],
+        ids=lambda value: getattr(value, "name", value),
+    )
 
 
 def batches(runs, size):

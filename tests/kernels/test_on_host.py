@@ -1,16 +1,13 @@
 """Generated kernels, built by the host compiler, agree with the cpu device."""
 
-from unittest import mock
-
 import pytest
 
 import gparray as xp
-from gparray._backends.cuda import limits
 from gparray._backends.cuda.launch import Launch
 from gparray._ops.elementwise import BY_NAME
 from tests.kernels import host_compiler
 from tests.kernels.cases import CASES, LAYOUT_CASES
-from tests.kernels.recording import record
+from tests.kernels.recording import each_case, record, record_cases
 from tests.support import assert_same
 
 pytestmark = pytest.mark.xdist_group("host_compiler")
@@ -20,9 +17,7 @@ WIDE_INDEX_CASES = [case for case in LAYOUT_CASES if case.name.endswith("float32
 
 @pytest.fixture(scope="module")
 def runs():
-    recorded = {(case.name, 4): record(case.call) for case in CASES}
-    with mock.patch.object(limits, "INDEX32_LIMIT", 0):
-        return recorded | {(case.name, 8): record(case.call) for case in WIDE_INDEX_CASES}
+    return record_cases(CASES, WIDE_INDEX_CASES)
 
 
 @pytest.fixture(scope="module")
@@ -35,11 +30,7 @@ def entries(all_runs, tmp_path_factory):
     return host_compiler.build(all_runs, tmp_path_factory.mktemp("kernels"))
 
 
-@pytest.mark.parametrize(
-    ("case", "index_bytes"),
-    [(case, 4) for case in CASES] + [(case, 8) for case in WIDE_INDEX_CASES],
-    ids=lambda value: getattr(value, "name", value),
-)
+@each_case(CASES, WIDE_INDEX_CASES)
 def test_kernel_agrees_with_cpu(case, index_bytes, runs, entries):
     assert runs[case.name, index_bytes]
     for run in runs[case.name, index_bytes]:

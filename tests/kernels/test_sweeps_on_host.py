@@ -1,14 +1,11 @@
 """Reductions and scans, built by the host compiler, agree with the cpu device."""
 
-from unittest import mock
-
 import pytest
 
-from gparray._backends.cuda import limits
 from gparray._backends.cuda.sweep_launch import SweepLaunch
 from gparray._ops.reductions import REDUCTIONS
 from tests.kernels import host_compiler
-from tests.kernels.recording import record
+from tests.kernels.recording import each_case, record_cases
 from tests.kernels.sweep_cases import SWEEP_CASES
 
 pytestmark = pytest.mark.xdist_group("host_sweeps")
@@ -18,15 +15,12 @@ WIDE_INDEX_CASES = [
 ]
 
 
-def sweeps_of(case):
-    return [run for run in record(case.call) if isinstance(run.launch, SweepLaunch)]
-
-
 @pytest.fixture(scope="module")
 def runs():
-    recorded = {(case.name, 4): sweeps_of(case) for case in SWEEP_CASES}
-    with mock.patch.object(limits, "INDEX32_LIMIT", 0):
-        return recorded | {(case.name, 8): sweeps_of(case) for case in WIDE_INDEX_CASES}
+    return {
+        key: [run for run in recorded if isinstance(run.launch, SweepLaunch)]
+        for key, recorded in record_cases(SWEEP_CASES, WIDE_INDEX_CASES).items()
+    }
 
 
 @pytest.fixture(scope="module")
@@ -35,11 +29,7 @@ def entries(runs, tmp_path_factory):
     return host_compiler.build(all_runs, tmp_path_factory.mktemp("sweeps"))
 
 
-@pytest.mark.parametrize(
-    ("case", "index_bytes"),
-    [(case, 4) for case in SWEEP_CASES] + [(case, 8) for case in WIDE_INDEX_CASES],
-    ids=lambda value: getattr(value, "name", value),
-)
+@each_case(SWEEP_CASES, WIDE_INDEX_CASES)
 def test_sweep_agrees_with_cpu(case, index_bytes, runs, entries):
     (run,) = runs[case.name, index_bytes]
     assert run.launch.variant.index_bytes == index_bytes

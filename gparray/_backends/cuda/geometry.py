@@ -15,6 +15,20 @@ from gparray._core.strides import Strides
 from gparray._ops.elementwise import BY_NAME
 
 
+def divide_up(number: int, unit: int) -> int:
+    return -(-number // unit)
+
+
+def power_above(number: int) -> int:
+    """The least power of two that is not below a positive number."""
+    return 1 << (number - 1).bit_length()
+
+
+def power_below(number: int) -> int:
+    """The greatest power of two that is not above the number, or else 1."""
+    return 1 << max(number.bit_length() - 1, 0)
+
+
 class Operand(NamedTuple):
     strides: list[int]  # In elements, the fastest axis first.
     misalignment: int | None  # In elements; None where no pack can be aligned.
@@ -30,7 +44,7 @@ class Arguments(NamedTuple):
     @classmethod
     def of(cls, program: Program, address_count: int, geometry: bytes) -> Self:
         scalars = [program.dtype_of(v).itemsize for v in program.inputs_of_kind("scalar")]
-        fields = "".join(f"{-(-size // 8) * 8}s" for size in [len(geometry), *scalars])
+        fields = "".join(f"{divide_up(size, 8) * 8}s" for size in [len(geometry), *scalars])
         layout = struct.Struct(f"<{address_count}Q{fields}")
         if layout.size > limits.ARGUMENT_BYTES:
             raise ValueError(
@@ -87,7 +101,7 @@ def code_size(program: Program) -> int:
 
 def unroll_limit(size: int) -> int:
     """The most elements for one thread: a power of two."""
-    return 1 << max((limits.UNROLLED_CODE_SIZE // size).bit_length() - 1, 0)
+    return power_below(limits.UNROLLED_CODE_SIZE // size)
 
 
 def row_access(operand: Operand, width: int, axis: int = 0) -> str:

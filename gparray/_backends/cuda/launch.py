@@ -10,6 +10,7 @@ from gparray._backends.cuda.geometry import (
     Arguments,
     Operand,
     code_size,
+    divide_up,
     grid_numbers,
     index_size,
     pack_numbers,
@@ -91,7 +92,7 @@ def _plan_elementwise(
         access = ["scattered"] * len(operands)
     packs = min(packs, unroll_limit(size) // width)
     variant = base._replace(width=width, packs=packs, access=tuple(access))
-    warps = -(-math.prod(extents) // (limits.WARP_THREADS * width * packs))
+    warps = divide_up(math.prod(extents), limits.WARP_THREADS * width * packs)
     geometry = _pack_geometry(variant, extents, [each.strides for each in operands])
     return variant, warps * limits.WARP_THREADS, geometry
 
@@ -135,7 +136,7 @@ def _plan_tiled(
 
     order = [0, rows, *(axis for axis in range(1, len(extents)) if axis != rows)]
     plane = [extents[0], extents[rows]]
-    tiles = [-(-extent // side) for extent in plane] + [extents[axis] for axis in order[2:]]
+    tiles = [divide_up(extent, side) for extent in plane] + [extents[axis] for axis in order[2:]]
     strides = [[each.strides[axis] for axis in order] for each in operands]
     geometry = _pack_geometry(variant, tiles, strides, plane)
     return variant, math.prod(tiles) * limits.BLOCK_THREADS, geometry

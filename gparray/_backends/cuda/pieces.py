@@ -9,6 +9,7 @@ import numpy as np
 
 from gparray._backends.base import Pieces
 from gparray._backends.cuda import limits
+from gparray._backends.cuda.geometry import divide_up
 from gparray._backends.cuda.headers import paste_headers
 
 KERNEL_NAME = "gparray_copy_pieces"
@@ -42,6 +43,6 @@ def plan_pieces(target: int, pitch: int, rows: int, pieces: Pieces) -> Iterator[
     for first in range(0, len(table), _CAPACITY):
         group = table[first : first + _CAPACITY]
         words = rows * sum(lengths[first : first + _CAPACITY]) // word
-        blocks = -(-words // (len(group) * limits.BLOCK_THREADS * limits.SINGLES_PER_THREAD))
+        blocks = divide_up(words, len(group) * limits.BLOCK_THREADS * limits.SINGLES_PER_THREAD)
         arguments = head + group.tobytes().ljust(_CAPACITY * len(head), b"\0")
         yield PiecesLaunch(word, (blocks, len(group)), arguments)

@@ -13,10 +13,13 @@ from gparray._backends.cuda.geometry import (
     Arguments,
     Operand,
     code_size,
+    divide_up,
     grid_numbers,
     index_size,
     pack_numbers,
     padded_rank,
+    power_above,
+    power_below,
     read_operands,
     row_access,
     unroll_limit,
@@ -56,18 +59,6 @@ class SweepLaunch(NamedTuple):
     arguments: Arguments
 
 
-def _power_above(number: int) -> int:
-    return 1 << (number - 1).bit_length()
-
-
-def _power_below(number: int) -> int:
-    return 1 << max(number.bit_length() - 1, 0)
-
-
-def _divide_up(number: int, unit: int) -> int:
-    return -(-number // unit)
-
-
 def plan_sweep(program: Program, sweep: Sweep, addresses: Sequence[int]) -> SweepLaunch:
     """Only the addresses' remainders by the pack size matter."""
     before, reductions, after = split_at_reductions(program)
@@ -89,16 +80,16 @@ def plan_sweep(program: Program, sweep: Sweep, addresses: Sequence[int]) -> Swee
     access = tuple(row_access(each, width, axis) if width > 1 else "stepped" for each in operands)
 
     results = kept_count // width if is_across else kept_count
-    length = swept_count if is_across else _divide_up(swept_count, width)
-    run = results if is_across else _divide_up(swept[0], width)
+    length = swept_count if is_across else divide_up(swept_count, width)
+    run = results if is_across else divide_up(swept[0], width)
     pack_bytes = width * max(1, *(each.itemsize for each in moved))
     lanes, parts = _share(results, length, run, pack_bytes, is_across, is_scan)
     most_packs = limits.SWEEP_PACKS if width > 1 else limits.SWEEP_SINGLES
-    packs = min(most_packs, unroll_limit(size) // width, _power_below(length // (lanes * parts)))
+    packs = min(most_packs, unroll_limit(size) // width, power_below(length // (lanes * parts)))
     packs = 1 if is_small else packs
     tile = lanes * packs * (1 if is_across else width)
-    part_length = min(_divide_up(swept_count, parts * tile) * tile, swept_count)
-    parts = _divide_up(swept_count, part_length)
+    part_length = min(divide_up(swept_count, parts * tile) * tile, swept_count)
+    parts = divide_up(swept_count, part_length)
 
     least_rank = limits.SMALL_SWEEP_RANK if is_small else 1
     state_bytes = sum(
@@ -118,9 +109,9 @@ def plan_sweep(program: Program, sweep: Sweep, addresses: Sequence[int]) -> Swee
         state_bytes,
     )
 
-    merging_lanes = min(_power_above(_divide_up(parts, 2)), limits.BLOCK_THREADS)
-    blocks = (_divide_up(results * lanes, limits.BLOCK_THREADS), parts)
-    merging_blocks = (_divide_up(kept_count * merging_lanes, limits.BLOCK_THREADS), 1)
+    merging_lanes = min(power_above(divide_up(parts, 2)), limits.BLOCK_THREADS)
+    blocks = (divide_up(results * lanes, limits.BLOCK_THREADS), parts)
+    merging_blocks = (divide_up(kept_count * merging_lanes, limits.BLOCK_THREADS), 1)
     stages = [blocks, blocks if is_scan else merging_blocks]
 
     numbers = grid_numbers(kept, variant.kept_rank, variant.index_bytes)
@@ -152,7 +143,7 @@ def _width(moved: list[Operand], axis: int, extents: list[int], is_across: bool,
         width = min(width, limits.SINGLES_PER_THREAD)
     if is_across or len(extents) > 1:
         return math.gcd(width, extents[0])
-    return min(width, _power_above(extents[0]))
+    return min(width, power_above(extents[0]))
 
 
 def _share(
@@ -165,16 +156,16 @@ def _share(
     threads = limits.BLOCK_THREADS
     # Adjacent threads cover this many adjacent packs, if there are as many.
     coalesced = min(max(limits.SWEEP_RUN_BYTES // pack_bytes, 1), limits.WARP_THREADS)
-    useful = _power_below(length // limits.SWEEP_PACKS)
-    filling = max(threads // _power_above(results), 1)
+    useful = power_below(length // limits.SWEEP_PACKS)
+    filling = max(threads // power_above(results), 1)
     if is_across:
         least, most = filling, max(threads // coalesced, filling)
     elif run < min(coalesced, length):  # Short runs: the next result fills the rest of a sector.
-        least = most = max(_power_below(run), filling)
+        least = most = max(power_below(run), filling)
     else:
         least, most = max(coalesced, filling), threads
     wanted = max(min(limits.SWEEP_THREADS // results, length // limits.SWEEP_PACKS_PER_PART), 1)
-    lanes = min(max(_power_below(wanted), least), most, useful)
+    lanes = min(max(power_below(wanted), least), most, useful)
     if is_scan:  # Every block merges the parts before its own.
         return lanes, max(min(wanted // lanes, math.isqrt(length)), 1)
     return lanes, max(wanted // lanes, 1)
