@@ -1,4 +1,4 @@
-"""The cost of a call on 1,024 elements, beside CuPy and PyTorch."""
+"""The cost of a call and its evaluation on 1,024 elements, beside CuPy and PyTorch."""
 
 import statistics
 import timeit
@@ -22,21 +22,21 @@ def small_call_targets(count: int = 5000) -> list[tuple[str, bool]]:
     }
     ratios = []
     for code in SMALL_CALLS:
-        statement = code if "+=" in code else f"result = {code}"
+        statement, result = (code, "x") if "+=" in code else (f"result = {code}", "result")
         samples: dict[object, list[float]] = {ns: [] for ns in operands}
         for _ in range(9):
             for ns, pair in operands.items():
                 names = {"ns": ns, "pair": pair}
-                samples[ns].append(
-                    timeit.timeit(statement, "x, y = pair", number=count, globals=names)
-                )
+                timed = f"{statement}; ns.evaluate({result})" if ns is xp else statement
+                samples[ns].append(timeit.timeit(timed, "x, y = pair", number=count, globals=names))
                 xp.synchronize()
         times = [statistics.median(each) / count * 1e6 for each in samples.values()]
         ratios.append(times[0] / times[1])
         print_row(
             f"`{code.removeprefix('ns.')}`", *(f"{t:.1f}" for t in times), f"{ratios[-1]:.2f}"
         )
-    return [(f"a small call takes {max(ratios):.2f} times CuPy's, of at most 2", max(ratios) <= 2)]
+    worst = max(ratios)
+    return [(f"a small call takes {worst:.2f} times CuPy's, of at most 2.5", worst <= 2.5)]
 
 
 if __name__ == "__main__":

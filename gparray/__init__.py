@@ -111,7 +111,7 @@ from gparray._api.elementwise import (
     trunc,
     where,
 )
-from gparray._api.execution import evaluate, profile, synchronize
+from gparray._api.execution import evaluate, explain, fusion, profile, synchronize
 from gparray._api.gathering import take, take_along_axis
 from gparray._api.host_copies import HostCopyWarning, to_numpy
 from gparray._api.inspection import __array_namespace_info__
@@ -210,6 +210,7 @@ __all__ = [
     "evaluate",
     "exp",
     "expand_dims",
+    "explain",
     "expm1",
     "eye",
     "fft",
@@ -225,6 +226,7 @@ __all__ = [
     "from_dlpack",
     "full",
     "full_like",
+    "fusion",
     "greater",
     "greater_equal",
     "hypot",

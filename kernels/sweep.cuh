@@ -2,6 +2,7 @@
 //
 // Lanes of threads share a result, and blocks share it in parts if results are few. Packs lie along
 // the axis that is fastest in memory: the swept one, or the kept one if the program `is_across`.
+// A reduction's result may feed a later pass, which finds the row in the cache; then one block has it.
 #pragma once
 #include "access.cuh"
 #include "lanes.cuh"
@@ -57,10 +58,14 @@ GP_INLINE void store_part(T* base, Index offset, Index stride, int count, const 
   }
 }
 
+template <class... Each> struct Passes {};
+
 template <class P> struct SweepWalk {
   using Arguments = typename P::Arguments;
   using Index = typename P::Index;
-  using State = typename P::State;
+  using Known = typename P::Known;
+  using First = typename P::First;
+  using State = typename First::State;
   static constexpr int width = P::width, packs = P::packs;
   // A pack's extent along the kept axes, and along the swept ones.
   static constexpr int states = P::is_across ? width : 1, length = P::is_across ? 1 : width;
@@ -84,49 +89,78 @@ template <class P> struct SweepWalk {
     return P::is_across || end - swept > width ? width : int(end - swept);
   }
 
-  GP_INLINE void take(State (&state)[states], const typename P::Inputs& inputs, Index swept,
-                      int count) const {
+  template <class Pass>
+  GP_INLINE void take(typename Pass::State (&state)[states], const Known (&known)[states],
+                      const typename Pass::Inputs& inputs, Index swept, int count) const {
+    typename Pass::Outputs outputs = {};
 #pragma unroll
     for (int k = 0; k < width; ++k) {
-      if (k < count) P::take(a, inputs, k, state[k % states], swept + k % length);
+      if (k < count) {
+        Pass::take(a, known[k % states], inputs, k, swept + k % length, state[k % states], outputs);
+      }
     }
+    Pass::store(a, kept, swept, count, outputs);
   }
 
   // Every lane gets the state of this block's part.
-  GP_INLINE void fold(State (&state)[states]) const {
+  template <class Pass>
+  GP_INLINE void fold(typename Pass::State (&state)[states], const Known (&known)[states]) const {
     if (has_result()) {
       const Index step = lanes.count * length;
       Index first = begin + lanes.lane * length;
 #pragma unroll 1
       for (; first + (packs - 1) * step + length <= end; first += packs * step) {
-        typename P::Inputs inputs[packs];
+        typename Pass::Inputs inputs[packs];
 #pragma unroll
-        for (int p = 0; p < packs; ++p) inputs[p] = P::load(a, kept, first + p * step, width);
+        for (int p = 0; p < packs; ++p) inputs[p] = Pass::load(a, kept, first + p * step, width);
 #pragma unroll
-        for (int p = 0; p < packs; ++p) take(state, inputs[p], first + p * step, width);
+        for (int p = 0; p < packs; ++p) take<Pass>(state, known, inputs[p], first + p * step, width);
       }
       if constexpr (packs * length > 1) {
 #pragma unroll 1
         for (; first < end; first += step) {
-          take(state, P::load(a, kept, first, count_at(first)), first, count_at(first));
+          const int count = count_at(first);
+          take<Pass>(state, known, Pass::load(a, kept, first, count), first, count);
         }
       }
     }
+    if constexpr (Pass::reduces) {
 #pragma unroll
-    for (State& each : state) {
-      each.settle();
-      lanes.merge(each);
+      for (auto& each : state) {
+        each.settle();
+        lanes.merge(each);
+      }
     }
   }
 
+  template <class Pass> GP_INLINE void walk(Known (&known)[states]) const {
+    typename Pass::State state[states];
+#pragma unroll
+    for (Known& each : known) Pass::prepare(a, each);
+    fold<Pass>(state, known);
+#pragma unroll
+    for (int k = 0; k < states; ++k) Pass::keep(state[k], known[k]);
+  }
+
+  template <class... Each> GP_INLINE void walk_all(Passes<Each...>, Known (&known)[states]) const {
+    (walk<Each>(known), ...);
+  }
+
   GP_INLINE void reduce() const {
-    State state[states];
-    fold(state);
+    Known known[states];
+    walk_all(typename P::Passes(), known);
     if (lanes.lane || !has_result()) return;
     typename P::Outputs outputs = {};
 #pragma unroll
-    for (int k = 0; k < states; ++k) P::give(a, state[k], outputs, k);
+    for (int k = 0; k < states; ++k) P::give(a, known[k], kept + k, outputs, k);
     P::store(a, kept, 0, states, outputs);
+  }
+
+  static GP_INLINE void give(const Arguments& a, const State& state, Index kept,
+                             typename P::Outputs& outputs, int place) {
+    Known known;
+    First::keep(state, known);
+    P::give(a, known, kept, outputs, place);
   }
 
   static GP_INLINE State& part_state(const Arguments& a, Index part, Index kept) {
@@ -135,7 +169,8 @@ template <class P> struct SweepWalk {
 
   GP_INLINE void reduce_part() const {
     State state[states];
-    fold(state);
+    const Known nothing[states] = {};
+    fold<First>(state, nothing);
     if (lanes.lane || !has_result()) return;
 #pragma unroll
     for (int k = 0; k < states; ++k) part_state(a, blockIdx.y, kept + k) = state[k];
@@ -161,7 +196,7 @@ template <class P> struct SweepWalk {
     const State state = merged(a, lanes, kept, a.sweep.parts);
     if (lanes.lane || kept >= a.sweep.kept.count) return;
     typename P::Outputs outputs = {};
-    P::give(a, state, outputs, 0);
+    give(a, state, kept, outputs, 0);
     P::store(a, kept, 0, 1, outputs);
   }
 
@@ -178,17 +213,17 @@ template <class P> struct SweepWalk {
 #pragma unroll 1
     for (Index start = begin; start < end; start += tile) {
       const Index first = start + lanes.lane * run_length;
-      typename P::Inputs inputs[packs];
+      typename First::Inputs inputs[packs];
       typename P::Outputs outputs[packs] = {};
       int counts[packs];
 #pragma unroll
       for (int p = 0; p < packs; ++p) counts[p] = has_result() ? count_at(first + p * step) : 0;
       if (counts[packs - 1] == width) {
 #pragma unroll
-        for (int p = 0; p < packs; ++p) inputs[p] = P::load(a, kept, first + p * step, width);
+        for (int p = 0; p < packs; ++p) inputs[p] = First::load(a, kept, first + p * step, width);
       } else {
 #pragma unroll
-        for (int p = 0; p < packs; ++p) inputs[p] = P::load(a, kept, first + p * step, counts[p]);
+        for (int p = 0; p < packs; ++p) inputs[p] = First::load(a, kept, first + p * step, counts[p]);
       }
 #pragma unroll
       for (int run = 0; run < runs; ++run) {
@@ -199,8 +234,9 @@ template <class P> struct SweepWalk {
 #pragma unroll
           for (int each = 0; each < run_length; ++each) {
             const int p = P::is_across ? each : run, k = P::is_across ? run : each;
-            if (k < counts[p]) P::take(a, inputs[p], k, state, 0);
-            if (pass) P::give(a, state, outputs[p], k);
+            typename First::Outputs none;
+            if (k < counts[p]) First::take(a, Known(), inputs[p], k, 0, state, none);
+            if (pass) give(a, state, kept, outputs[p], k);
           }
         }
       }

@@ -16,3 +16,7 @@ def gpu():
 @pytest.fixture(params=["cpu", "cuda"])
 def device(request):
     return xp.Device("cpu") if request.param == "cpu" else request.getfixturevalue("gpu")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="run many more random programs")

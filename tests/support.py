@@ -44,6 +44,14 @@ def grid(device, *shape, dtype=np.int64):
     return xp.asarray(host, device=device, copy=True), host
 
 
+def kernels_of(call):
+    """The kernels behind a call and the evaluation of its result, or results, and the latter."""
+    with xp.profile() as profile:
+        result = call()
+        xp.evaluate(*(result if isinstance(result, tuple) else [result]))
+    return profile.kernels, result
+
+
 def _widened(values):
     values = xp.to_numpy(values) if isinstance(values, xp.Array) else np.asarray(values)
     with np.errstate(all="ignore"):

@@ -135,7 +135,8 @@ def test_masked_assignment_of_one_value_reads_nothing_back(device):
         x[x > 17] = -0.0
         x[:, row < -3] = x[1, 1]
         x[x[:, 0] == 5] = row
-    assert (read.call_count, len(profile.kernels)) == (0, 7)
+        xp.evaluate(x)
+    assert read.call_count == 0 and 0 < len(profile.kernels) <= 4
     host[host > 17] = -0.0
     host[:, 4] = 6
     host[1] = -np.arange(5.0)

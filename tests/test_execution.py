@@ -15,6 +15,7 @@ from tests.support import assert_same, grid, run_python
 def test_profile_records_each_kernel(device):
     x, _ = grid(device, 10, 100, dtype=np.float32)
     row = xp.astype(x[0], xp.int16)
+    xp.evaluate(row)
     with xp.profile() as profile:
         y = x - row
         xp.evaluate(y)
@@ -46,8 +47,8 @@ for _ in range(2):
 
 def test_memory_is_shared_until_the_consumer_lets_go(device):
     x = xp.ones(4, device=device)
+    capsule = x.__dlpack__()
     with xp.profile() as profile:
-        capsule = x.__dlpack__()
         xp.evaluate(-x)
         del capsule
         repr(x), xp.to_numpy(x)
@@ -70,7 +71,8 @@ def test_empty_arrays_launch_nothing(device):
 
 def test_new_scalars_and_sizes_reuse_the_kernel(device):
     x = xp.ones(400, device=device)
-    xp.evaluate(x * 0.5, xp.sum(x * 0.5 + 1), xp.var(x, correction=1))
+    xp.evaluate(x)
+    xp.to_numpy(x * 0.5), float(xp.sum(x * 0.5 + 1)), float(xp.var(x, correction=1))
     with xp.profile() as profile:
         for number in range(1, 300):
             assert xp.to_numpy(x[:number] * (number + 0.5))[-1] == number + 0.5
@@ -115,6 +117,7 @@ def test_memory_returns_without_the_garbage_collector(device):
         before, total = bytes_in_use(device), 0
         for _ in range(48):
             total = total + xp.asarray(chunk, device=device, copy=True)
+            xp.evaluate(total)
             assert chunk.nbytes <= bytes_in_use(device) - before + 4096 < 3 * chunk.nbytes
     finally:
         gc.enable()

@@ -23,12 +23,14 @@ def test_past_uint32(gpu):
     index = xp.arange(side, device=gpu)
     row, column = (xp.astype(index % prime, xp.uint8) for prime in (101, 53))
     x = row + 2 * column[:, None]
+    xp.evaluate(x)
     cases = [
         (x + x.T, lambda i, j: (j % 101 + 2 * (i % 53) + i % 101 + 2 * (j % 53)) % 256),
         (xp.triu(x), lambda i, j: (j % 101 + 2 * (i % 53)) * (j >= i)),
         (x[:, 1:] + 1, lambda i, j: (j + 1) % 101 + 2 * (i % 53) + 1),
     ]
     for result, formula in cases:
+        xp.evaluate(result)
         for i in (0, 2**15, 2**15 + 1, 2**16, side - 1):
             assert_same(result[i], [formula(i, j) for j in range(result.shape[1])])
 
@@ -46,6 +48,7 @@ def test_a_scan_carries_past_uint32(device):
     """On the cpu device the input is a broadcast view, which halves the memory."""
     size = 2**32 + 40
     ones = xp.ones(1 if device == "cpu" else size, dtype=xp.uint8, device=device)
+    xp.evaluate(ones)
     y = xp.cumulative_sum(xp.broadcast_to(ones, (size,)), dtype=xp.uint8)
     places = [8, 2**31 - 1, 2**31 + 9, 2**32 - 1, 2**32 + 9, size - 1]
     assert_same(y[places], [(place + 1) % 256 for place in places])

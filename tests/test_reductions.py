@@ -168,7 +168,7 @@ def test_composite_reductions_are_one_kernel(device):
         lambda x: xp.vecdot(x, x),
     ):
         with xp.profile() as profile:
-            reduce(x)
+            xp.evaluate(reduce(x))
         assert len(profile.kernels) == 1
 
 

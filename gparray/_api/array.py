@@ -72,7 +72,9 @@ class Array(Strided):
         """
         backend = get_backend(Device(device))
         result = conversion.deliver(self, None, backend, None)
-        backend.hand_over(stream)
+        if stream is not None:
+            result._storage.for_reading()
+            backend.hand_over(stream)
         return result
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:

@@ -5,7 +5,8 @@ from gparray._api.dispatch import write
 from gparray._api.manipulation import reshape
 from gparray._api.statistical import cumulative_sum
 from gparray._core.dtypes import INT32, INT64
-from gparray._engine.operands import Fused, Position
+from gparray._engine.forms import Position
+from gparray._engine.operands import Fused
 from gparray._ops.elementwise import SCATTER, SUBTRACT
 
 

@@ -19,7 +19,7 @@ from gparray._core.dtypes import DType, to_dtype
 from gparray._core.promotion import common_dtype
 from gparray._core.shapes import IntsLike, check_size, to_int, to_shape
 from gparray._core.strides import Strides
-from gparray._engine.operands import Position
+from gparray._engine.forms import Position
 from gparray._ops.elementwise import COPY, EQUAL, KEEP_LOWER
 
 
@@ -43,6 +43,11 @@ def _like(caller: str, x: ArrayLike, dtype: DTypeLike | None, device: DeviceLike
     model = as_array(x)
     backend = chosen_backend(device) or model._storage.backend
     return allocate(caller, model.shape, dtype_or(model.dtype, dtype), backend, model.strides)
+
+
+def _allocated(x: Array) -> Array:
+    x._storage.for_writing()
+    return x
 
 
 def _filled(x: Array, value: ArrayLike) -> Array:
@@ -83,7 +88,7 @@ def empty(
     shape: IntsLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> Array:
     """An array whose values are not set."""
-    return _new("empty", shape, dtype, device)
+    return _allocated(_new("empty", shape, dtype, device))
 
 
 def zeros(
@@ -120,7 +125,7 @@ def empty_like(
     x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> Array:
     """Unset values, with the shape and memory order of ``x``."""
-    return _like("empty_like", x, dtype, device)
+    return _allocated(_like("empty_like", x, dtype, device))
 
 
 def zeros_like(

@@ -9,7 +9,8 @@ from gparray._backends.base import Backend
 from gparray._backends.registry import default_backend
 from gparray._core.casting import SCALAR_DTYPES
 from gparray._engine import execute, joining, library, transfer
-from gparray._engine.operands import Fused, Position, Table
+from gparray._engine.forms import Position
+from gparray._engine.operands import Fused, Table
 from gparray._ops.elementwise import SCATTER, Elementwise
 from gparray._ops.library import Library
 from gparray._ops.views import Join, Transfer, View

@@ -65,8 +65,10 @@ def export(
             raise BufferError("copy=False, but DLPack before 1.0 cannot mark an array read-only")
         copy = True
     exported = move(x, backend, copy)
+    # Making the capsule launches the pending work, which the consumer must wait for.
+    capsule = _capsule(exported, is_versioned, is_copy=exported is not x)
     backend.hand_over(stream)
-    return _capsule(exported, is_versioned, is_copy=exported is not x)
+    return capsule
 
 
 def _capsule(x: Array, is_versioned: bool, *, is_copy: bool) -> object:
@@ -74,7 +76,8 @@ def _capsule(x: Array, is_versioned: bool, *, is_copy: bool) -> object:
 
     That gives it a deleter written in C, which is safe on any thread and at shutdown.
     """
-    memory = bytes_at(x._address or 1, 1, x._storage.lend())  # Never read.
+    lease = x._storage.lend()
+    memory = bytes_at(x._address or 1, 1, lease)  # Never read.
     stand_in = np.ndarray(x.shape, np.uint8, memory, 0, (0,) * x.ndim)
     capsule = stand_in.__dlpack__(max_version=abi.VERSION if is_versioned else None)
     managed = abi.contents(capsule)

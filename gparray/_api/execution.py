@@ -1,24 +1,67 @@
 """Controlling and observing when work runs."""
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+import numpy as np
+
 from gparray._api.array import Array
 from gparray._backends.registry import open_backends
+from gparray._engine import explaining
+from gparray._engine.deferral import is_fusing
+from gparray._engine.evaluation import evaluate_all
+from gparray._engine.graph import graphs
 from gparray._engine.profiling import Profile
 
 
 def evaluate(*arrays: Array) -> None:
-    """Make sure that the work behind these arrays is launched. Does not wait for it.
+    """Launch the work that these arrays are waiting for. Does not wait for a GPU.
 
-    Every call launches its own kernel at present, so nothing is left to launch.
+    Arrays that are evaluated together can share kernels.
     """
     for array in arrays:
         if not isinstance(array, Array):
             raise TypeError(f"evaluate takes gparray arrays, not {type(array).__name__}")
+    if len(arrays) == 1:
+        arrays[0]._storage.for_reading()
+        return
+    storages = [array._storage for array in arrays]
+    for backend in dict.fromkeys(storage.backend for storage in storages):
+        graph = graphs[backend]
+        with graph.lock:
+            evaluate_all(graph, [each.value for each in storages if each.backend is backend])
 
 
 def synchronize() -> None:
-    """Wait until all work on every device in use has finished."""
+    """Evaluate every array that the program still holds, and wait for every device in use."""
     for backend in open_backends():
+        graph = graphs[backend]
+        with graph.lock:
+            evaluate_all(graph, [each for each in graph.pending() if each.holder() is not None])
         backend.synchronize()
+
+
+def fusion(enabled: bool, /) -> AbstractContextManager[None]:
+    """A context manager. With False, each operation of this thread runs at once, by itself."""
+    if not isinstance(enabled, (bool, np.bool_)):
+        raise TypeError(f"fusion takes True or False, not {enabled!r}")
+    return _fusing(bool(enabled))
+
+
+@contextmanager
+def _fusing(enabled: bool) -> Iterator[None]:
+    token = is_fusing.set(enabled)
+    try:
+        yield
+    finally:
+        is_fusing.reset(token)
+
+
+def explain(x: Array, /) -> str:
+    """The kernels that evaluating ``x`` would run, and their CUDA source. Runs nothing."""
+    if not isinstance(x, Array):
+        raise TypeError(f"explain takes a gparray array, not {type(x).__name__}")
+    return explaining.explain(x._storage)
 
 
 def profile() -> Profile:

@@ -12,7 +12,8 @@ from gparray._backends.registry import get_backend
 from gparray._core import dtypes
 from gparray._core.device import DeviceLike
 from gparray._core.shapes import IntsLike, to_axes, to_int
-from gparray._engine.operands import Fused, Position
+from gparray._engine.forms import Position
+from gparray._engine.operands import Fused
 from gparray._ops.elementwise import ADD, DIVIDE
 
 

@@ -18,7 +18,8 @@ from gparray._core.dtypes import BOOL, INT32, INTEGRAL
 from gparray._core.shapes import Shape, broadcast_shapes, broadcasts_to, to_axis, with_extent
 from gparray._core.strides import broadcast_strides, byte_span
 from gparray._engine.execute import check_writable
-from gparray._engine.operands import Fused, Position, Table
+from gparray._engine.forms import Position
+from gparray._engine.operands import Fused, Table
 from gparray._ops.elementwise import ADD, COPY, GATHER, NOT_EQUAL, SCATTER, WHERE
 
 

@@ -14,7 +14,8 @@ from gparray._api.manipulation import expand_dims, reshape
 from gparray._core import dtypes
 from gparray._core.promotion import common_dtype
 from gparray._core.shapes import IntsLike, to_axis, to_ints, with_extent
-from gparray._engine.operands import Position, Table
+from gparray._engine.forms import Position
+from gparray._engine.operands import Table
 from gparray._ops.elementwise import COPY, SEARCH_RIGHT
 from gparray._ops.views import CONCAT, RESHAPE, SELECT, STACK
 

@@ -121,8 +121,8 @@ def _c_order_copy(x: Array, dtype: DType) -> Array:
 def in_c_order(x: Array, dtype: DType | None = None) -> Array:
     """``x`` dense and aligned, as libraries want it: a view if it is so already."""
     dtype = x.dtype if dtype is None else dtype
-    is_ready = dtype == x.dtype and x._address % _LIBRARY_ALIGNMENT == 0
-    if is_ready and lies_in_order(x.shape, x.strides, dtype.itemsize):
+    is_in_order = dtype == x.dtype and lies_in_order(x.shape, x.strides, dtype.itemsize)
+    if is_in_order and x._address % _LIBRARY_ALIGNMENT == 0:
         return apply(RESHAPE, x, x.shape, dense_strides(x.shape, dtype.itemsize))
     return _c_order_copy(x, dtype)
 

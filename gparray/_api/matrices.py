@@ -17,7 +17,8 @@ from gparray._backends.registry import HOST
 from gparray._core import dtypes
 from gparray._core.dtypes import DType
 from gparray._core.shapes import IntsLike, Shape
-from gparray._engine.operands import Fused, Position
+from gparray._engine.forms import Position
+from gparray._engine.operands import Fused
 from gparray._ops import elementwise as ops
 from gparray._ops.library import Library
 from gparray._ops.reductions import MAX

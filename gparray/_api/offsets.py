@@ -12,7 +12,8 @@ from gparray._api.manipulation import reshape
 from gparray._backends.base import Backend
 from gparray._core.dtypes import BOOL
 from gparray._core.shapes import Shape, broadcast_shapes
-from gparray._engine.operands import Fused, Operand, Position, Table
+from gparray._engine.forms import Position
+from gparray._engine.operands import Fused, Operand, Table
 from gparray._ops.elementwise import ADD, COPY, LOCATE
 
 # Flags known to be false, so that a check needs no kernel to clear one.

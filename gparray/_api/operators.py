@@ -10,10 +10,12 @@ from gparray._core.promotion import is_same_kind_cast
 from gparray._ops.elementwise import COPY, POW, Elementwise
 
 _NOT_IMPLEMENTED = cast(Array, NotImplemented)
+_USUAL_TYPES = frozenset({Array, float, int})
 
 
 def binary(operation: Elementwise, x1: Any, x2: Any) -> Array:
-    if not (is_array_like(x1) and is_array_like(x2)):
+    is_usual = type(x1) in _USUAL_TYPES and type(x2) in _USUAL_TYPES
+    if not (is_usual or (is_array_like(x1) and is_array_like(x2))):
         return _NOT_IMPLEMENTED
     if operation is POW:
         x1, x2 = operands.for_power(x1, x2)

@@ -18,7 +18,7 @@ from gparray._core import dtypes
 from gparray._core.casting import as_scalar, cast_scalar, check_cast
 from gparray._core.device import DeviceLike
 from gparray._core.shapes import to_int
-from gparray._engine.operands import Position
+from gparray._engine.forms import Position
 from gparray._ops.elementwise import FLOOR, MULTIPLY, RAMP
 
 _INDEX = Position((1,))

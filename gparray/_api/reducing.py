@@ -11,7 +11,8 @@ from gparray._core import dtypes
 from gparray._core.casting import check_cast
 from gparray._core.dtypes import DType, to_dtype
 from gparray._core.shapes import IntsLike, Shape, to_axes
-from gparray._engine.operands import Along, Fused, Operand
+from gparray._engine.forms import Along
+from gparray._engine.operands import Fused, Operand
 from gparray._ops.elementwise import CAST_TO
 from gparray._ops.reductions import Reduction
 

@@ -8,6 +8,7 @@ from gparray._api.compaction import Compaction
 from gparray._api.conversion import ArrayLike, as_array, convert
 from gparray._api.data_types import operand_type
 from gparray._api.dispatch import apply
+from gparray._api.execution import evaluate
 from gparray._api.keys import Key, to_indices
 from gparray._api.manipulation import in_c_order
 from gparray._api.reducing import Axes, cast, require_real, result
@@ -16,7 +17,8 @@ from gparray._core.dtypes import BOOL, INT64
 from gparray._core.promotion import common_dtype
 from gparray._core.shapes import IntsLike, to_axis
 from gparray._core.strides import dense_strides, memory_order
-from gparray._engine.operands import Fused, Position, Table
+from gparray._engine.forms import Position
+from gparray._engine.operands import Fused, Table
 from gparray._ops import reductions
 from gparray._ops.elementwise import FLOOR_DIVIDE, REMAINDER, SEARCH_LEFT, SEARCH_RIGHT
 from gparray._ops.reductions import Reduction
@@ -29,6 +31,7 @@ def _place(operation: Reduction, x: ArrayLike, axis: int | None, keepdims: bool)
         axis = to_axis(caller, axis, array.ndim)
     elif array.ndim > 1 and memory_order(array.shape, [array.strides])[-1] != array.ndim - 1:
         array = in_c_order(array)  # The search goes in C order, which would waste most reads.
+        evaluate(array)
     return result(Axes(caller, array.shape, axis, keepdims).reduce(operation, array, None), INT64)
 
 

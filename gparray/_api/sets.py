@@ -14,7 +14,8 @@ from gparray._api.searching import searchsorted
 from gparray._api.sorting import argsort, sort
 from gparray._core import dtypes
 from gparray._core.dtypes import BOOL, INT64, UINT64
-from gparray._engine.operands import Fused, Position, Table
+from gparray._engine.forms import Position
+from gparray._engine.operands import Fused, Table
 from gparray._ops.elementwise import CAST_TO, EQUAL, GATHER, MINIMUM, NOT_EQUAL, SCATTER
 
 

@@ -26,7 +26,8 @@ from gparray._api.searching import count_nonzero
 from gparray._core import dtypes
 from gparray._core.promotion import common_dtype, promote
 from gparray._core.shapes import broadcast_shapes, to_int
-from gparray._engine.operands import Fused, Position
+from gparray._engine.forms import Position
+from gparray._engine.operands import Fused
 from gparray._ops import elementwise as ops
 from gparray._ops import library
 

@@ -14,7 +14,8 @@ from gparray._api.ranges import to_real
 from gparray._api.reducing import Axes, cast, floating_dtype, require_real, result, total_dtype
 from gparray._core import dtypes
 from gparray._core.shapes import IntsLike, to_axis, with_extent
-from gparray._engine.operands import Along, Fused
+from gparray._engine.forms import Along
+from gparray._engine.operands import Fused
 from gparray._ops import reductions
 from gparray._ops.elementwise import CAST_TO, DIVIDE, DIVIDE_PARTS, SQRT
 from gparray._ops.reductions import Reduction

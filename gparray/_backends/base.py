@@ -2,9 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
-
-import numpy as np
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from gparray._core.device import Device
 from gparray._core.dtypes import DType, HostArray
@@ -12,6 +10,9 @@ from gparray._core.loop import Loop, Sweep
 from gparray._core.program import Program
 from gparray._core.strides import Layout
 from gparray._ops.library import Library
+
+# Gains an entry when a kernel has run or is queued, so that a caller who is interrupted knows.
+Receipt: TypeAlias = list[object]
 
 
 class Buffer(Protocol):
@@ -37,17 +38,24 @@ class Kernel(Protocol):
     """A Program bound to a Loop or a Sweep."""
 
     def run(
-        self, buffers: Sequence[Buffer], offsets: Sequence[int], scalars: Sequence[np.generic]
+        self,
+        buffers: Sequence[Buffer],
+        offsets: Sequence[int],
+        scalars: Sequence[bytes],
+        receipt: Receipt,
     ) -> None:
         """Buffers and offsets locate the input arrays and tables, then the outputs.
 
-        An output may share memory with an input only element for element.
+        An output may share memory with an input only element for element. If this raises with
+        an empty receipt, no input has changed, and no output is partly written.
         """
 
 
 class Backend(ABC):
     # Whether a scatter's writes land in the order of its Loop.
     writes_in_order = False
+    # The most memory that deferring work may keep in use.
+    retained_bytes = 256 << 20
 
     def __init__(self, device: Device) -> None:
         self.device = device
@@ -65,7 +73,7 @@ class Backend(ABC):
 
     @abstractmethod
     def prepare_sweep(self, program: Program, sweep: Sweep) -> Kernel:
-        """For a Program that reduces or scans. Its outputs share no memory with its inputs."""
+        """For a Program that reduces or scans."""
 
     @abstractmethod
     def copy_pieces(self, target: Buffer, pitch: int, rows: int, pieces: Pieces) -> None:

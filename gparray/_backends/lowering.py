@@ -1,5 +1,6 @@
 """Rewrites that both backends apply to a Program."""
 
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from gparray._core import dtypes
@@ -26,36 +27,84 @@ def widen_narrow_floats(program: Program, *, except_unary: bool = False) -> Prog
     return builder.finish(*(renumbered[value] for value in program.outputs))
 
 
-class Stages(NamedTuple):
-    """Either Program may have no steps, and so inputs as its outputs."""
+class Part(NamedTuple):
+    """Some steps of a larger Program. There may be none, and so inputs as outputs."""
 
-    before: Program  # Gives what each reduction takes.
-    reductions: list[tuple[Reduction, dtypes.DType]]
-    after: Program  # Takes the reductions' results, then all the scalars.
+    program: Program
+    # The numbers that its inputs and its outputs have in the larger Program.
+    sources: tuple[int, ...]
+    targets: tuple[int, ...]
+
+
+class Reduced(NamedTuple):
+    record: Reduction
+    dtype: dtypes.DType
+    value: int
+
+
+class Pass(NamedTuple):
+    """One walk along the swept axes."""
+
+    before: Part  # Gives, once for each kept position, what the body needs of earlier passes.
+    body: Part  # Gives what each reduction takes, and in the last pass the full outputs.
+    reductions: tuple[Reduced, ...]
+
+    @property
+    def is_scan(self) -> bool:
+        return any(each.record.scan for each in self.reductions)
+
+
+class Stages(NamedTuple):
+    passes: tuple[Pass, ...]
+    after: Part  # Gives the other outputs.
 
 
 def split_at_reductions(program: Program) -> Stages:
+    """A reduction comes in the first pass that can follow those whose results it needs."""
     steps = dict(enumerate(program.steps, len(program.inputs)))
-    reduced = {value: step for value, step in steps.items() if step.operation in REDUCTIONS}
-    scalars = program.inputs_of_kind("scalar")
-    results = [Input("array", step.dtype) for step in reduced.values()]
-    after_inputs = (*results, *(program.inputs[value] for value in scalars))
+    passes_before = dict.fromkeys(range(len(program.inputs)), 0)
+    results, uniform = set(), set(program.inputs_of_kind("scalar"))
+    for value, step in steps.items():
+        if step.operation in REDUCTIONS:
+            results.add(value)
+        passes_before[value] = max(passes_before[a] for a in step.arguments) + (value in results)
+        if value in results or uniform.issuperset(step.arguments):
+            uniform.add(value)
+    known = {value for value in uniform if passes_before[value]}
 
-    def extract(inputs: tuple[Input, ...], sources: list[int], outputs: list[int]) -> Program:
-        renumbered = {value: number for number, value in enumerate(sources)}
-        needed = set(outputs)
-        for value in reversed(steps):
-            if value in needed and value not in renumbered:
-                needed.update(steps[value].arguments)
-        builder = ProgramBuilder(inputs)
-        for value in sorted(needed - renumbered.keys()):
-            operation, dtype, arguments = steps[value]
-            renumbered[value] = builder.add(operation, dtype, *(renumbered[a] for a in arguments))
-        return builder.finish(*(renumbered[value] for value in outputs))
+    full, others = program.outputs[: program.full_outputs], program.outputs[program.full_outputs :]
+    count = max([passes_before[v] for v in results] + [passes_before[v] + 1 for v in full])
+    passes = []
+    for number in range(1, count + 1):
+        reductions = tuple(
+            Reduced(REDUCTIONS[steps[value].operation], steps[value].dtype, value)
+            for value in sorted(results)
+            if passes_before[value] == number
+        )
+        taken = [steps[each.value].arguments[0] for each in reductions]
+        body = _extract(program, [*taken, *(full if number == count else ())], known)
+        needed = [value for value in body.sources if value in known - results]
+        passes.append(Pass(_extract(program, needed, results), body, reductions))
+    return Stages(tuple(passes), _extract(program, others, results))
 
-    taken = [step.arguments[0] for step in reduced.values()]
-    return Stages(
-        extract(program.inputs, list(range(len(program.inputs))), taken),
-        [(REDUCTIONS[step.operation], step.dtype) for step in reduced.values()],
-        extract(after_inputs, [*reduced, *scalars], list(program.outputs)),
+
+def _extract(program: Program, targets: Sequence[int], given: Container[int]) -> Part:
+    """The steps that lead to the targets from the inputs and the given values."""
+    first = len(program.inputs)
+    needed, own = set(targets), []
+    for value in reversed(range(first, first + len(program.steps))):
+        if value in needed and value not in given:
+            own.append(value)
+            needed.update(program.steps[value - first].arguments)
+    sources = tuple(sorted(needed.difference(own)))
+    builder = ProgramBuilder(
+        tuple(
+            program.inputs[value] if value < first else Input("array", program.dtype_of(value))
+            for value in sources
+        )
     )
+    renumbered = {value: number for number, value in enumerate(sources)}
+    for value in reversed(own):
+        operation, dtype, arguments = program.steps[value - first]
+        renumbered[value] = builder.add(operation, dtype, *(renumbered[a] for a in arguments))
+    return Part(builder.finish(*(renumbered[v] for v in targets)), sources, tuple(targets))

@@ -23,9 +23,9 @@ class Sweep(NamedTuple):
     swept: Loop
 
     def is_across(self, program: Program) -> bool:
-        """Whether the largest input's fastest axis is a kept one."""
+        """Whether the largest operand's fastest axis is a kept one."""
         shape = self.kept.shape + self.swept.shape
-        arrays = program.inputs_of_kind("array")
+        arrays = [*program.inputs_of_kind("array"), *program.outputs[: program.full_outputs]]
         inputs = [
             (distinct_bytes(shape, kept + swept, 1), abs(kept[-1]), abs(swept[-1]))
             for value, kept, swept in zip(

@@ -26,13 +26,15 @@ class Program(NamedTuple):
     """Values are numbered in order: the inputs, then the steps. Every output is a step.
 
     A Program holds no shape, stride or scalar value, so one compiled kernel serves them all.
-    Its steps may include reductions, or scans, along one set of axes. The outputs then come from
-    those and from scalars alone.
+    Its steps may include reductions, or scans, along one set of axes. The first ``full_outputs``
+    outputs then have an element for each one that is reduced. The others have one for each result,
+    and reach the inputs that vary along those axes only through the reductions.
     """
 
     inputs: tuple[Input, ...]
     steps: tuple[Step, ...]
     outputs: tuple[int, ...]
+    full_outputs: int = 0
 
     def dtype_of(self, value: int) -> DType:
         count = len(self.inputs)

@@ -1,16 +1,20 @@
-"""Runs operations, into a new array or into an existing one."""
+"""Turns a call into the value of a new array, or of an existing one."""
 
 from collections.abc import Sequence
 from typing import TypeVar
 
 from gparray._backends.base import Backend
-from gparray._core.casting import Scalar, cast_scalar
+from gparray._core.casting import Scalar
+from gparray._core.encoding import encode
 from gparray._core.strides import broadcast_strides, byte_span
-from gparray._engine import profiling
+from gparray._engine.deferral import express, must_run_at_once
+from gparray._engine.evaluation import evaluate
+from gparray._engine.graph import graphs
 from gparray._engine.operands import Operand, Table, sort_operands
-from gparray._engine.plan import Plan, plan_result, plan_scatter, plan_update
+from gparray._engine.recipes import result_recipe, scatter_recipe, update_recipe
 from gparray._engine.storage import Storage
 from gparray._engine.strided import Strided
+from gparray._engine.values import Value
 from gparray._ops.elementwise import COPY, Elementwise
 
 ArrayT = TypeVar("ArrayT", bound=Strided)
@@ -20,13 +24,19 @@ def compute(
     array_class: type[ArrayT], backend: Backend, operation: Elementwise, operands: Sequence[Operand]
 ) -> ArrayT:
     arrays: list[Strided] = []
-    scalars: list[Scalar] = []
-    forms = sort_operands(operands, arrays, scalars)
-    plan = plan_result(operation, backend, *forms)
-    result = array_class._over(Storage(backend, backend.allocate(plan.bytes_written)), plan.layout)
-    arrays.append(result)
-    _run(plan, arrays, scalars)
-    return result
+    numbers: list[Scalar] = []
+    recipe = result_recipe(operation, *sort_operands(operands, arrays, numbers))
+    scalars = encode(numbers, recipe.encoders) if numbers else ()
+    if recipe.is_empty:
+        return array_class._over(Storage(backend, Value(0, None)), recipe.layout)
+    graph = graphs[backend]
+    with graph.lock:
+        for place in recipe.tables:
+            arrays[place]._storage.for_reading()
+        storage = Storage(backend, express(graph, recipe, arrays, scalars))
+        if must_run_at_once(recipe, arrays):
+            evaluate(graph, storage.value, True)
+    return array_class._over(storage, recipe.layout)
 
 
 def update(
@@ -34,23 +44,34 @@ def update(
 ) -> None:
     """Store the result in ``target``, as if all operands were read first."""
     check_writable(target)
-    backend = target._storage.backend
+    storage = target._storage
     arrays: list[Strided] = []
-    scalars: list[Scalar] = []
-    forms = sort_operands(operands, arrays, scalars)
+    numbers: list[Scalar] = []
+    forms = sort_operands(operands, arrays, numbers)
     form = (target._shape, target._strides, target._dtype)
-    plan = plan_update(operation, backend, form, any_cast, *forms)
-    for array in arrays:
-        if array is not target and _may_overlap(array, target):
-            if not _coincides(array, target):
-                temporary = Strided._empty(backend, target._shape, target._dtype, target._strides)
-                update(temporary, operation, operands, any_cast=any_cast)
-                update(target, COPY, [temporary], any_cast=False)
-                return
-            if operation is COPY:  # Python ends `x[key] += y` by assigning the view to itself.
-                return
-    arrays.append(target)
-    _run(plan, arrays, scalars)
+    recipe = update_recipe(operation, form, any_cast, False, *forms)
+    scalars = encode(numbers, recipe.encoders) if numbers else ()
+    if recipe.is_empty:
+        return
+    # Python ends `x[key] += y` by assigning the view to itself.
+    if operation is COPY and isinstance(operands[0], Strided) and _coincides(operands[0], target):
+        return
+    graph = graphs[storage.backend]
+    with graph.lock:
+        is_whole = recipe.nbytes == storage.value.nbytes
+        if is_whole and not must_run_at_once(recipe, [*arrays, target]):
+            storage.replace(express(graph, recipe, arrays, scalars))
+        elif any(_may_overlap(each, target) and not _coincides(each, target) for each in arrays):
+            temporary = Strided._empty(
+                storage.backend, target._shape, target._dtype, target._strides
+            )
+            update(temporary, operation, operands, any_cast=any_cast)
+            temporary._storage.for_reading()
+            update(target, COPY, [temporary], any_cast=False)
+        else:
+            storage.for_writing()
+            recipe = update_recipe(operation, form, any_cast, True, *forms)
+            evaluate(graph, express(graph, recipe, [*arrays, target], scalars), True)
 
 
 def scatter(target: Strided, operands: Sequence[Operand]) -> None:
@@ -64,9 +85,16 @@ def scatter(target: Strided, operands: Sequence[Operand]) -> None:
     if isinstance(values, Strided) and _may_overlap(values, target):
         values = compute(Strided, backend, COPY, [values])
     arrays: list[Strided] = []
-    scalars: list[Scalar] = []
-    forms = sort_operands([Table(target), offsets, values, is_wanted], arrays, scalars)
-    _run(plan_scatter(backend, *forms), arrays, scalars)
+    numbers: list[Scalar] = []
+    recipe = scatter_recipe(
+        *sort_operands([Table(target), offsets, values, is_wanted], arrays, numbers)
+    )
+    scalars = encode(numbers, recipe.encoders)
+    if not recipe.is_empty:
+        graph = graphs[backend]
+        with graph.lock:
+            target._storage.for_writing()
+            evaluate(graph, express(graph, recipe, arrays, scalars), True)
 
 
 def check_writable(target: Strided) -> None:
@@ -77,39 +105,30 @@ def check_writable(target: Strided) -> None:
         )
 
 
-def _run(plan: Plan, arrays: list[Strided], scalars: list[Scalar]) -> None:
-    # Scalars are converted first, so that an empty array refuses the same ones.
-    values = list(map(cast_scalar, scalars, plan.scalar_dtypes)) if scalars else ()
-    if plan.kernel is None:
-        return
-    buffers, offsets = [], []
-    for array in arrays:
-        buffers.append(array._storage.buffer)
-        offsets.append(array._offset)
-    plan.kernel.run(buffers, offsets, values)
-    if profiling.active:
-        profiling.record(plan.operations, plan.bytes_read, plan.bytes_written, arrays)
-
-
-def _address_range(array: Strided) -> tuple[int, int]:
-    low, high = byte_span(array._shape, array._strides, array._dtype.itemsize)
-    address = array._address
-    return address + low, address + high
+def _starts(a: Strided, b: Strided) -> tuple[int, int] | None:
+    """Where each array's first element lies, if they can be in the same memory."""
+    if a._storage is b._storage:
+        return a._offset, b._offset
+    # Two storages can cover the same memory only by way of another library.
+    return (a._address, b._address) if a._storage.is_shared and b._storage.is_shared else None
 
 
 def _may_overlap(a: Strided, b: Strided) -> bool:
-    # Two storages can cover the same memory only by way of another library.
-    if a._storage is not b._storage and not (a._storage.is_shared and b._storage.is_shared):
+    starts = _starts(a, b)
+    if starts is None:
         return False
-    (a_low, a_high), (b_low, b_high) = _address_range(a), _address_range(b)
-    return a_low < b_high and b_low < a_high
+    (a_low, a_high), (b_low, b_high) = (
+        byte_span(each._shape, each._strides, each._dtype.itemsize) for each in (a, b)
+    )
+    return starts[0] + a_low < starts[1] + b_high and starts[1] + b_low < starts[0] + a_high
 
 
 def _coincides(source: Strided, target: Strided) -> bool:
     """Whether each element is read at the very place where its result is written."""
-    shape = target._shape
-    return (
-        source._address == target._address
+    shape, starts = target._shape, _starts(source, target)
+    return source is target or (
+        starts is not None
+        and starts[0] == starts[1]
         and source._dtype == target._dtype
         and broadcast_strides(source._shape, source._strides, shape)
         == broadcast_strides(shape, target._strides, shape)

@@ -9,7 +9,7 @@ from gparray._core.program import Input, InputKind, Program, ProgramBuilder
 from gparray._core.promotion import DEFAULT_DTYPES, OperandType
 from gparray._core.shapes import Shape
 from gparray._core.strides import Strides, broadcast_strides
-from gparray._engine.operands import Along, ArrayForm, FusedForm, OperandForm, Position, TableForm
+from gparray._engine.forms import Along, ArrayForm, FusedForm, OperandForm, Position, TableForm
 from gparray._ops.elementwise import ASTYPE, Elementwise
 from gparray._ops.reductions import Reduction
 from gparray._ops.rules import Signature
@@ -26,6 +26,7 @@ class Formula:
         self.inputs: list[Input] = []
         self.arrays: list[ArrayForm] = []
         self.shapes: list[Shape] = []
+        self.scalar_classes: list[type] = []
         self.reduction: tuple[Reduction, Along] | None = None
         self._strided: list[ArrayForm | Position] = []
         self._root = self._resolve(FusedForm(operation, tuple(forms)))
@@ -65,6 +66,7 @@ class Formula:
         kind: InputKind
         if isinstance(form, type):
             kind, dtype = "scalar", SCALAR_DTYPES[form]
+            self.scalar_classes.append(form)
         elif isinstance(form, TableForm):
             kind, dtype = "table", form.dtype
         elif isinstance(form, Position):

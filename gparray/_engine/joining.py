@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate, compress
-from operator import attrgetter, not_
+from itertools import accumulate, compress, repeat
+from operator import attrgetter, is_, not_
 
 from gparray._backends.base import Pieces
 from gparray._core.dtypes import DType
@@ -19,14 +19,16 @@ from gparray._core.strides import (
 )
 from gparray._engine import profiling
 from gparray._engine.execute import ArrayT, update
-from gparray._engine.operands import ArrayForm
+from gparray._engine.forms import ArrayForm
 from gparray._engine.storage import Storage
 from gparray._engine.strided import Strided
+from gparray._engine.values import Value
 from gparray._ops.elementwise import copy_or_cast
 
 # A smaller array takes less time to copy than its own kernel would take to launch.
 _SMALL_BYTES = 1 << 25
 _form_of = attrgetter("_shape", "_strides", "_dtype")
+_buffer_of = attrgetter("_storage.value.buffer")  # None unless it is ready to be read.
 
 
 def join(array_class: type[ArrayT], name: str, arrays: Sequence[Strided], axis: int) -> ArrayT:
@@ -40,23 +42,26 @@ def join(array_class: type[ArrayT], name: str, arrays: Sequence[Strided], axis: 
     shape = with_extent(forms[0][0], axis, sum(map(extents.__getitem__, kinds)))
     check_size(name, shape, dtype.itemsize)
     backend, strides = arrays[0]._storage.backend, dense_strides(shape, dtype.itemsize, order)
-    storage = Storage(backend, backend.allocate(math.prod(shape) * dtype.itemsize))
+    storage = Storage(backend, Value(math.prod(shape) * dtype.itemsize, None))
 
     lengths = list(map([extent * strides[axis] for extent in extents].__getitem__, kinds))
     *starts, pitch = accumulate(lengths, initial=0)
-    if not all(is_small):
-        is_piece = [is_small[kind] for kind in kinds]
+    buffers = list(map(_buffer_of, arrays))
+    if not all(is_small) or any(map(is_, buffers, repeat(None))):
+        # A pending array is computed straight into its place.
+        is_piece = [is_small[kind] and each is not None for kind, each in zip(kinds, buffers)]
         for x, start in compress(zip(arrays, starts), map(not_, is_piece)):
             target = Strided._over(storage, Layout(x._shape, strides, start, dtype))
             update(target, copy_or_cast(x._dtype, dtype), [x], any_cast=False)
-        arrays = list(compress(arrays, is_piece))
+        arrays, buffers = list(compress(arrays, is_piece)), list(compress(buffers, is_piece))
         starts, lengths = (list(compress(each, is_piece)) for each in (starts, lengths))
     if arrays:
         rows = math.prod(shape[each] for each in order[: order.index(axis)])
-        buffers, offsets = [x._storage.buffer for x in arrays], [x._offset for x in arrays]
-        backend.copy_pieces(storage.buffer, pitch, rows, Pieces(buffers, offsets, starts, lengths))
+        pieces = Pieces(buffers, [x._offset for x in arrays], starts, lengths)
+        backend.copy_pieces(storage.for_writing(), pitch, rows, pieces)
         if profiling.active:
-            profiling.record((name,), rows * sum(lengths), rows * sum(lengths), arrays)
+            nbytes, shared = rows * sum(lengths), any(x._storage.is_shared for x in arrays)
+            profiling.record(backend.device, (name,), nbytes, nbytes, shared)
     return array_class._over(storage, Layout(shape, strides, 0, dtype))
 
 

@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from gparray._engine import profiling
+from gparray._engine.evaluation import allocating
 from gparray._engine.execute import ArrayT
+from gparray._engine.graph import graphs
 from gparray._engine.strided import Strided
 from gparray._ops.library import Library
 
@@ -14,13 +17,16 @@ def call(array_class: type[ArrayT], routine: Library, operands: Sequence[Any]) -
     """The operands are arrays on one device, and then options."""
     arrays = [each for each in operands if isinstance(each, Strided)]
     backend = arrays[0]._storage.backend
-    given = [(array._storage.buffer, array._layout) for array in arrays]
+    given = [(array._storage.for_reading(), array._layout) for array in arrays]
+    run = partial(backend.call, routine, given, operands[len(arrays) :])
     results = [
         array_class._adopt(backend, layout, owner, is_read_only=False, is_shared=False)
-        for layout, owner in backend.call(routine, given, operands[len(arrays) :])
+        for layout, owner in allocating(graphs[backend], None, run)
     ]
     if profiling.active:
-        profiling.record((routine.name,), _bytes_in(arrays), _bytes_in(results), arrays)
+        shared = any(array._storage.is_shared for array in arrays)
+        read, written = _bytes_in(arrays), _bytes_in(results)
+        profiling.record(backend.device, (routine.name,), read, written, shared)
     return results
 
 

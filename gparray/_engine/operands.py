@@ -1,32 +1,14 @@
-"""Operands other than arrays and numbers, and the forms by which plans know all operands."""
+"""Operands other than arrays and numbers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from gparray._backends.base import Backend
 from gparray._core.casting import Scalar
-from gparray._core.dtypes import DType
-from gparray._core.shapes import Shape
-from gparray._core.strides import Strides
+from gparray._engine.forms import Along, FusedForm, OperandForm, Position, TableForm
 from gparray._engine.strided import Strided
 from gparray._ops.elementwise import Elementwise
 from gparray._ops.reductions import Reduction
-
-
-@dataclass(frozen=True, slots=True)
-class Position:
-    """An int64 operand without memory: the last indices of each element, times ``weights``."""
-
-    weights: tuple[int, ...]
-    shape: Shape = ()  # Broadcast with the other operands'.
-
-
-class Along(NamedTuple):
-    """The axes of a reduction or a scan."""
-
-    axes: tuple[int, ...]
-    keepdims: bool = False
 
 
 class Table:
@@ -62,25 +44,10 @@ class Fused:
 Operand: TypeAlias = Strided | Position | Table | Fused | Scalar
 
 
-class TableForm(NamedTuple):
-    dtype: DType
-
-
-class FusedForm(NamedTuple):
-    operation: Elementwise | Reduction
-    operands: tuple[Any, ...]  # Forms.
-    along: Along | None = None
-
-
-ArrayForm: TypeAlias = tuple[Shape, Strides, DType]
-# All that a plan depends on: a scalar is known by its class alone.
-OperandForm: TypeAlias = ArrayForm | Position | TableForm | FusedForm | type
-
-
 def sort_operands(
     operands: Sequence[Any], arrays: list[Strided], scalars: list[Scalar]
 ) -> list[OperandForm]:
-    """The operands' forms. Their arrays and scalars are appended in the order of a plan's."""
+    """The operands' forms. Their arrays and scalars are appended in the order of a recipe's."""
     forms: list[OperandForm] = []
     for operand in operands:
         if isinstance(operand, Strided):

@@ -1,12 +1,10 @@
 """Records the kernels that run while a profile is open."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from gparray._backends.registry import open_backends
 from gparray._core.device import Device
-from gparray._engine.strided import Strided
 
 active: list["Profile"] = []
 
@@ -64,14 +62,14 @@ class Profile:
 
 
 def record(
-    operations: tuple[str, ...], bytes_read: int, bytes_written: int, arrays: Sequence[Strided]
+    device: Device, operations: tuple[str, ...], bytes_read: int, bytes_written: int, shared: bool
 ) -> None:
     kernel = KernelRecord(
         operations=operations,
-        device=arrays[0]._storage.backend.device,
+        device=device,
         bytes_read=bytes_read,
         bytes_written=bytes_written,
-        shared=any(array._storage.is_shared for array in arrays),
+        shared=shared,
     )
     for profile in tuple(active):
         profile.kernels.append(kernel)

@@ -1,11 +1,13 @@
-"""The memory that an array and all its views share."""
+"""What an array and all its views share, and the two routes to its memory."""
 
-import threading
 import weakref
+from collections.abc import Callable
+from functools import partial
 
 from gparray._backends.base import Backend, Buffer
-
-_lending = threading.Lock()
+from gparray._engine.evaluation import allocating, evaluate, evaluate_all
+from gparray._engine.graph import graphs
+from gparray._engine.values import NOBODY, Value, held_readers
 
 
 class Lease:
@@ -18,23 +20,62 @@ class Lease:
 
 
 class Storage:
-    __slots__ = ("_is_imported", "_lease", "backend", "buffer")
+    __slots__ = ("__weakref__", "backend", "loan", "value")
 
-    def __init__(self, backend: Backend, buffer: Buffer, is_imported: bool = False) -> None:
+    def __init__(self, backend: Backend, value: Value) -> None:
         self.backend = backend
-        self.buffer = buffer
-        self._is_imported = is_imported
-        self._lease: weakref.ref[Lease] | None = None
+        self.value = value
+        value.holder = weakref.ref(self)
+        # Gives something for as long as the memory is shared. None if it never was.
+        self.loan: Callable[[], object] | None = None
 
     @property
     def is_shared(self) -> bool:
         """Whether another library can reach this memory."""
-        return self._is_imported or (self._lease is not None and self._lease() is not None)
+        return self.loan is not None and self.loan() is not None
 
-    def lend(self) -> Lease:
-        with _lending:
-            lease = None if self._lease is None else self._lease()
+    def share_for_good(self) -> None:
+        self.loan = object
+
+    def replace(self, value: Value) -> None:
+        """The caller holds the lock."""
+        old, value.holder = self.value, self.value.holder
+        self.value = value
+        old.holder = NOBODY
+
+    def for_reading(self) -> Buffer:
+        """The memory, with all the work behind it queued."""
+        value = self.value
+        if value.buffer is None:
+            graph = graphs[self.backend]
+            with graph.lock:
+                value = self.value
+                if value.recipe:
+                    evaluate(graph, value)
+                elif value.buffer is None:
+                    allocate = partial(self.backend.allocate, value.nbytes)
+                    value.buffer = allocating(graph, value.nbytes, allocate)
+        assert value.buffer is not None
+        return value.buffer
+
+    def for_writing(self) -> Buffer:
+        """The memory, which no pending value reads. That holds while the caller has the lock."""
+        graph = graphs[self.backend]
+        with graph.lock:
+            buffer = self.for_reading()
+            if self.value.readers:
+                evaluate_all(graph, held_readers([self.value]))
+                self.value.readers = []
+            return buffer
+
+    def lend(self) -> object:
+        """An object that keeps the memory alive, and shared, for as long as it lives."""
+        with graphs[self.backend].lock:
+            self.for_writing()
+            if self.loan is object:
+                return self
+            lease = self.loan and self.loan()
             if lease is None:
                 lease = Lease(self)
-                self._lease = weakref.ref(lease)
+                self.loan = weakref.ref(lease)
             return lease

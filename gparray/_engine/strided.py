@@ -15,6 +15,7 @@ from gparray._core.strides import (
     memory_order,
 )
 from gparray._engine.storage import Storage
+from gparray._engine.values import Value
 
 
 class Strided:
@@ -38,11 +39,13 @@ class Strided:
     def _empty(
         cls, backend: Backend, shape: Shape, dtype: DType, like: Strides | None = None
     ) -> Self:
-        """A dense array whose axes lie in the order of the strides ``like``, or in C order."""
+        """A dense array whose axes lie in the order of the strides ``like``, or in C order.
+
+        It gets memory when it first needs some.
+        """
         order = None if like is None else memory_order(shape, [like])
         layout = Layout(shape, dense_strides(shape, dtype.itemsize, order), 0, dtype)
-        buffer = backend.allocate(math.prod(shape) * dtype.itemsize)
-        return cls._over(Storage(backend, buffer), layout)
+        return cls._over(Storage(backend, Value(math.prod(shape) * dtype.itemsize, None)), layout)
 
     @classmethod
     def _adopt(
@@ -51,7 +54,10 @@ class Strided:
         """An array over memory that ``owner`` keeps alive. The layout's offset is an address."""
         shape, strides, address, dtype = layout
         low, high = byte_span(shape, strides, dtype.itemsize)
-        storage = Storage(backend, backend.adopt(address + low, high - low, owner), is_shared)
+        buffer = backend.adopt(address + low, high - low, owner)
+        storage = Storage(backend, Value(high - low, buffer))
+        if is_shared:
+            storage.share_for_good()
         read_only = None
         if is_read_only:
             read_only = "its memory was imported read-only"
@@ -65,4 +71,4 @@ class Strided:
 
     @property
     def _address(self) -> int:
-        return self._storage.buffer.ptr + self._offset
+        return self._storage.for_reading().ptr + self._offset

@@ -22,21 +22,28 @@ def copy_to(x: ArrayT, backend: Backend) -> ArrayT:
         return compute(type(x), source, COPY, [x])
     if source is not HOST and backend is not HOST:
         return copy_to(copy_to(x, HOST), backend)
-    if not is_dense(x._shape, x._strides, x._dtype.itemsize) or min(x._strides, default=0) < 0:
+    is_ready = is_dense(x._shape, x._strides, x._dtype.itemsize) and min(x._strides, default=0) >= 0
+    if not is_ready or _is_pending_part(x):
         x = compute(type(x), source, COPY, [x])
     result = x._empty(backend, x._shape, x._dtype, like=x._strides)
     if 0 in x._shape:
         return result
     if source is HOST:
-        backend.upload(result._storage.buffer, _dense_bytes(x))
+        backend.upload(result._storage.for_writing(), _dense_bytes(x))
     else:
-        source.download(x._storage.buffer, x._offset, _dense_bytes(result))
+        source.download(x._storage.for_reading(), x._offset, _dense_bytes(result))
     return result
+
+
+def _is_pending_part(x: Strided) -> bool:
+    """Then a copy computes just the elements that it shows."""
+    value = x._storage.value
+    return bool(value.recipe) and math.prod(x._shape) * x._dtype.itemsize < value.nbytes
 
 
 def _dense_bytes(x: Strided) -> HostArray:
     nbytes = math.prod(x._shape) * x._dtype.itemsize
-    return cast(HostBuffer, x._storage.buffer).bytes[x._offset : x._offset + nbytes]
+    return cast(HostBuffer, x._storage.for_reading()).bytes[x._offset : x._offset + nbytes]
 
 
 def lend_to_numpy(x: Strided) -> HostArray:
@@ -50,9 +57,13 @@ def lend_to_numpy(x: Strided) -> HostArray:
 def read_element(x: Strided) -> Any:
     """The first element, as a Python number."""
     data = np.empty(x._dtype.itemsize, np.uint8)
-    x._storage.backend.download(x._storage.buffer, x._offset, data)
+    if _is_pending_part(x):
+        x = compute(Strided, x._storage.backend, COPY, [x])
+    x._storage.backend.download(x._storage.for_reading(), x._offset, data)
     return data.view(x._dtype).item()
 
 
 def copy_to_numpy(x: Strided) -> HostArray:
+    if not _is_pending_part(x):
+        x._storage.for_reading()  # As on a GPU, reading all of an array evaluates it.
     return lend_to_numpy(copy_to(x, HOST))

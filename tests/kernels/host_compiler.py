@@ -39,7 +39,7 @@ def _entry(number, launch, body):
     if isinstance(launch, SweepLaunch):
         kernels = sweep_entries(launch.variant, f"kernel{number}")
         walk = "".join(
-            f"run_grid(sizes[{2 * n}], sizes[{2 * n + 1}], {limits.BLOCK_THREADS}, "
+            f"run_grid(sizes[{2 * n}], sizes[{2 * n + 1}], {launch.variant.threads}, "
             f"[&] {{ kernel{number}_{stage.function}(a); }});"
             for n, stage in enumerate(launch.stages)
         )

@@ -7,7 +7,9 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from gparray._backends.cpu.kernel import BlockKernel, translate
+import gparray as xp
+from gparray._backends.cpu.kernel import BlockKernel
+from gparray._backends.cpu.steps import Routine
 from gparray._backends.cpu.sweep import SweepKernel, SweepRoutine
 from gparray._backends.cuda import limits, loop_source
 from gparray._backends.cuda.launch import Launch, array_shifts, plan_launch
@@ -15,7 +17,7 @@ from gparray._backends.cuda.sweep_launch import SweepLaunch, plan_sweep
 from gparray._backends.cuda.sweep_source import generate_sweep
 from gparray._backends.registry import HOST
 from gparray._core.loop import Sweep
-from gparray._engine import plan
+from gparray._engine.planner.schedule import plan
 
 
 class Run(NamedTuple):
@@ -40,7 +42,7 @@ class RecordingKernel:
     def __init__(self, runs, program, loop):
         self._runs, self._program, self._loop = runs, program, loop
 
-    def run(self, buffers, offsets, scalars):
+    def run(self, buffers, offsets, scalars, receipt):
         program, loop = self._program, self._loop
         copies = {id(buffer): _aligned_copy(buffer.bytes) for buffer in buffers}
         is_sweep = isinstance(loop, Sweep)
@@ -53,33 +55,28 @@ class RecordingKernel:
             )
         else:
             kernel, launch = (
-                BlockKernel(translate(program), loop),
+                BlockKernel(Routine(program), loop),
                 plan_launch(program, loop, starts),
             )
-        kernel.run(buffers, offsets, scalars)
+        kernel.run(buffers, offsets, scalars, receipt)
         expected = [buffer.bytes.copy() for buffer in buffers]
         memories = [copies[id(buffer)] for buffer in buffers]
         self._runs.append(Run(launch, memories, starts, scalars, expected))
 
 
-def _forget_plans():
-    plan.plan_result.cache_clear()
-    plan.plan_update.cache_clear()
-    plan.plan_scatter.cache_clear()
-
-
 def record(call):
     """The kernel runs behind ``call("cpu")``."""
     runs = []
-    _forget_plans()
+    plan.cache_clear()
     try:
         prepare = partial(RecordingKernel, runs)
         with mock.patch.multiple(
             HOST, prepare=prepare, prepare_sweep=prepare, writes_in_order=False
         ):
-            call("cpu")
+            if (result := call("cpu")) is not None:
+                xp.evaluate(result)
     finally:
-        _forget_plans()
+        plan.cache_clear()
     return runs
 
 

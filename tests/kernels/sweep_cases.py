@@ -57,7 +57,7 @@ def _ulps(name, dtype):
     return 256 if name != "sum" and dtypes.component_dtype(dtype) == dtypes.FLOAT64 else 2
 
 
-def _whole_numbers(dtype, device, *shape):
+def whole_numbers(dtype, device, *shape):
     """Their sums are exact in any order, and their extremes are tied."""
     parts = np.random.default_rng(sum(shape)).integers(-9, 10, (2, *shape))
     values = parts[0] + 1j * parts[1] if dtype in dtypes.COMPLEX else parts[0]
@@ -71,7 +71,7 @@ def _call(name, x, axis):
 
 
 def _lay_out(name, layout, dtype, device):
-    return _call(name, *layout(partial(_whole_numbers, dtype, device)))
+    return _call(name, *layout(partial(whole_numbers, dtype, device)))
 
 
 def _random_layout(seed, new):
@@ -104,11 +104,11 @@ def _accepts(name, dtype):
 
 
 def _with_initial(device):
-    return xp.cumulative_sum(_whole_numbers(dtypes.FLOAT32, device, 70_003), include_initial=True)
+    return xp.cumulative_sum(whole_numbers(dtypes.FLOAT32, device, 70_003), include_initial=True)
 
 
 def _dot(dtype, device):
-    new = partial(_whole_numbers, dtype, device)
+    new = partial(whole_numbers, dtype, device)
     return xp.vecdot(new(37, 1, 1040), new(1040, 3).T[::-1])
 
 

@@ -9,6 +9,7 @@ import pytest
 import gparray as xp
 from gparray._backends.cuda.pieces import pieces_source
 from tests.kernels.cases import CASES
+from tests.kernels.fused_cases import FUSED_CASES
 from tests.kernels.nvrtc_compiler import compile_batch, compile_source
 from tests.kernels.recording import batches, record
 from tests.kernels.sweep_cases import SWEEP_CASES
@@ -67,6 +68,10 @@ def test_every_reduction_compiles_and_none_flushes():
     # The norms are apart because they call CUDA's maths library.
     ptx = compile_calls(case.call for case in SWEEP_CASES if case not in norms)
     assert not set(re.findall(r"\S*\.ftz\S*", ptx))
+
+
+def test_fused_kernels_compile():
+    assert "bar.sync" in compile_calls(case.call for case in FUSED_CASES)
 
 
 def test_the_joining_kernel_keeps_its_arguments_out_of_local_memory():

@@ -4,11 +4,14 @@ import pytest
 
 import gparray as xp
 from tests.kernels.cases import CASES, JOIN_CASES
+from tests.kernels.fused_cases import FUSED_CASES
 from tests.kernels.sweep_cases import SWEEP_CASES
 from tests.support import assert_same
 
 
-@pytest.mark.parametrize("case", CASES + JOIN_CASES + SWEEP_CASES, ids=lambda case: case.name)
+@pytest.mark.parametrize(
+    "case", CASES + JOIN_CASES + SWEEP_CASES + FUSED_CASES, ids=lambda case: case.name
+)
 def test_gpu_agrees_with_cpu(case, gpu):
     got, want = case.call(gpu), case.call("cpu")
     assert (got.device, got.strides) == (gpu, want.strides)

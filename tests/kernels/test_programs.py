@@ -33,7 +33,8 @@ def run(program, arrays, scalars):
     operands = [*arrays, *outputs]
     loop = simplify_loop(SHAPE, [broadcast_strides(x.shape, x.strides, SHAPE) for x in operands])
     kernel = arrays[0]._storage.backend.prepare(program, loop)
-    kernel.run([x._storage.buffer for x in operands], [x._offset for x in operands], scalars)
+    buffers = [x._storage.for_writing() for x in operands]
+    kernel.run(buffers, [x._offset for x in operands], [s.tobytes() for s in scalars], [])
     return outputs
 
 
@@ -99,7 +100,12 @@ def check_several_reductions(axis, device):
     strides = [broadcast_strides(each.shape, each.strides, host.shape) for each in (x, *outputs)]
     sweep = split_loop(host.shape, strides, [1 - axis], [axis])
     kernel = x._storage.backend.prepare_sweep(program, sweep)
-    kernel.run([each._storage.buffer for each in (x, *outputs)], [0] * 3, [np.int16(3)])
+    kernel.run(
+        [each._storage.for_writing() for each in (x, *outputs)],
+        [0] * 3,
+        [np.int16(3).tobytes()],
+        [],
+    )
     along = {"axis": axis, "keepdims": True}
     assert_same(outputs[0], ((host * 3).max(**along) - host.min(**along)) * 3)
     assert_same(outputs[1], host.argmax(**along))

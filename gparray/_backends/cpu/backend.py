@@ -7,8 +7,9 @@ from typing import Any, cast
 import numpy as np
 
 from gparray._backends.base import Backend, Buffer, Kernel, Pieces
-from gparray._backends.cpu.kernel import BlockKernel, translate
+from gparray._backends.cpu.kernel import BlockKernel
 from gparray._backends.cpu.memory import HostBuffer, bytes_at
+from gparray._backends.cpu.steps import Routine
 from gparray._backends.cpu.sweep import SweepKernel, SweepRoutine
 from gparray._core.device import Device
 from gparray._core.dtypes import HostArray, to_dtype
@@ -20,6 +21,7 @@ from gparray._ops.library import Library
 
 class CpuBackend(Backend):
     writes_in_order = True
+    retained_bytes = 64 << 20
 
     def __init__(self, device: Device) -> None:
         super().__init__(device)
@@ -32,7 +34,7 @@ class CpuBackend(Backend):
         return HostBuffer(bytes_at(address, nbytes, owner))
 
     def prepare(self, program: Program, loop: Loop) -> Kernel:
-        return BlockKernel(self._routine(translate, program), loop)
+        return BlockKernel(self._routine(Routine, program), loop)
 
     def prepare_sweep(self, program: Program, sweep: Sweep) -> Kernel:
         return SweepKernel(self._routine(SweepRoutine, program), sweep)

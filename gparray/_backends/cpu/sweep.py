@@ -1,109 +1,143 @@
 """Runs a Program that reduces or scans, in blocks of kept positions by swept ones."""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any, cast
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from gparray._backends.base import Buffer
-from gparray._backends.cpu.kernel import Operands, Routine, block_indices, translate
-from gparray._backends.lowering import split_at_reductions
+from gparray._backends.base import Buffer, Receipt
+from gparray._backends.cpu.blocks import Block, Operands, Stores, blocks_of, run_to_the_end
+from gparray._backends.cpu.steps import Routine, Workspace
+from gparray._backends.lowering import Part, Pass, split_at_reductions
 from gparray._core.dtypes import HostArray
 from gparray._core.loop import Loop, Sweep
 from gparray._core.program import Program
-from gparray._core.shapes import Shape
+from gparray._ops.numpy_reductions import State
 
 _BLOCK_SIZE = 1 << 15
 # When the kept axes are the faster in memory, a block spans at least this many of their positions.
 _SHORTEST_RUN = 128
 
-# An index along the swept axes, and a matrix for each reduction.
-_Blocks = Iterator[tuple[tuple[Any, ...], list[HostArray]]]
-
-
-def _evaluate(routine: Routine, inputs: Sequence[Any], count: int) -> list[HostArray]:
-    """Scalars among the inputs are repeated."""
-    values = [np.full(count, each) if isinstance(each, np.generic) else each for each in inputs]
-    for function, arguments, value in routine.calls:
-        values.append(np.empty(count, routine.dtypes[value]))
-        function(*[values[argument] for argument in arguments], out=values[value])
-    return [values[value] for value in routine.program.outputs]
-
-
-def _blocks(shape: Shape, size: int) -> Iterator[tuple[tuple[Any, ...], int]]:
-    """Indices with an entry for every axis, and the number of positions in each."""
-    for index in block_indices(shape, size):
-        rest = shape[len(index) :]
-        run: slice = index[-1]
-        count = len(range(shape[len(index) - 1])[run]) * math.prod(rest)
-        yield index + (slice(None),) * len(rest), count
-
 
 class SweepRoutine:
     def __init__(self, program: Program) -> None:
         self.program = program
-        before, self.reductions, after = split_at_reductions(program)
-        self.before, self.after = translate(before), translate(after)
+        self.passes, self.after = split_at_reductions(program)
+        parts = [self.after, *(part for each in self.passes for part in (each.before, each.body))]
+        self.routines = {part: Routine(part.program) for part in parts}
 
 
 class SweepKernel:
     def __init__(self, routine: SweepRoutine, sweep: Sweep) -> None:
-        self._routine = routine
-        self._sweep = kept, swept = sweep
+        self.routine = routine
+        self.sweep = kept, swept = sweep
         strides = tuple(a + b for a, b in zip(kept.strides, swept.strides))
-        self._operands = Operands(
+        self.operands = Operands(
             routine.program, Loop(kept.shape + swept.shape, strides, kept.shifts)
         )
         kept_count, swept_count = math.prod(kept.shape), math.prod(swept.shape)
         is_across = sweep.is_across(routine.program)
-        self._swept_size = _BLOCK_SIZE // (min(kept_count, _SHORTEST_RUN) if is_across else 1)
-        self._kept_size = _BLOCK_SIZE // min(swept_count, self._swept_size)
+        self.swept_size = _BLOCK_SIZE // (min(kept_count, _SHORTEST_RUN) if is_across else 1)
+        columns = min(swept_count, self.swept_size)
+        self.kept_size = min(_BLOCK_SIZE // columns, kept_count)
+        self.block_size = self.kept_size * columns
 
     @np.errstate(all="ignore")
     def run(
-        self, buffers: Sequence[Buffer], offsets: Sequence[int], scalars: Sequence[np.generic]
+        self,
+        buffers: Sequence[Buffer],
+        offsets: Sequence[int],
+        scalars: Sequence[bytes],
+        receipt: Receipt,
     ) -> None:
-        values, outputs = self._operands.open(buffers, offsets)
-        values |= zip(self._routine.program.inputs_of_kind("scalar"), scalars)
-        finish = self._scan if self._routine.reductions[0][0].scan else self._reduce
-        for kept, rows in _blocks(self._sweep.kept.shape, self._kept_size):
-            for swept, results in finish(self._matrices(values, kept, rows)):
-                given = [*(result.ravel() for result in results), *scalars]
-                for view, result in zip(
-                    outputs, _evaluate(self._routine.after, given, results[0].size)
-                ):
-                    block = view[kept + swept]
-                    block[...] = result.reshape(block.shape)
+        run = _Run(self, *self.operands.open(buffers, offsets), scalars)
+        run_to_the_end(run.tasks, lambda task: task(), receipt)
 
-    def _matrices(self, values: dict[int, Any], kept: tuple[Any, ...], rows: int) -> _Blocks:
-        """What each reduction takes, one block after another."""
-        for swept, columns in _blocks(self._sweep.swept.shape, self._swept_size):
-            block = self._operands.block(values, kept + swept)
-            inputs = [block[value] for value in range(len(block))]
-            results = _evaluate(self._routine.before, inputs, rows * columns)
-            yield swept, [result.reshape(rows, columns) for result in results]
 
-    def _reduce(self, blocks: _Blocks) -> _Blocks:
-        reductions = self._routine.reductions
-        states: list[list[tuple[HostArray, ...]]] = [[] for _ in reductions]
-        start = 0
-        for _, matrices in blocks:
-            for (record, dtype), matrix, folded in zip(reductions, matrices, states):
-                folded.append(record.numpy.fold(matrix, dtype, start))
-            start += matrices[0].shape[1]
-        results = [
-            record.numpy.merge(tuple(np.stack(field, 1) for field in zip(*folded)))
-            for (record, _), folded in zip(reductions, states)
-        ]
-        yield (0,) * len(self._sweep.swept.shape), results
+class _Run:
+    """Each task may be repeated, so it only sets entries that it does not read."""
 
-    def _scan(self, blocks: _Blocks) -> _Blocks:
-        previous: dict[int, HostArray] = {}
-        for swept, matrices in blocks:
-            for number, (record, dtype) in enumerate(self._routine.reductions):
-                ufunc, matrix = cast(np.ufunc, record.scan), matrices[number].astype(dtype)
-                if number in previous:
-                    matrix[:, 0] = ufunc(previous[number][:, -1], matrix[:, 0])
-                previous[number] = ufunc.accumulate(matrix, 1, dtype, matrix)
-            yield swept, list(previous.values())
+    def __init__(
+        self,
+        kernel: SweepKernel,
+        inputs: dict[int, Any],
+        outputs: list[HostArray],
+        scalars: Sequence[bytes],
+    ) -> None:
+        self._kernel, self._inputs = kernel, inputs
+        program = kernel.routine.program
+        self._full, self._others = outputs[: program.full_outputs], outputs[program.full_outputs :]
+        self._scalars = dict(zip(program.inputs_of_kind("scalar"), scalars))
+        self._workspaces: dict[Part, Workspace] = {}
+        # For the current kept positions: states by reduction and start, and values by number.
+        self._states: dict[int, dict[int, State]] = {}
+        self._known: dict[int, HostArray] = {}
+
+    def tasks(self) -> Iterator[Callable[[], Stores]]:
+        kernel = self._kernel
+        passes, is_scan = kernel.routine.passes, kernel.routine.passes[0].is_scan
+        first = ((0,) * len(kernel.sweep.swept.shape), 1)
+        for kept in blocks_of(kernel.sweep.kept.shape, kernel.kept_size):
+            for each in passes:
+                if each.before.targets:
+                    yield partial(self._prepare, each, kept, first)
+                start = 0
+                for swept in blocks_of(kernel.sweep.swept.shape, kernel.swept_size):
+                    yield partial(self._scan if is_scan else self._fold, each, kept, swept, start)
+                    start += swept[1]
+                if not is_scan:
+                    yield partial(self._merge, each)
+            if not is_scan:
+                yield partial(self._finish, kept, first)
+
+    def _compute(self, part: Part, kept: Block, swept: Block) -> list[HostArray]:
+        """The part's targets, as matrices."""
+        routine, count = self._kernel.routine.routines[part], kept[1] * swept[1]
+        values, scalars = {}, {}
+        for number, source in enumerate(part.sources):
+            if source in self._scalars:
+                scalars[number] = self._scalars[source]
+            elif source in self._known:
+                known = self._known[source]
+                values[number] = known.ravel() if known.size == count else known.repeat(swept[1])
+            else:
+                index = kept[0] + swept[0]
+                values[number] = self._kernel.operands.block(self._inputs, source, index)
+        if part not in self._workspaces:
+            self._workspaces[part] = Workspace(routine, self._kernel.block_size, scalars)
+        self._workspaces[part].compute(values, count)
+        return [values[value].reshape(kept[1], swept[1]) for value in routine.program.outputs]
+
+    def _prepare(self, walk: Pass, kept: Block, first: Block) -> Stores:
+        self._known.update(zip(walk.before.targets, self._compute(walk.before, kept, first)))
+        return ()
+
+    def _fold(self, walk: Pass, kept: Block, swept: Block, start: int) -> Stores:
+        matrices = self._compute(walk.body, kept, swept)
+        for (record, dtype, value), matrix in zip(walk.reductions, matrices):
+            self._states.setdefault(value, {})[start] = record.numpy.fold(matrix, dtype, start)
+        results = matrices[len(walk.reductions) :]
+        return [(view[kept[0] + swept[0]], result) for view, result in zip(self._full, results)]
+
+    def _merge(self, walk: Pass) -> Stores:
+        for record, _, value in walk.reductions:
+            fields = zip(*self._states[value].values())
+            self._known[value] = record.numpy.merge(tuple(np.stack(each, 1) for each in fields))
+        return ()
+
+    def _finish(self, kept: Block, swept: Block) -> Stores:
+        results = self._compute(self._kernel.routine.after, kept, swept)
+        return [(view[kept[0] + swept[0]], result) for view, result in zip(self._others, results)]
+
+    def _scan(self, walk: Pass, kept: Block, swept: Block, start: int) -> Stores:
+        matrices = self._compute(walk.body, kept, swept)
+        for (record, dtype, value), matrix in zip(walk.reductions, matrices):
+            assert record.scan is not None
+            matrix, carries = matrix.astype(dtype), self._states.setdefault(value, {})
+            if start:
+                matrix[:, 0] = record.scan(carries[start][0], matrix[:, 0])
+            self._known[value] = record.scan.accumulate(matrix, 1, dtype, matrix)
+            carries[start + swept[1]] = (matrix[:, -1].copy(),)
+        return self._finish(kept, swept)

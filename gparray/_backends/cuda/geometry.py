@@ -5,8 +5,6 @@ import struct
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
-import numpy as np
-
 from gparray._backends.cuda import limits
 from gparray._backends.lowering import widen_narrow_floats
 from gparray._core import dtypes
@@ -53,8 +51,8 @@ class Arguments(NamedTuple):
             )
         return cls(geometry, layout)
 
-    def pack(self, addresses: Sequence[int], scalars: Sequence[np.generic]) -> bytes:
-        return self.layout.pack(*addresses, self.geometry, *[each.tobytes() for each in scalars])
+    def pack(self, addresses: Sequence[int], scalars: Sequence[bytes]) -> bytes:
+        return self.layout.pack(*addresses, self.geometry, *scalars)
 
 
 def read_operands(

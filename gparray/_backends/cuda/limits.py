@@ -4,6 +4,7 @@ WARP_THREADS = 32
 BLOCK_THREADS = 256
 PACK_BYTES = 16
 ARGUMENT_BYTES = 4096
+SHARED_BYTES = 48 * 1024
 
 # Loops are padded to one of these ranks, so that few kernels serve all shapes.
 RANKS = (1, 2, 3, 4, 8, 16, 32, 64)
@@ -42,6 +43,11 @@ SCAN_CODE_SIZE = 16
 # Below this size one kernel serves every layout up to this rank, since compiling costs the most.
 SMALL_SWEEP_ELEMENTS = 4096
 SMALL_SWEEP_RANK = 4
+
+# A sweep of several passes gives a row one block at most, and a thread this many packs if it can.
+ROW_THREADS = 1024
+ROW_PACKS = 4
+ROW_RUN_BYTES = 128
 
 # cuBLAS takes extents as 32-bit integers.
 BLAS_EXTENT_LIMIT = 2**31

@@ -6,8 +6,8 @@ from gparray._backends.cuda.source import (
     Source,
     address_fields,
     compute_function,
-    element_arguments,
     headers_of,
+    input_element,
     kernel_name,
     lines,
     scalar_fields,
@@ -89,7 +89,7 @@ def _output_packs(program: Program) -> list[str]:
 
 def _compute_pack(program: Program) -> list[str]:
     """Computes pack ``p`` of the outputs."""
-    arguments = element_arguments(program, "in{}[p]")
+    arguments = [input_element(program, v, "in{}[p]") for v in range(len(program.inputs))]
     arguments += [f"out{k}[p].at[k]" for k in range(len(program.outputs))]
     return [
         "#pragma unroll",

@@ -3,19 +3,18 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import starmap
+from operator import call
 from typing import TYPE_CHECKING, Any
 
 import cupy
 import numpy as np
 
-from gparray._backends.base import Buffer
+from gparray._backends.base import Buffer, Receipt
 from gparray._backends.cuda import limits
 from gparray._backends.cuda.geometry import Arguments
 from gparray._backends.cuda.launch import array_shifts, plan_launch
-from gparray._backends.cuda.sweep_launch import (
-    SweepLaunch,
-    plan_sweep,
-)
+from gparray._backends.cuda.sweep_launch import SweepLaunch, plan_sweep
 from gparray._core.loop import Loop, Sweep
 from gparray._core.program import Program
 
@@ -26,9 +25,10 @@ if TYPE_CHECKING:
 _ALIGNMENT_MASK = limits.PACK_BYTES - 1
 
 
-_Scalars = Sequence[np.generic]
-# Takes the addresses and the scalars, on the current device and stream.
-_Start = Callable[[list[int], _Scalars], None]
+_Scalars = Sequence[bytes]
+# Takes the addresses and the scalars, on the current device and stream. Each of these launches
+# and signs the receipt within one call to C, where Python raises no interrupt.
+_Start = Callable[[list[int], _Scalars, Receipt], None]
 
 
 class _CudaKernel(ABC):
@@ -42,7 +42,7 @@ class _CudaKernel(ABC):
         self._starts: dict[tuple[int, ...], _Start] = {}
 
     def run(
-        self, buffers: Sequence[Buffer], offsets: Sequence[int], scalars: Sequence[np.generic]
+        self, buffers: Sequence[Buffer], offsets: Sequence[int], scalars: _Scalars, receipt: Receipt
     ) -> None:
         addresses, alignment = [], []
         for buffer, offset, shift in zip(buffers, offsets, self._shifts):
@@ -56,10 +56,10 @@ class _CudaKernel(ABC):
                 self._starts.clear()
             start = self._starts[key] = self._plan(key)
         if self._backend.is_current():
-            start(addresses, scalars)
+            start(addresses, scalars, receipt)
         else:
             with self._backend.made_current():
-                start(addresses, scalars)
+                start(addresses, scalars, receipt)
 
     @abstractmethod
     def _plan(self, alignment: tuple[int, ...]) -> _Start: ...
@@ -69,9 +69,13 @@ class LoopKernel(_CudaKernel):
     def _plan(self, alignment: tuple[int, ...]) -> _Start:
         variant, threads, arguments = plan_launch(self._program, self._loop, alignment)
         kernel = self._backend.compiled(variant, arguments.layout.size)
-        return partial(
-            _start_tiled if variant.tile_side else _start_elementwise, kernel, threads, arguments
-        )
+        if variant.tile_side:
+            blocks = threads // limits.BLOCK_THREADS
+            return partial(
+                _start_tiled, partial(kernel, (blocks,), (limits.BLOCK_THREADS,)), arguments
+            )
+        launch = partial(kernel, size=threads, block_size=limits.BLOCK_THREADS)
+        return partial(_start_elementwise, launch, arguments)
 
 
 class SweepKernel(_CudaKernel):
@@ -85,24 +89,27 @@ class SweepKernel(_CudaKernel):
 
 
 def _start_elementwise(
-    kernel: Any, threads: int, arguments: Arguments, addresses: list[int], scalars: _Scalars
+    launch: Any, arguments: Arguments, addresses: list[int], scalars: _Scalars, receipt: Receipt
 ) -> None:
-    packed = np.void(arguments.pack(addresses, scalars))
-    kernel(packed, size=threads, block_size=limits.BLOCK_THREADS)
+    receipt.extend(map(launch, (np.void(arguments.pack(addresses, scalars)),)))
 
 
 def _start_tiled(
-    kernel: Any, threads: int, arguments: Arguments, addresses: list[int], scalars: _Scalars
+    launch: Any, arguments: Arguments, addresses: list[int], scalars: _Scalars, receipt: Receipt
 ) -> None:
-    packed = np.void(arguments.pack(addresses, scalars))
-    kernel((threads // limits.BLOCK_THREADS,), (limits.BLOCK_THREADS,), (packed,))
+    receipt.extend(map(launch, [(np.void(arguments.pack(addresses, scalars)),)]))
 
 
 def _start_sweep(
-    kernels: list[Any], launch: SweepLaunch, addresses: list[int], scalars: _Scalars
+    kernels: list[Any],
+    launch: SweepLaunch,
+    addresses: list[int],
+    scalars: _Scalars,
+    receipt: Receipt,
 ) -> None:
     # The pool may take this back at once, since whatever reuses it is queued behind these kernels.
     scratch = cupy.cuda.alloc(launch.scratch_bytes)
-    packed = np.void(launch.arguments.pack([*addresses, scratch.ptr], scalars))
-    for kernel, stage in zip(kernels, launch.stages):
-        kernel(stage.blocks, (limits.BLOCK_THREADS,), (packed,))
+    packed = (np.void(launch.arguments.pack([*addresses, scratch.ptr], scalars)),)
+    threads = (launch.variant.threads,)
+    calls = [(kernel, each.blocks, threads, packed) for kernel, each in zip(kernels, launch.stages)]
+    receipt.extend(map(list, [starmap(call, calls)]))

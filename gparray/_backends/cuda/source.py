@@ -60,12 +60,10 @@ def scalar_fields(program: Program) -> list[str]:
     return [f"alignas(8) {type_name(program, v)} in{v};" for v in program.inputs_of_kind("scalar")]
 
 
-def element_arguments(program: Program, pack: str) -> list[str]:
-    """The inputs for element ``k`` of the packs, whose names fit the pattern ``pack``."""
+def input_element(program: Program, value: int, pack: str) -> str:
+    """An input at element ``k`` of the packs, whose names fit the pattern ``pack``."""
     patterns = {"scalar": "a.in{}", "table": "gp::global(a.in{})"}
-    return [
-        patterns.get(each.kind, pack + ".at[k]").format(v) for v, each in enumerate(program.inputs)
-    ]
+    return patterns.get(program.inputs[value].kind, pack + ".at[k]").format(value)
 
 
 def compute_function(program: Program, name: str) -> str:

@@ -24,7 +24,7 @@ from gparray._backends.cuda.geometry import (
     row_access,
     unroll_limit,
 )
-from gparray._backends.lowering import split_at_reductions
+from gparray._backends.lowering import Stages, split_at_reductions
 from gparray._core import dtypes
 from gparray._core.loop import Sweep
 from gparray._core.program import Program
@@ -43,6 +43,7 @@ class SweepVariant(NamedTuple):
     access: tuple[str, ...]
     is_split: bool  # Whether several blocks share a result.
     state_bytes: int
+    threads: int  # In a block.
 
 
 class Stage(NamedTuple):
@@ -61,29 +62,45 @@ class SweepLaunch(NamedTuple):
 
 def plan_sweep(program: Program, sweep: Sweep, addresses: Sequence[int]) -> SweepLaunch:
     """Only the addresses' remainders by the pack size matter."""
-    before, reductions, after = split_at_reductions(program)
-    is_scan = reductions[0][0].scan is not None
+    split = split_at_reductions(program)
+    is_scan, is_staged = split.passes[0].is_scan, len(split.passes) > 1
     kept, swept = list(sweep.kept.shape[::-1]), list(sweep.swept.shape[::-1])
     kept_count, swept_count = math.prod(kept), math.prod(swept)
     # Each operand's kept strides, then its swept ones.
     joined = [b + a for a, b in zip(sweep.kept.strides, sweep.swept.strides)]
     operands = read_operands(program, joined, addresses)
 
-    size = code_size(before) + sum(record.code_size for record, _ in reductions)
-    size += code_size(after) + limits.SCAN_CODE_SIZE if is_scan else 0
+    size = max(
+        code_size(each.body.program) + sum(one.record.code_size for one in each.reductions)
+        for each in split.passes
+    )
+    size += code_size(split.after.program) + limits.SCAN_CODE_SIZE if is_scan else 0
     is_small = kept_count * swept_count < limits.SMALL_SWEEP_ELEMENTS
     is_across = not is_small and sweep.is_across(program)
     # A reduction's output is too small to set the width.
-    moved = operands if is_scan else operands[: -len(program.outputs)]
+    first_output = len(operands) - len(program.outputs)
+    moved = operands if is_scan else operands[: first_output + program.full_outputs]
+    itemsize = max([1, *(each.itemsize for each in moved)])
     axis, extents = (0, kept) if is_across else (len(kept), swept)
-    width = 1 if is_small else _width(moved, axis, extents, is_across, unroll_limit(size))
+    widest = min(limits.PACK_BYTES // itemsize, unroll_limit(size))
+    width = 1 if is_small else _width(moved, axis, extents, is_across, widest)
+    # As in an elementwise kernel, an unaligned output is best written element by element.
+    if any(
+        row_access(each, width, axis) != "packed"
+        for each in operands[first_output:][: program.full_outputs]
+    ):
+        width = 1
     access = tuple(row_access(each, width, axis) if width > 1 else "stepped" for each in operands)
 
     results = kept_count // width if is_across else kept_count
     length = swept_count if is_across else divide_up(swept_count, width)
     run = results if is_across else divide_up(swept[0], width)
-    pack_bytes = width * max(1, *(each.itemsize for each in moved))
-    lanes, parts = _share(results, length, run, pack_bytes, is_across, is_scan)
+    state_bytes = _state_bytes(split)
+    if is_staged:
+        lanes, parts = _share_rows(results, length, width * itemsize, is_across, state_bytes), 1
+    else:
+        lanes, parts = _share(results, length, run, width * itemsize, is_across, is_scan)
+    threads = max(lanes, limits.BLOCK_THREADS)
     most_packs = limits.SWEEP_PACKS if width > 1 else limits.SWEEP_SINGLES
     packs = min(most_packs, unroll_limit(size) // width, power_below(length // (lanes * parts)))
     packs = 1 if is_small else packs
@@ -92,10 +109,6 @@ def plan_sweep(program: Program, sweep: Sweep, addresses: Sequence[int]) -> Swee
     parts = divide_up(swept_count, part_length)
 
     least_rank = limits.SMALL_SWEEP_RANK if is_small else 1
-    state_bytes = sum(
-        record.state_bytes * (2 if before.dtype_of(value) in dtypes.COMPLEX else 1)
-        for (record, _), value in zip(reductions, before.outputs)
-    )
     variant = SweepVariant(
         program,
         index_size(kept + swept, operands),
@@ -107,10 +120,11 @@ def plan_sweep(program: Program, sweep: Sweep, addresses: Sequence[int]) -> Swee
         access,
         parts > 1,
         state_bytes,
+        threads,
     )
 
     merging_lanes = min(power_above(divide_up(parts, 2)), limits.BLOCK_THREADS)
-    blocks = (divide_up(results * lanes, limits.BLOCK_THREADS), parts)
+    blocks = (divide_up(results * lanes, threads), parts)
     merging_blocks = (divide_up(kept_count * merging_lanes, limits.BLOCK_THREADS), 1)
     stages = [blocks, blocks if is_scan else merging_blocks]
 
@@ -120,8 +134,8 @@ def plan_sweep(program: Program, sweep: Sweep, addresses: Sequence[int]) -> Swee
     for each in operands:
         numbers += each.strides[: len(kept)] + [0] * (variant.kept_rank - len(kept))
         numbers += each.strides[len(kept) :] + [0] * (variant.swept_rank - len(swept))
-    starts = struct.pack("<q", 0) * len(program.inputs_of_kind("position"))
-    geometry = starts + pack_numbers(numbers, variant.index_bytes)
+    starts = [shift for shift, each in zip(sweep.kept.shifts, operands) if not each.itemsize]
+    geometry = struct.pack(f"<{len(starts)}q", *starts) + pack_numbers(numbers, variant.index_bytes)
     return SweepLaunch(
         variant,
         tuple(map(Stage, stage_functions(variant), stages)),
@@ -131,14 +145,21 @@ def plan_sweep(program: Program, sweep: Sweep, addresses: Sequence[int]) -> Swee
 
 
 def stage_functions(variant: SweepVariant) -> tuple[str, ...]:
-    if split_at_reductions(variant.program)[1][0][0].scan:
+    if split_at_reductions(variant.program).passes[0].is_scan:
         return ("reduce_part", "scan") if variant.is_split else ("scan",)
     return ("reduce_part", "merge_parts") if variant.is_split else ("reduce",)
 
 
-def _width(moved: list[Operand], axis: int, extents: list[int], is_across: bool, most: int) -> int:
+def _state_bytes(split: Stages) -> int:
+    return sum(
+        one.record.state_bytes * (2 if body.program.dtype_of(value) in dtypes.COMPLEX else 1)
+        for _, body, reductions in split.passes
+        for one, value in zip(reductions, body.program.outputs)
+    )
+
+
+def _width(moved: list[Operand], axis: int, extents: list[int], is_across: bool, width: int) -> int:
     """A pack stays within a row. Only the last one of a lone swept axis may be partial."""
-    width = min(limits.PACK_BYTES // max(1, *(each.itemsize for each in moved)), most)
     if all(row_access(each, width, axis) not in ("packed", "reversed") for each in moved):
         width = min(width, limits.SINGLES_PER_THREAD)
     if is_across or len(extents) > 1:
@@ -169,3 +190,16 @@ def _share(
     if is_scan:  # Every block merges the parts before its own.
         return lanes, max(min(wanted // lanes, math.isqrt(length)), 1)
     return lanes, max(wanted // lanes, 1)
+
+
+def _share_rows(
+    results: int, length: int, pack_bytes: int, is_across: bool, state_bytes: int
+) -> int:
+    """The lanes that share a result over several passes. With more, fewer rows fill the cache."""
+    lanes = power_above(divide_up(length, limits.ROW_PACKS))
+    if is_across:
+        adjacent = min(max(limits.ROW_RUN_BYTES // pack_bytes, 1), power_above(results))
+        return min(lanes, limits.BLOCK_THREADS // adjacent)
+    coalesced = min(power_above(length), limits.ROW_RUN_BYTES // pack_bytes, limits.WARP_THREADS)
+    most = min(limits.ROW_THREADS, power_below(limits.SHARED_BYTES // state_bytes))
+    return min(max(lanes, coalesced), most)

@@ -1,0 +1,156 @@
+"""Plain array code on 1 GiB of float32, beside PyTorch, torch.compile and jax.jit."""
+
+import os
+import statistics
+import time
+from collections.abc import Callable
+from functools import partial
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import torch
+
+import gparray as xp
+from benchmarks.report import describe_gpu, finish, print_header, print_row
+
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+import jax
+
+SHAPE = (16384, 16384)
+# PyTorch's names for what the jobs call.
+TORCH = SimpleNamespace(
+    tanh=torch.tanh, exp=torch.exp, max=torch.amax, sum=torch.sum, mean=torch.mean
+)
+
+
+def gelu(ns: Any, x: Any) -> Any:
+    return 0.5 * x * (1 + ns.tanh(0.7978845608 * (x + 0.044715 * x * x * x)))
+
+
+def stencil(ns: Any, x: Any) -> Any:
+    return 0.25 * (x[2:, 1:-1] + x[:-2, 1:-1] + x[1:-1, 2:] + x[1:-1, :-2]) - x[1:-1, 1:-1]
+
+
+def softmax(ns: Any, x: Any) -> Any:
+    powers = ns.exp(x - ns.max(x, axis=1, keepdims=True))
+    return powers / ns.sum(powers, axis=1, keepdims=True)
+
+
+def kurtosis(ns: Any, x: Any) -> Any:
+    d = x - ns.mean(x, axis=0)
+    return ns.mean(d**4, axis=0) / ns.mean(d**2, axis=0) ** 2
+
+
+def stencil_assigned(ns: Any, x: Any) -> Any:
+    if ns is jax.numpy:
+        return x.at[1:-1, 1:-1].set(stencil(ns, x))
+    x[1:-1, 1:-1] = stencil(ns, x)
+    return x
+
+
+def stencil_added(ns: Any, x: Any) -> Any:
+    if ns is jax.numpy:
+        return x.at[1:-1, 1:-1].add(stencil(ns, x))
+    x[1:-1, 1:-1] += stencil(ns, x)
+    return x
+
+
+class Job(NamedTuple):
+    function: Callable[[Any, Any], Any]
+    required: float  # Times PyTorch's speed.
+    most_kernels: int
+    is_loop: bool = False  # Each call takes the last one's result.
+
+
+JOBS = {
+    "GELU": Job(gelu, 9, 1),
+    "Stencil": Job(stencil, 5, 1),
+    "Softmax": Job(softmax, 2, 1),
+    "Kurtosis": Job(kurtosis, 3, 2),
+    "Stencil, assigned back": Job(stencil_assigned, 3, 2, is_loop=True),
+    "Stencil, added back": Job(stencil_added, 3, 2, is_loop=True),
+}
+
+
+def ours(function: Callable[[Any, Any], Any], x: xp.Array) -> xp.Array:
+    result: xp.Array = function(xp, x)
+    xp.evaluate(result)
+    return result
+
+
+def wait(result: Any) -> None:
+    jax.block_until_ready(result)
+    torch.cuda.synchronize()
+
+
+def timed(
+    call: Callable[[Any], Any], x: Any, is_loop: bool, calls: int, rounds: int
+) -> list[float]:
+    """Seconds for the first call, and the median for a later one."""
+    times = []
+    for count in [1] + [calls] * rounds:
+        wait(x)
+        start = time.perf_counter()
+        for _ in range(count):
+            result = call(x)
+            x = result if is_loop else x
+        wait(result)
+        times.append((time.perf_counter() - start) / count)
+    return [times[0], statistics.median(times[1:])]
+
+
+def measure(job: Job, tensor: torch.Tensor, calls: int, rounds: int) -> list[list[float]]:
+    """For gparray, PyTorch, torch.compile and jax.jit, each on a copy of its own."""
+    eager = partial(job.function, TORCH)
+    jitted = jax.jit(partial(job.function, jax.numpy), donate_argnums=[0] * job.is_loop)
+    libraries = [
+        (partial(ours, job.function), partial(xp.asarray, copy=True)),
+        (eager, torch.clone),
+        (torch.compile(lambda x: eager(x), dynamic=False), torch.clone),
+        (jitted, lambda x: jax.numpy.array(jax.numpy.from_dlpack(x))),
+    ]
+    times = [timed(call, copy(tensor), job.is_loop, calls, rounds) for call, copy in libraries]
+    torch.compiler.reset()
+    return times
+
+
+def checked_kernels(job: Job, tensor: torch.Tensor) -> list[Any]:
+    """gparray's kernels, once its result agrees with PyTorch's."""
+    x = xp.asarray(tensor, copy=True)
+    with xp.profile() as profile:
+        result = ours(job.function, x)
+    wanted = job.function(TORCH, tensor.clone())
+    torch.testing.assert_close(torch.from_dlpack(result), wanted, rtol=1e-4, atol=1e-6)
+    return profile.kernels
+
+
+def large_targets() -> list[tuple[str, bool]]:
+    peers = ("PyTorch", "torch.compile", "jax.jit")
+    print_header("Job", "Kernels", "gparray, ms", *peers, "Over PyTorch", "First calls, s")
+    tensor, targets = torch.randn(SHAPE, device="cuda"), []
+    for label, job in JOBS.items():
+        firsts, times = zip(*measure(job, tensor, calls=10, rounds=5))
+        kernels, gain = checked_kernels(job, tensor), times[1] / times[0]
+        compiled = " / ".join(f"{firsts[each]:.1f}" for each in (0, 2, 3))
+        print_row(label, len(kernels), *(f"{t * 1e3:.2f}" for t in times), f"{gain:.1f}", compiled)
+        is_met = gain >= job.required and len(kernels) <= job.most_kernels
+        targets.append((f"{label}: {gain:.1f} times PyTorch, of at least {job.required}", is_met))
+        if job.function is kurtosis:
+            written = sum(kernel.bytes_written for kernel in kernels)
+            targets.append((f"{label} writes {written:,} bytes", written < tensor.numel()))
+    return targets
+
+
+def small_targets() -> list[tuple[str, bool]]:
+    print_header("1,024 elements", "gparray, µs", "PyTorch", "torch.compile", "jax.jit")
+    tensor = torch.randn(1024, device="cuda")
+    times = [time * 1e6 for _, time in measure(JOBS["GELU"], tensor, calls=1000, rounds=9)]
+    print_row("GELU", *(f"{each:.0f}" for each in times))
+    return [
+        (f"a small GELU takes {times[0]:.0f} µs, of at most {times[1]:.0f}", times[0] <= times[1])
+    ]
+
+
+if __name__ == "__main__":
+    print(f"{describe_gpu()}, JAX {jax.__version__}")
+    finish(large_targets() + small_targets())

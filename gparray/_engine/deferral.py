@@ -1,0 +1,98 @@
+"""Adds calls to the graph, and caps its size. The caller holds the lock."""
+
+import os
+import weakref
+from collections.abc import Sequence
+from contextvars import ContextVar
+
+from gparray._engine import limits
+from gparray._engine.evaluation import evaluate, evaluate_all
+from gparray._engine.graph import Graph
+from gparray._engine.recipes import Recipe
+from gparray._engine.strided import Strided
+from gparray._engine.values import Value, in_order_made, pending_among, pending_below, serials
+
+_FEWEST_READERS_TO_PRUNE = 16
+
+
+def _is_on_by_default() -> bool:
+    setting = os.environ.get("GPARRAY_FUSION", "")
+    if setting not in ("", "0", "1"):
+        raise ValueError(f"GPARRAY_FUSION must be 0 or 1, not {setting!r}")
+    return setting != "0"
+
+
+_DEFAULT = _is_on_by_default()
+is_fusing = ContextVar("is_fusing", default=_DEFAULT)
+
+
+def must_run_at_once(recipe: Recipe, arrays: Sequence[Strided]) -> bool:
+    """Another library could change shared memory at any time, or look at it."""
+    for array in arrays:
+        if array._storage.loan and array._storage.is_shared:
+            return True
+    return recipe.is_solitary or not is_fusing.get()
+
+
+def express(
+    graph: Graph, recipe: Recipe, arrays: Sequence[Strided], scalars: Sequence[bytes]
+) -> Value:
+    """A pending value over the arrays' current ones."""
+    if len(graph.registry) > graph.prune_at:
+        _cap_count(graph)
+    value = Value(recipe.nbytes, None, recipe)
+    reference = weakref.ref(value)
+    serial = value.serial = next(serials)
+    weight, origin, operands = recipe.weight, (serial, recipe), []
+    for array in arrays:
+        operand = array._storage.value
+        operands.append((operand, array._offset))
+        readers = operand.readers
+        count = len(readers)
+        if count >= _FEWEST_READERS_TO_PRUNE and not count & (count - 1):
+            readers = _prune_readers(operand)
+        readers.append(reference)
+        if operand.recipe:
+            weight += operand.weight
+            if operand.origin[0] < origin[0]:
+                origin = operand.origin
+    value.operands, value.scalars, value.weight, value.origin = operands, scalars, weight, origin
+    graph.registry.append(reference)
+    if weight > limits.USUAL_WEIGHT and (weight > limits.MOST_WEIGHT or recipe is origin[1]):
+        _cap_weight(graph, value, recipe)
+    return value
+
+
+def _prune_readers(value: Value) -> list[weakref.ref[Value]]:
+    """Tried each time that the list has doubled. It is left to grow if most are still pending."""
+    readers = pending_among(value.readers)
+    if 2 * len(readers) <= len(value.readers):
+        value.readers = list(map(weakref.ref, readers))
+    return value.readers
+
+
+def _reweigh(value: Value) -> int:
+    """Adding up the operands' weights counts what they share twice, and what has run since."""
+    value.weight = sum(each.recipe.weight for each in pending_below(value) if each.recipe)
+    return value.weight
+
+
+def _cap_weight(graph: Graph, value: Value, recipe: Recipe) -> None:
+    cap = limits.USUAL_WEIGHT if recipe is value.origin[1] else limits.MOST_WEIGHT
+    if _reweigh(value) <= cap:
+        return
+    # The oldest goes first, since in a loop the later ones build on it.
+    heavy = [each for each, _ in value.operands if each.recipe and 4 * _reweigh(each) > cap]
+    for operand in sorted(heavy, key=in_order_made):
+        if operand.recipe and 4 * _reweigh(operand) > cap:
+            evaluate(graph, operand)
+    _reweigh(value)
+    value.origin = (value.origin[0], recipe)
+
+
+def _cap_count(graph: Graph) -> None:
+    pending = graph.pending()
+    if len(pending) > limits.MOST_PENDING:
+        older = [each for each in pending[: len(pending) // 2] if each.holder() is not None]
+        del pending
+        evaluate_all(graph, older)

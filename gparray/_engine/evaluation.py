@@ -1,0 +1,67 @@
+"""Evaluates values and allocates memory, under the device's cap on what pending values retain."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from gparray._engine.graph import Graph
+from gparray._engine.retention import find_due, release
+from gparray._engine.running import run
+from gparray._engine.tracing import Trace
+from gparray._engine.values import Value
+
+_T = TypeVar("_T")
+
+
+def evaluate(graph: Graph, value: Value, is_call: bool = False) -> None:
+    """The caller holds the lock, and the value is pending."""
+    trace = Trace(graph.backend, (value,), is_call)
+    graph.unchecked_bytes += trace.schedule.allocated_bytes
+    due = _due_now(graph) if graph.unchecked_bytes > graph.check_bytes else []
+    if not due or due == [value]:
+        try:
+            return run(graph.backend, trace)
+        except MemoryError:
+            due = find_due(graph, 0)
+            if not due or due == [value]:
+                raise
+    del trace
+    release(graph, due, [value])
+
+
+def evaluate_all(graph: Graph, values: Sequence[Value]) -> None:
+    """The caller holds the lock. Values that go together share kernels."""
+    values = [value for value in values if value.recipe]
+    if len(values) == 1:
+        evaluate(graph, values[0])
+    elif values:
+        graph.unchecked_bytes += sum(value.nbytes for value in values)
+        due = _due_now(graph) if graph.unchecked_bytes > graph.check_bytes else []
+        _retrying(graph, lambda: release(graph, due, values))
+
+
+def allocating(graph: Graph, nbytes: int | None, action: Callable[[], _T]) -> _T:
+    """Does something that takes memory, after making room. ``nbytes`` is None if not known."""
+    graph.unchecked_bytes += nbytes or 0
+    if nbytes is None or graph.unchecked_bytes > graph.check_bytes:
+        with graph.lock:
+            if due := _due_now(graph):
+                release(graph, due)
+    return _retrying(graph, action)
+
+
+def _due_now(graph: Graph) -> list[Value]:
+    return find_due(graph, graph.backend.retained_bytes)
+
+
+def _retrying(graph: Graph, action: Callable[[], _T]) -> _T:
+    try:
+        return action()
+    except MemoryError:
+        with graph.lock:
+            due = find_due(graph, 0)
+        if not due:
+            raise
+    # Out here the failed attempt's frames are gone, and the memory that they held.
+    with graph.lock:
+        release(graph, due)
+    return action()

@@ -1,0 +1,37 @@
+"""Each device's deferred work."""
+
+import threading
+import weakref
+
+from gparray._backends.base import Backend
+from gparray._engine.values import Value, pending_among
+
+_FEWEST_TO_PRUNE = 64
+
+
+class Graph:
+    __slots__ = ("backend", "check_bytes", "lock", "prune_at", "registry", "unchecked_bytes")
+
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self.lock = threading.RLock()
+        # Every pending value, oldest first, among some that have run or gone.
+        self.registry: list[weakref.ref[Value]] = []
+        self.prune_at = _FEWEST_TO_PRUNE
+        # Retained memory is counted each time that ``check_bytes`` have been allocated.
+        self.check_bytes = backend.retained_bytes // 4
+        self.unchecked_bytes = 0
+
+    def pending(self) -> list[Value]:
+        values = pending_among(self.registry)
+        self.registry = list(map(weakref.ref, values))
+        self.prune_at = 2 * len(values) + _FEWEST_TO_PRUNE
+        return values
+
+
+class _Graphs(dict[Backend, Graph]):
+    def __missing__(self, backend: Backend) -> Graph:
+        return self.setdefault(backend, Graph(backend))
+
+
+graphs = _Graphs()

@@ -1,0 +1,84 @@
+"""What it takes to compute a pending value again, and whether that beats storing it."""
+
+import math
+from collections.abc import Container
+from typing import NamedTuple
+
+from gparray._engine import limits
+from gparray._engine.planner.outline import Node
+from gparray._engine.planner.places import own_operands
+from gparray._engine.recipes import Recipe
+from gparray._ops.elementwise import BY_NAME, COPY
+
+
+class Cone(NamedTuple):
+    """An elementwise node with the calls below it, down to values that have or get memory."""
+
+    costs: dict[Node, int]
+    # The size of an element and the number of them, by node, offset and slot.
+    reads: dict[tuple[Node, int, int], tuple[int, int]]
+    size: int
+    nbytes: int
+
+    @property
+    def cost(self) -> int:
+        return sum(self.costs.values())
+
+    @property
+    def bytes_read(self) -> int:
+        return sum(itemsize * min(count, self.size) for itemsize, count in self.reads.values())
+
+    @property
+    def is_cheap(self) -> bool:
+        """Storing would move the result twice: out, and back in."""
+        return self.cost <= limits.CHEAP_COST and self.bytes_read <= 2 * self.nbytes
+
+    @property
+    def is_trivial(self) -> bool:
+        return self.cost <= limits.TRIVIAL_COST and len(self.reads) <= 1
+
+    @property
+    def earlier_uses(self) -> int:
+        """It grows where a loop builds on a value that is read, but not stored, in each round."""
+        return sum(node.uses for node in self.costs if not node.is_held)
+
+    @property
+    def frees_memory(self) -> bool:
+        """Whether it reads a buffer that nothing else needs, as an in-place update does."""
+        return any(not (node.recipe or node.is_wanted) for node, _, _ in self.reads)
+
+
+class Costs:
+    def __init__(self, nodes: list[Node], arguments: Container[Node]) -> None:
+        """``arguments`` are held by a call that runs at once, and perhaps by nothing else."""
+        self.cones: dict[Node, Cone] = {}
+        # Wanted nodes that are to be stored, unless only a small part of them is read.
+        self.worth_storing: set[Node] = set()
+        for node in nodes:
+            recipe = node.recipe
+            if recipe and not (node.is_root or recipe.reduction or recipe.is_solitary):
+                cone = self.cones[node] = self._cone(node, recipe)
+                is_likely_used = node.is_wanted and (node not in arguments or node.uses)
+                if is_likely_used and _is_worth_storing(node, cone):
+                    self.worth_storing.add(node)
+
+    def _cone(self, node: Node, recipe: Recipe) -> Cone:
+        steps = (step.operation for step in recipe.program.steps)
+        cost = sum(BY_NAME[name].code_size for name in steps if name != COPY.name)
+        cone = Cone({node: cost}, {}, math.prod(recipe.shape), recipe.nbytes)
+        for place in own_operands(node, recipe):
+            if place.node is None:
+                continue
+            below, count = self.cones.get(place.node), place.count(recipe.shape)
+            is_inline = place.node not in self.worth_storing
+            if below and is_inline and (count == cone.size or below.is_trivial):
+                cone.costs.update(below.costs)
+                cone.reads.update(below.reads)
+            else:
+                cone.reads[place.node, place.offset, place.slot] = place.dtype.itemsize, count
+        return cone
+
+
+def _is_worth_storing(node: Node, cone: Cone) -> bool:
+    saves_reads = node.uses >= limits.WORN and 4 * cone.bytes_read > 5 * cone.nbytes
+    return not cone.is_cheap or cone.frees_memory or saves_reads or cone.earlier_uses >= limits.WORN

@@ -1,0 +1,152 @@
+"""Orders a graph's kernels, and gives their results the buffers that nothing else needs."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from gparray._backends.base import Backend, Kernel
+from gparray._core.loop import Loop, Sweep
+from gparray._core.program import Program
+from gparray._engine.planner.groups import has_several_passes, is_full, merge_pieces
+from gparray._engine.planner.outline import Node, States, Structure, read_outline
+from gparray._engine.planner.pieces import Pieces
+from gparray._engine.planner.places import Place
+from gparray._engine.planner.programs import write_kernel
+from gparray._engine.planner.work import Work, call_at
+
+
+@dataclass(eq=False)
+class Task:
+    """One kernel. Values, slots and scalars go by their numbers in the graph's trace."""
+
+    backend: Backend
+    program: Program
+    loop: Loop | Sweep
+    inputs: list[int]
+    scalars: list[int]
+    # Each output's value, the value whose buffer it takes or else None, and its size.
+    outputs: list[tuple[int, int | None, int]]
+    slots: list[int]  # For the inputs, and then the outputs.
+    finished: list[int]  # Values that no later task uses.
+    bytes_read: int
+    bytes_written: int
+
+    @cached_property
+    def kernel(self) -> Kernel:
+        if isinstance(self.loop, Sweep):
+            return self.backend.prepare_sweep(self.program, self.loop)
+        return self.backend.prepare(self.program, self.loop)
+
+    @property
+    def operations(self) -> tuple[str, ...]:
+        return tuple(step.operation for step in self.program.steps)
+
+
+class Schedule(NamedTuple):
+    tasks: list[Task]
+    uses: list[tuple[int, int]]  # What to add to the uses of values that stay pending.
+    allocated_bytes: int
+    temporary_bytes: int  # Of those, for values that nothing holds.
+
+
+@lru_cache(maxsize=4096)
+def plan(
+    backend: Backend, root_count: int, is_call: bool, structure: Structure, states: States
+) -> Schedule:
+    """``is_call`` says that the first root is a call that runs at once."""
+    nodes = read_outline(root_count, structure, states)
+    first = next(node for node in nodes if node.number == 0)
+    pieces = Pieces(nodes, {edge.node for edge in first.edges} if is_call else ())
+    return _Scheduler(backend, nodes, pieces).schedule()
+
+
+class _Scheduler:
+    def __init__(self, backend: Backend, nodes: list[Node], pieces: Pieces) -> None:
+        self._backend, self._nodes, self._pieces = backend, nodes, pieces
+        self._reads = {group: group.nodes_read() for group in merge_pieces(pieces.work)}
+        self._readers = Counter(node for each in self._reads.values() for node in each)
+        # What is needed afterwards, by itself or to compute a value that stays pending.
+        self._lasting = {node for node in nodes if node.is_wanted}
+        for node in reversed(nodes):
+            if node in self._lasting and node not in pieces.work:
+                self._lasting.update(edge.node for edge in node.edges)
+        self._stored = self._lasting | self._readers.keys()
+
+    def schedule(self) -> Schedule:
+        tasks, unfinished = [], set(self._nodes)
+        unmade = set(self._pieces.work)
+        while self._reads:
+            ready = [group for group, reads in self._reads.items() if reads.isdisjoint(unmade)]
+            group = ready[0] if len(ready) == 1 else min(ready, key=self._growth)
+            task = self._task(group)
+            self._readers.subtract(self._reads.pop(group))
+            unmade.difference_update(place.node for place in group.results)
+            # The trace lets go of all else, so that memory returns as soon as it can.
+            needed = unmade.union(*self._reads.values())
+            needed.update(edge.node for node in unmade for edge in node.edges)
+            if self._reads:
+                task.finished = [node.number for node in unfinished - needed]
+            unfinished &= needed
+            tasks.append(task)
+        fresh = {n: size for task in tasks for n, donor, size in task.outputs if donor is None}
+        return Schedule(
+            tasks,
+            [(node.number, count) for node, count in self._pieces.uses.items()],
+            sum(fresh.values()),
+            sum(fresh.get(node.number, 0) for node in self._nodes if not node.is_wanted),
+        )
+
+    def _outputs(self, group: Work) -> list[Place]:
+        return [
+            each for each in group.results if each.node in self._stored and each.strides is not None
+        ]
+
+    def _spent(self, group: Work) -> list[Node]:
+        """What nothing reads after this group, if it goes next."""
+        spent = (n for n in self._reads[group] if self._readers[n] == 1 and n not in self._lasting)
+        return sorted(spent, key=lambda node: node.number)
+
+    def _growth(self, group: Work) -> int:
+        made = sum(call_at(place)[0].nbytes for place in self._outputs(group))
+        return made - sum(node.nbytes for node in self._spent(group))
+
+    def _donor(self, group: Work, output: Place, spent: list[Node]) -> Node | None:
+        """A buffer whose every element is read just where this output's is written."""
+        node, recipe = call_at(output)
+        if recipe.is_in_place:
+            return node.edges[-1].node
+        if recipe.is_solitary or (not is_full(group, output) and has_several_passes(group)):
+            return None
+        form = (output.strides, output.dtype.itemsize)
+        for donor in spent:
+            reads = (place for place in group.inputs() if place.node is donor)
+            if donor.nbytes == node.nbytes and all(
+                (place.strides, place.dtype.itemsize) == form for place in reads
+            ):
+                spent.remove(donor)
+                return donor
+        return None
+
+    def _task(self, group: Work) -> Task:
+        written = write_kernel(group, self._outputs(group), self._backend.writes_in_order)
+        spent, outputs = self._spent(group), []
+        for place in written.outputs:
+            node, donor = call_at(place)[0], self._donor(group, place, spent)
+            outputs.append((node.number, donor.number if donor else None, node.nbytes))
+        arrays = [place for place in written.inputs if place.strides is not None]
+        gathered = [step.dtype for step in written.program.steps if step.operation == "gather"]
+        return Task(
+            backend=self._backend,
+            program=written.program,
+            loop=written.loop,
+            inputs=[place.node.number for place in written.inputs if place.node],
+            scalars=written.scalars,
+            outputs=outputs,
+            slots=[place.slot for place in (*written.inputs, *written.outputs)],
+            finished=[],
+            bytes_read=sum(place.count(group.shape) * place.dtype.itemsize for place in arrays)
+            + math.prod(group.shape) * sum(dtype.itemsize for dtype in gathered),
+            bytes_written=sum(call_at(p)[0].nbytes for p in written.outputs or group.results),
+        )

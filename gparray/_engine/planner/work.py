@@ -1,0 +1,84 @@
+"""Calls that are laid along one loop."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Self
+
+from gparray._backends.cuda.limits import ARGUMENT_BYTES
+from gparray._core import dtypes
+from gparray._core.shapes import Shape
+from gparray._core.strides import Strides
+from gparray._engine import limits
+from gparray._engine.planner.outline import Node
+from gparray._engine.planner.places import Place
+from gparray._engine.recipes import Recipe
+
+
+def call_at(place: Place) -> tuple[Node, Recipe]:
+    assert place.node is not None and place.node.recipe is not None
+    return place.node, place.node.recipe
+
+
+@dataclass(eq=False, slots=True)
+class Work:
+    shape: Shape
+    swept: tuple[int, ...] | None  # None if nothing is reduced.
+    # Each place at which a node is computed, with its operands' places.
+    calls: dict[Place, list[Place]]
+    # The calls whose results are whole, and could be stored.
+    results: list[Place]
+
+    def inputs(self) -> list[Place]:
+        places = (place for operands in self.calls.values() for place in operands)
+        return list(dict.fromkeys(place for place in places if place not in self.calls))
+
+    def nodes_read(self) -> set[Node]:
+        return {place.node for place in self.inputs() if place.node}
+
+    def moved(self, shape: Shape, move: Callable[[Strides], Strides]) -> Self:
+        """The same work along other axes. ``swept`` is left for the caller."""
+        calls = {
+            place.moved(move): [operand.moved(move) for operand in operands]
+            for place, operands in self.calls.items()
+        }
+        results = [place.moved(move) for place in self.results]
+        return replace(self, shape=shape, calls=calls, results=results)
+
+    def split(self, axis: int, inner: int) -> Self:
+        """With one axis as two."""
+        before, extent, after = self.shape[:axis], self.shape[axis], self.shape[axis + 1 :]
+        work = self.moved(
+            (*before, extent // inner, inner, *after), lambda each: split(each, axis, inner)
+        )
+        if self.swept is not None:
+            old_axes = [*range(axis + 1), *range(axis, len(self.shape))]
+            work.swept = tuple(new for new, old in enumerate(old_axes) if old in self.swept)
+        return work
+
+    def fits_a_kernel(self) -> bool:
+        recipes = dict(map(call_at, self.calls)).values()
+        arrays = len(self.inputs()) + len(self.results)
+        scalars = sum(len(recipe.encoders.dtypes) for recipe in recipes)
+        # Ranks are padded, and the loop's extents take as much room as four operands' strides.
+        argument_bytes = (arrays + 5) * 8 * (2 * len(self.shape) + 5) + 16 * scalars
+        return (
+            len(self.calls) <= limits.KERNEL_CALLS
+            and arrays <= limits.KERNEL_ARRAYS
+            and argument_bytes <= ARGUMENT_BYTES
+            and _state_bytes(recipes) <= limits.KERNEL_STATE_BYTES
+        )
+
+
+def split(strides: Strides, axis: int, inner: int) -> Strides:
+    return (*strides[:axis], strides[axis] * inner, *strides[axis:])
+
+
+def _state_bytes(recipes: Iterable[Recipe]) -> int:
+    total = 0
+    for recipe in recipes:
+        if recipe.reduction:
+            program = recipe.program
+            step = next(each for each in program.steps if each.operation == recipe.reduction.name)
+            is_complex = program.dtype_of(step.arguments[0]) in dtypes.COMPLEX
+            total += recipe.reduction.state_bytes * (1 + is_complex)
+    return total

@@ -1,0 +1,72 @@
+"""Runs a schedule. Each kernel's results take effect together, or not at all."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from gparray._backends.base import Backend, Buffer, Receipt
+from gparray._engine import limits, profiling
+from gparray._engine.planner.schedule import Task
+from gparray._engine.tracing import Trace
+from gparray._engine.values import Value, in_order_made
+
+
+def run(backend: Backend, trace: Trace) -> None:
+    values, offsets, scalars, schedule = trace.values, trace.offsets, trace.scalars, trace.schedule
+    for number, count in schedule.uses:
+        values[number].uses = min(values[number].uses + count, limits.WORN)
+    for task in schedule.tasks:
+        buffers = [values[number].buffer for number in task.inputs]
+        for _, donor, nbytes in task.outputs:
+            buffers.append(backend.allocate(nbytes) if donor is None else values[donor].buffer)
+        starts = [offsets[slot] for slot in task.slots]
+        arguments = [scalars[number] for number in task.scalars] if scalars else scalars
+        receipt: Receipt = []
+        try:
+            task.kernel.run(buffers, starts, arguments, receipt)
+            _commit(task, values, buffers)
+        except BaseException:
+            # An input may be overwritten by now, so this work must not run again.
+            if receipt:
+                _commit(task, values, buffers)
+            raise
+        if profiling.active:
+            _record(task, values)
+        for number in task.finished:
+            values[number] = None
+
+
+def run_all(backend: Backend, values: Sequence[Value]) -> None:
+    """Runs those that are pending, oldest first, in graphs of a bounded size."""
+    for batch in _batches(sorted(set(values), key=in_order_made)):
+        run(backend, Trace(backend, batch))
+
+
+def _batches(values: list[Value]) -> Iterator[list[Value]]:
+    # Values leave the list, which must not keep one alive once its readers have run.
+    values.reverse()
+    while values:
+        batch: list[Value] = []
+        weight = 0
+        while values and (not batch or weight + values[-1].weight <= limits.MOST_WEIGHT):
+            if values[-1].recipe:
+                weight += values[-1].weight
+                batch.append(values[-1])
+            del values[-1]
+        if batch:
+            yield batch
+
+
+def _commit(task: Task, values: list[Any], buffers: list[Buffer]) -> None:
+    place = len(task.inputs)
+    for number, _, _ in task.outputs:
+        value = values[number]
+        value.buffer, value.recipe, value.operands = buffers[place], None, ()
+        place += 1
+
+
+def _record(task: Task, values: list[Any]) -> None:
+    donors = [donor for _, donor, _ in task.outputs if donor is not None]
+    holders = [values[number].holder() for number in task.inputs + donors]
+    is_shared = any(holder is not None and holder.is_shared for holder in holders)
+    device = task.backend.device
+    profiling.record(device, task.operations, task.bytes_read, task.bytes_written, is_shared)

@@ -1,0 +1,87 @@
+"""The nodes of the graph of deferred work, and walks over them. The caller holds the lock."""
+
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count
+from operator import attrgetter
+from typing import Any
+
+from gparray._backends.base import Buffer
+from gparray._engine.recipes import Recipe
+
+# Stands for a weak reference that has died.
+NOBODY: Callable[[], None] = type(None)
+serials = count()
+in_order_made = attrgetter("serial")
+
+
+class Value:
+    """The contents of a storage at one time: a buffer, or while it is pending, a call.
+
+    A value with neither is unset, and gets a buffer when it is first needed. A value refers
+    strongly to its operands alone, so there are no cycles.
+    """
+
+    __slots__ = (
+        "__weakref__",
+        "buffer",
+        "holder",
+        "nbytes",
+        "operands",
+        "origin",
+        "readers",
+        "recipe",
+        "scalars",
+        "serial",
+        "uses",
+        "weight",
+    )
+    # A value, and an offset in it, for each array and table that the recipe takes.
+    operands: Sequence[tuple["Value", int]]
+    scalars: Sequence[bytes]
+    serial: int
+    weight: int  # At least that of all the pending values that it reaches.
+    origin: tuple[int, Recipe]  # The serial and the recipe with which those begin.
+
+    def __init__(self, nbytes: int, buffer: Buffer | None, recipe: Recipe | None = None) -> None:
+        self.nbytes = nbytes
+        self.buffer = buffer
+        self.recipe = recipe
+        self.operands = ()
+        # Gives the storage whose current value this is, if there is one.
+        self.holder: Callable[[], Any] = NOBODY
+        # The values that were made from this one. Some may have run, or gone.
+        self.readers: list[weakref.ref[Value]] = []
+        self.uses = 0  # How often it was computed and not stored.
+
+
+def pending_among(references: Iterable[weakref.ref[Value]]) -> list[Value]:
+    return [value for each in references if (value := each()) and value.recipe]
+
+
+def pending_below(value: Value) -> set[Value]:
+    """The pending values that this one reaches, and itself."""
+    found, unvisited = {value}, [value]
+    for each in unvisited:
+        for operand, _ in each.operands:
+            if operand.recipe and operand not in found:
+                found.add(operand)
+                unvisited.append(operand)
+    return found
+
+
+def first_readers(values: Iterable[Value], accepts: Callable[[Value], bool]) -> list[Value]:
+    """The first accepted pending value on each path from these."""
+    unvisited, seen = list(values), set()
+    found: list[Value] = []
+    for each in unvisited:
+        for reader in pending_among(each.readers):
+            if reader not in seen:
+                seen.add(reader)
+                (found if accepts(reader) else unvisited).append(reader)
+    return found
+
+
+def held_readers(values: Iterable[Value]) -> list[Value]:
+    """Once these have run, no array depends on the given values."""
+    return first_readers(values, lambda value: value.holder() is not None)
