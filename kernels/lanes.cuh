@@ -36,8 +36,28 @@ template <int Threads> struct Lanes {
     return board;
   }
 
+  template <class State> static GP_INLINE void merge_within_warp(State& state, int count) {
+#pragma unroll 1
+    for (int distance = 1; distance < count; distance *= 2) {
+      state.merge(from_warp(state, threadIdx.x ^ distance));
+    }
+  }
+
+  // For lanes that fill several warps. One exchange shows each warp the totals of all.
+  template <class State> GP_INLINE void merge_warps(State& state) const {
+    __shared__ Words<State> totals[Threads / warp];
+    const int thread = threadIdx.x, warps = count / warp;
+    merge_within_warp(state, warp);
+    __syncthreads();
+    if (thread % warp == 0) totals[thread / warp] = bit_cast<Words<State>>(state);
+    __syncthreads();
+    state = bit_cast<State>(totals[(thread - lane) / warp + (thread & (warps - 1))]);
+    merge_within_warp(state, warps);
+  }
+
   // Leaves the total in every lane.
   template <class State> GP_INLINE void merge(State& state) const {
+    if (gap == 1 && count > warp) return merge_warps(state);
 #pragma unroll 1
     for (int distance = gap; distance < gap * count; distance *= 2) {
       const int partner = threadIdx.x ^ distance;

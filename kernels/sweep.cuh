@@ -2,7 +2,8 @@
 //
 // Lanes of threads share a result, and blocks share it in parts if results are few. Packs lie along
 // the axis that is fastest in memory: the swept one, or the kept one if the program `is_across`.
-// A reduction's result may feed a later pass, which finds the row in the cache; then one block has it.
+// A reduction's result may feed later passes. A row then has one block, and stays in its registers
+// if the program `is_resident`, and otherwise in the cache.
 #pragma once
 #include "access.cuh"
 #include "lanes.cuh"
@@ -65,6 +66,7 @@ template <class P> struct SweepWalk {
   using Index = typename P::Index;
   using Known = typename P::Known;
   using First = typename P::First;
+  using Inputs = typename P::Inputs;
   using State = typename First::State;
   static constexpr int width = P::width, packs = P::packs;
   // A pack's extent along the kept axes, and along the swept ones.
@@ -89,61 +91,94 @@ template <class P> struct SweepWalk {
     return P::is_across || end - swept > width ? width : int(end - swept);
   }
 
+  // A pass's own inputs are those that the first pass does not read.
   template <class Pass>
   GP_INLINE void take(typename Pass::State (&state)[states], const Known (&known)[states],
-                      const typename Pass::Inputs& inputs, Index swept, int count) const {
+                      const Inputs& inputs, const typename Pass::Own& own, Index swept,
+                      int count) const {
     typename Pass::Outputs outputs = {};
 #pragma unroll
     for (int k = 0; k < width; ++k) {
-      if (k < count) {
-        Pass::take(a, known[k % states], inputs, k, swept + k % length, state[k % states], outputs);
-      }
+      if (k >= count) continue;
+      Pass::take(a, known[k % states], inputs, own, k, swept + k % length, state[k % states], outputs);
     }
     Pass::store(a, kept, swept, count, outputs);
   }
 
-  // Every lane gets the state of this block's part.
   template <class Pass>
-  GP_INLINE void fold(typename Pass::State (&state)[states], const Known (&known)[states]) const {
-    if (has_result()) {
-      const Index step = lanes.count * length;
-      Index first = begin + lanes.lane * length;
+  GP_INLINE void stream(typename Pass::State (&state)[states], const Known (&known)[states]) const {
+    const Index step = lanes.count * length;
+    Index first = begin + lanes.lane * length;
 #pragma unroll 1
-      for (; first + (packs - 1) * step + length <= end; first += packs * step) {
-        typename Pass::Inputs inputs[packs];
+    for (; first + (packs - 1) * step + length <= end; first += packs * step) {
+      Inputs inputs[packs];
+      typename Pass::Own own[packs];
 #pragma unroll
-        for (int p = 0; p < packs; ++p) inputs[p] = Pass::load(a, kept, first + p * step, width);
+      for (int p = 0; p < packs; ++p) {
+        inputs[p] = P::load(a, kept, first + p * step, width);
+        own[p] = Pass::load(a, kept, first + p * step, width);
+      }
 #pragma unroll
-        for (int p = 0; p < packs; ++p) take<Pass>(state, known, inputs[p], first + p * step, width);
-      }
-      if constexpr (packs * length > 1) {
-#pragma unroll 1
-        for (; first < end; first += step) {
-          const int count = count_at(first);
-          take<Pass>(state, known, Pass::load(a, kept, first, count), first, count);
-        }
-      }
+      for (int p = 0; p < packs; ++p) take<Pass>(state, known, inputs[p], own[p], first + p * step, width);
     }
-    if constexpr (Pass::reduces) {
-#pragma unroll
-      for (auto& each : state) {
-        each.settle();
-        lanes.merge(each);
+    if constexpr (packs * length > 1) {
+#pragma unroll 1
+      for (; first < end; first += step) {
+        const int count = count_at(first);
+        take<Pass>(state, known, P::load(a, kept, first, count), Pass::load(a, kept, first, count),
+                   first, count);
       }
     }
   }
 
-  template <class Pass> GP_INLINE void walk(Known (&known)[states]) const {
+  // Where the program `is_resident`, these are all of a thread's packs, and each is whole or absent.
+  GP_INLINE Index place_of(int pack) const { return (lanes.lane + pack * lanes.count) * length; }
+
+  template <class Source, class Loaded> GP_INLINE void load_all(Loaded (&loaded)[packs]) const {
+#pragma unroll
+    for (int p = 0; p < packs; ++p) {
+      if (place_of(p) < end) loaded[p] = Source::load(a, kept, place_of(p), width);
+    }
+  }
+
+  // Every lane gets the state of this block's part.
+  template <class Pass>
+  GP_INLINE void fold(typename Pass::State (&state)[states], const Known (&known)[states],
+                      const Inputs* resident = nullptr) const {
+    if (has_result()) {
+      if constexpr (P::is_resident) {
+        typename Pass::Own own[packs];
+        load_all<Pass>(own);
+#pragma unroll
+        for (int p = 0; p < packs; ++p) {
+          if (place_of(p) < end) take<Pass>(state, known, resident[p], own[p], place_of(p), width);
+        }
+      } else {
+        stream<Pass>(state, known);
+      }
+    }
+    if constexpr (Pass::reduces) {
+#pragma unroll
+      for (int k = 0; k < states; ++k) {
+        state[k].settle();
+        lanes.merge(state[k]);
+      }
+    }
+  }
+
+  template <class Pass> GP_INLINE void walk(Known (&known)[states], const Inputs* resident) const {
     typename Pass::State state[states];
 #pragma unroll
-    for (Known& each : known) Pass::prepare(a, each);
-    fold<Pass>(state, known);
+    for (int k = 0; k < states; ++k) Pass::prepare(a, known[k]);
+    fold<Pass>(state, known, resident);
 #pragma unroll
     for (int k = 0; k < states; ++k) Pass::keep(state[k], known[k]);
   }
 
   template <class... Each> GP_INLINE void walk_all(Passes<Each...>, Known (&known)[states]) const {
-    (walk<Each>(known), ...);
+    Inputs resident[packs];
+    if (P::is_resident && has_result()) load_all<P>(resident);
+    (walk<Each>(known, resident), ...);
   }
 
   GP_INLINE void reduce() const {
@@ -213,17 +248,17 @@ template <class P> struct SweepWalk {
 #pragma unroll 1
     for (Index start = begin; start < end; start += tile) {
       const Index first = start + lanes.lane * run_length;
-      typename First::Inputs inputs[packs];
+      Inputs inputs[packs];
       typename P::Outputs outputs[packs] = {};
       int counts[packs];
 #pragma unroll
       for (int p = 0; p < packs; ++p) counts[p] = has_result() ? count_at(first + p * step) : 0;
       if (counts[packs - 1] == width) {
 #pragma unroll
-        for (int p = 0; p < packs; ++p) inputs[p] = First::load(a, kept, first + p * step, width);
+        for (int p = 0; p < packs; ++p) inputs[p] = P::load(a, kept, first + p * step, width);
       } else {
 #pragma unroll
-        for (int p = 0; p < packs; ++p) inputs[p] = First::load(a, kept, first + p * step, counts[p]);
+        for (int p = 0; p < packs; ++p) inputs[p] = P::load(a, kept, first + p * step, counts[p]);
       }
 #pragma unroll
       for (int run = 0; run < runs; ++run) {
@@ -235,7 +270,7 @@ template <class P> struct SweepWalk {
           for (int each = 0; each < run_length; ++each) {
             const int p = P::is_across ? each : run, k = P::is_across ? run : each;
             typename First::Outputs none;
-            if (k < counts[p]) First::take(a, Known(), inputs[p], k, 0, state, none);
+            if (k < counts[p]) First::take(a, Known(), inputs[p], {}, k, 0, state, none);
             if (pass) give(a, state, kept, outputs[p], k);
           }
         }

@@ -37,12 +37,24 @@ template <class Index, int Rank, int Side, int Width, int Threads> struct TileWa
 
   GP_INLINE bool holds(int column, int row) const { return column < columns && row < rows; }
 
+  GP_INLINE Index offset(const Index (&strides)[Rank], int column, int row) const {
+    Index sum = column * strides[0] + row * strides[1];
+#pragma unroll
+    for (int axis = 0; axis < Rank; ++axis) sum += corner[axis] * strides[axis];
+    return sum;
+  }
+
   template <class T>
   GP_INLINE T* address(T* base, const Index (&strides)[Rank], int column, int row) const {
-    Index offset = column * strides[0] + row * strides[1];
+    return global(base) + offset(strides, column, row);
+  }
+
+  GP_INLINE Pack<int64, Width> positions(int64 base, const Index (&strides)[Rank], int column,
+                                         int row) const {
+    Pack<int64, Width> pack;
 #pragma unroll
-    for (int axis = 0; axis < Rank; ++axis) offset += corner[axis] * strides[axis];
-    return global(base) + offset;
+    for (int k = 0; k < Width; ++k) pack.at[k] = base + offset(strides, column + k, row);
+    return pack;
   }
 
   template <Access Mode, class T>

@@ -128,6 +128,13 @@ def test_reductions_of_one_input_share_a_pass_when_read_in_turn(device):
     assert_same(by_row, host.sum(axis=1))
 
 
+def test_large_inputs_in_two_orders_meet_in_tiles_before_a_reduction(device):
+    x, host = grid(device, 1024, 1024)
+    kernels, total = kernels_of(lambda: xp.sum((x + x.T) * 2, axis=0))
+    assert [kernel.operations for kernel in kernels] == [("add",), ("multiply", "sum")]
+    assert_same(total, ((host + host.T) * 2).sum(0))
+
+
 def test_a_cheap_value_is_recomputed_and_a_costly_one_stored(device):
     a = inputs(xp, device)
     cheap, costly = a.x + 1, a.x * a.y + a.z

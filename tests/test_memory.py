@@ -13,6 +13,7 @@ import gparray as xp
 from gparray._backends.registry import get_backend
 from gparray._engine import limits
 from gparray._engine.graph import graphs
+from gparray._engine.planner.schedule import plan
 from tests import programs
 from tests.support import assert_same
 
@@ -54,6 +55,7 @@ def set_cap(monkeypatch, device, cap):
     backend = get_backend(device)
     monkeypatch.setattr(backend, "retained_bytes", cap)
     monkeypatch.setattr(graphs[backend], "check_bytes", cap // 4)
+    plan.cache_clear()
 
 
 @pytest.fixture
@@ -61,12 +63,13 @@ def meter(device, monkeypatch):
     gc.collect()
     xp.synchronize()
     backend = get_backend(device)
-    meter = Meter(backend.allocate)
-    monkeypatch.setattr(backend, "allocate", meter.allocate)
+    meter = Meter(backend.allocate_here)
+    monkeypatch.setattr(backend, "allocate_here", meter.allocate)
     set_cap(monkeypatch, device, CAP)
     gc.disable()  # Memory must return without the garbage collector.
     yield meter
     gc.enable()
+    plan.cache_clear()
 
 
 def load(number, device):
@@ -154,7 +157,7 @@ def test_a_small_value_between_large_ones_frees_its_input_first(meter, device):
 def test_pending_values_are_capped_in_number(device):
     x = xp.asarray([1, 2], device=device, copy=True)
     with xp.profile() as profile:
-        results = [x + number for number in range(3 * limits.MOST_PENDING)]
+        results = [x + number for number in range(4 * limits.MOST_PENDING)]
     assert sum(kernel.bytes_written for kernel in profile.kernels) >= 16 * limits.MOST_PENDING
     assert_same(results[0] + results[-1], [len(results) + 1, len(results) + 3])
 

@@ -9,13 +9,10 @@ from gparray._backends.base import Backend
 from gparray._backends.registry import default_backend
 from gparray._core.casting import SCALAR_DTYPES
 from gparray._engine import execute, joining, library, transfer
-from gparray._engine.forms import Position
-from gparray._engine.operands import Fused, Table
+from gparray._engine.operands import UnreadyError
 from gparray._ops.elementwise import SCATTER, Elementwise
 from gparray._ops.library import Library
 from gparray._ops.views import Join, Transfer, View
-
-_SCALAR_TYPES = frozenset({*SCALAR_DTYPES, Position})
 
 
 @overload
@@ -25,8 +22,13 @@ def apply(operation: Library, *operands: Any) -> list[Array]: ...
 def apply(operation: Elementwise | View | Transfer | Join | Library, *operands: Any) -> Any:
     """All but elementwise operations take Arrays on one device, and then their own arguments."""
     if isinstance(operation, Elementwise):
-        backend, ready = on_one_device(operation.name, operands)
-        return execute.compute(Array, backend, operation, ready)
+        try:
+            return execute.compute(Array, operation, operands)
+        except UnreadyError:
+            pass
+        return execute.compute(
+            Array, operation, conversion.to_operands(operation.name, operands)[1]
+        )
     if isinstance(operation, View):
         x: Array = operands[0]
         layout = operation.arrange(x._layout, *operands[1:])
@@ -40,11 +42,14 @@ def apply(operation: Elementwise | View | Transfer | Join | Library, *operands: 
 
 def write(target: Array, operation: Elementwise, *operands: Any, any_cast: bool = False) -> None:
     """Store an operation's result. Unless ``any_cast``, its dtype must be of the target's kind."""
-    _, ready = on_one_device(operation.name, (target, *operands))
     if operation is SCATTER:
-        execute.scatter(target, ready[1:])
-    else:
-        execute.update(target, operation, ready[1:], any_cast=any_cast)
+        return execute.scatter(target, operands)
+    try:
+        return execute.update(target, operation, operands, any_cast)
+    except UnreadyError:
+        pass
+    _, (_, *ready) = conversion.to_operands(operation.name, (target, *operands))
+    execute.update(target, operation, ready, any_cast)
 
 
 def on_one_device(caller: str, operands: Sequence[Any]) -> tuple[Backend, Sequence[Any]]:
@@ -56,8 +61,6 @@ def on_one_device(caller: str, operands: Sequence[Any]) -> tuple[Backend, Sequen
                 backend = operand._storage.backend
             elif operand._storage.backend is not backend:
                 raise conversion.device_mismatch(caller, backend, operand._storage.backend)
-        elif type(operand) not in _SCALAR_TYPES:
-            if not isinstance(operand, (Fused, Table)):
-                return conversion.to_operands(caller, operands)
-            backend = backend or operand.backend
+        elif type(operand) not in SCALAR_DTYPES:
+            return conversion.to_operands(caller, operands)
     return backend or default_backend(), operands

@@ -19,12 +19,12 @@ def evaluate(*arrays: Array) -> None:
 
     Arrays that are evaluated together can share kernels.
     """
+    if len(arrays) == 1 and type(arrays[0]) is Array:
+        arrays[0]._storage.for_reading()
+        return
     for array in arrays:
         if not isinstance(array, Array):
             raise TypeError(f"evaluate takes gparray arrays, not {type(array).__name__}")
-    if len(arrays) == 1:
-        arrays[0]._storage.for_reading()
-        return
     storages = [array._storage for array in arrays]
     for backend in dict.fromkeys(storage.backend for storage in storages):
         graph = graphs[backend]

@@ -23,7 +23,7 @@ def binary(operation: Elementwise, x1: Any, x2: Any) -> Array:
 
 
 def in_place(operation: Elementwise, target: Array, other: Any) -> Array:
-    if not is_array_like(other):
+    if type(other) not in _USUAL_TYPES and not is_array_like(other):
         return _NOT_IMPLEMENTED
     if operation is POW:
         _, other = operands.for_power(target, other)

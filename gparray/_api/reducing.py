@@ -38,7 +38,7 @@ class Axes:
         kept = enumerate(self._shape)
         shape = [1 if axis in axes else n for axis, n in kept if keepdims or axis not in axes]
         backend = operand._storage.backend if isinstance(operand, Array) else operand.backend
-        return full(shape, empty, device=backend.device if backend else None)
+        return full(shape, empty, device=backend.device)
 
 
 def cast(operand: Operand, dtype: DType) -> Fused:

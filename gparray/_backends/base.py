@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from gparray._core.device import Device
@@ -61,8 +62,20 @@ class Backend(ABC):
         self.device = device
         self.compiles = 0
 
+    def is_current(self) -> bool:
+        """Whether this thread's work goes to our device and stream, as ``Kernel.run`` needs."""
+        return True
+
+    def made_current(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def allocate(self, nbytes: int) -> Buffer:
+        with self.made_current():
+            return self.allocate_here(nbytes)
+
     @abstractmethod
-    def allocate(self, nbytes: int) -> Buffer: ...
+    def allocate_here(self, nbytes: int) -> Buffer:
+        """For a caller that has made the device current."""
 
     @abstractmethod
     def adopt(self, address: int, nbytes: int, owner: object) -> Buffer:

@@ -2,40 +2,41 @@
 
 import struct
 from collections.abc import Callable, Sequence
-from functools import cache, partial
-from operator import call
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Any
 
 from gparray._core import dtypes
 from gparray._core.casting import Scalar, cast_scalar
 from gparray._core.dtypes import DType
 
 
-class Encoders(NamedTuple):
-    """For a call's scalars. The quick functions refuse what is out of range."""
-
-    quick: tuple[Callable[[Any], bytes], ...]
-    dtypes: tuple[DType, ...]
-
-
-def _encode_any(dtype: DType, value: Scalar) -> bytes:
-    return cast_scalar(value, dtype).tobytes()
+def encoder(kinds: Sequence[type], targets: Sequence[DType]) -> Callable[..., list[bytes]]:
+    """Takes a call's scalars, of these classes, and casts them as ``cast_scalar`` does."""
+    each = list(map(_scalar_encoder, kinds, targets))
+    if len(each) == 1:
+        return each[0]
+    return lambda *values: [one(value)[0] for one, value in zip(each, values)]
 
 
 @cache
-def quick_encoder(kind: type, dtype: DType) -> Callable[[Any], bytes]:
-    """``struct`` takes a tenth of NumPy's time."""
+def _scalar_encoder(kind: type, dtype: DType) -> Callable[[Any], list[bytes]]:
+    def encode_any(value: Scalar) -> list[bytes]:
+        return [cast_scalar(value, dtype).tobytes()]
+
     if kind in (int, float) and dtype in (dtypes.FLOAT32, dtypes.FLOAT64):
-        return struct.Struct(f"={dtype.char}").pack
-    if kind is int and dtype in dtypes.INTEGRAL:
+        code = "f" if dtype == dtypes.FLOAT32 else "d"
+    elif kind is int and dtype in dtypes.INTEGRAL:
         code = {1: "b", 2: "h", 4: "i", 8: "q"}[dtype.itemsize]
-        return struct.Struct(f"={code if dtype in dtypes.SIGNED else code.upper()}").pack
-    return partial(_encode_any, dtype)
+        code = code if dtype in dtypes.SIGNED else code.upper()
+    else:
+        return encode_any
+    pack = struct.Struct(f"={code}").pack  # It takes a tenth of NumPy's time.
 
+    def encode(value: Scalar) -> list[bytes]:
+        try:
+            return [pack(value)]
+        except (OverflowError, struct.error):
+            pass
+        return encode_any(value)
 
-def encode(scalars: Sequence[Scalar], encoders: Encoders) -> list[bytes]:
-    try:
-        return list(map(call, encoders.quick, scalars))
-    except (OverflowError, struct.error):
-        pass
-    return list(map(_encode_any, encoders.dtypes, scalars))
+    return encode

@@ -1,18 +1,26 @@
 """Adds calls to the graph, and caps its size. The caller holds the lock."""
 
 import os
-import weakref
 from collections.abc import Sequence
 from contextvars import ContextVar
+from weakref import ref
 
 from gparray._engine import limits
 from gparray._engine.evaluation import evaluate, evaluate_all
 from gparray._engine.graph import Graph
 from gparray._engine.recipes import Recipe
 from gparray._engine.strided import Strided
-from gparray._engine.values import Value, in_order_made, pending_among, pending_below, serials
+from gparray._engine.values import (
+    NOBODY,
+    Value,
+    in_order_made,
+    pending_among,
+    pending_below,
+    serials,
+)
 
 _FEWEST_READERS_TO_PRUNE = 16
+_new = object.__new__
 
 
 def _is_on_by_default() -> bool:
@@ -26,49 +34,52 @@ _DEFAULT = _is_on_by_default()
 is_fusing = ContextVar("is_fusing", default=_DEFAULT)
 
 
-def must_run_at_once(recipe: Recipe, arrays: Sequence[Strided]) -> bool:
-    """Another library could change shared memory at any time, or look at it."""
-    for array in arrays:
-        if array._storage.loan and array._storage.is_shared:
-            return True
-    return recipe.is_solitary or not is_fusing.get()
-
-
 def express(
     graph: Graph, recipe: Recipe, arrays: Sequence[Strided], scalars: Sequence[bytes]
-) -> Value:
-    """A pending value over the arrays' current ones."""
+) -> tuple[Value, bool]:
+    """A pending value over the arrays' current ones, and whether it must run at once or go."""
     if len(graph.registry) > graph.prune_at:
         _cap_count(graph)
-    value = Value(recipe.nbytes, None, recipe)
-    reference = weakref.ref(value)
+    value = _new(Value)  # Its constructor is for memory, and a call costs time.
+    value.recipe, value.nbytes, value.buffer = recipe, recipe.nbytes, None
+    value.holder, value.readers, value.uses = NOBODY, [], 0
+    reference = ref(value)
     serial = value.serial = next(serials)
     weight, origin, operands = recipe.weight, (serial, recipe), []
+    is_urgent = recipe.is_solitary or not is_fusing.get()
     for array in arrays:
-        operand = array._storage.value
+        storage = array._storage
+        # Another library could change shared memory at any time.
+        if storage.loan is not None and storage.is_shared:
+            is_urgent = True
+        operand = storage.value
         operands.append((operand, array._offset))
         readers = operand.readers
-        count = len(readers)
-        if count >= _FEWEST_READERS_TO_PRUNE and not count & (count - 1):
-            readers = _prune_readers(operand)
-        readers.append(reference)
-        if operand.recipe:
+        if not readers:
+            readers.append(reference)
+        elif (last := readers[-1]()) is None or last.recipe is None:
+            readers[-1] = reference
+        elif last is not value:
+            readers.append(reference)
+            if len(readers) >= _FEWEST_READERS_TO_PRUNE and len(readers).bit_count() == 1:
+                _prune_readers(operand)
+        if operand.recipe is not None:
             weight += operand.weight
             if operand.origin[0] < origin[0]:
                 origin = operand.origin
-    value.operands, value.scalars, value.weight, value.origin = operands, scalars, weight, origin
+    value.operands, value.scalars = operands, scalars
+    value.weight, value.origin = weight, origin
     graph.registry.append(reference)
     if weight > limits.USUAL_WEIGHT and (weight > limits.MOST_WEIGHT or recipe is origin[1]):
         _cap_weight(graph, value, recipe)
-    return value
+    return value, is_urgent
 
 
-def _prune_readers(value: Value) -> list[weakref.ref[Value]]:
+def _prune_readers(value: Value) -> None:
     """Tried each time that the list has doubled. It is left to grow if most are still pending."""
     readers = pending_among(value.readers)
     if 2 * len(readers) <= len(value.readers):
-        value.readers = list(map(weakref.ref, readers))
-    return value.readers
+        value.readers = list(map(ref, readers))
 
 
 def _reweigh(value: Value) -> int:

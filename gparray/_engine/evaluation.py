@@ -6,7 +6,7 @@ from typing import TypeVar
 from gparray._engine.graph import Graph
 from gparray._engine.retention import find_due, release
 from gparray._engine.running import run
-from gparray._engine.tracing import Trace
+from gparray._engine.tracing import trace
 from gparray._engine.values import Value
 
 _T = TypeVar("_T")
@@ -14,17 +14,17 @@ _T = TypeVar("_T")
 
 def evaluate(graph: Graph, value: Value, is_call: bool = False) -> None:
     """The caller holds the lock, and the value is pending."""
-    trace = Trace(graph.backend, (value,), is_call)
-    graph.unchecked_bytes += trace.schedule.allocated_bytes
+    traced = trace(graph.backend, (value,), is_call)
+    graph.unchecked_bytes += traced[0].allocated_bytes
     due = _due_now(graph) if graph.unchecked_bytes > graph.check_bytes else []
     if not due or due == [value]:
         try:
-            return run(graph.backend, trace)
+            return run(graph.backend, traced)
         except MemoryError:
             due = find_due(graph, 0)
             if not due or due == [value]:
                 raise
-    del trace
+    del traced
     release(graph, due, [value])
 
 

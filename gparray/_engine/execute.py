@@ -1,16 +1,17 @@
 """Turns a call into the value of a new array, or of an existing one."""
 
+import math
 from collections.abc import Sequence
 from typing import TypeVar
 
-from gparray._backends.base import Backend
+from gparray._backends.registry import default_backend
 from gparray._core.casting import Scalar
-from gparray._core.encoding import encode
 from gparray._core.strides import broadcast_strides, byte_span
-from gparray._engine.deferral import express, must_run_at_once
+from gparray._engine.deferral import express
 from gparray._engine.evaluation import evaluate
+from gparray._engine.forms import OperandForm
 from gparray._engine.graph import graphs
-from gparray._engine.operands import Operand, Table, sort_operands
+from gparray._engine.operands import Operand, Table, UnreadyError, sort_operands
 from gparray._engine.recipes import result_recipe, scatter_recipe, update_recipe
 from gparray._engine.storage import Storage
 from gparray._engine.strided import Strided
@@ -18,39 +19,54 @@ from gparray._engine.values import Value
 from gparray._ops.elementwise import COPY, Elementwise
 
 ArrayT = TypeVar("ArrayT", bound=Strided)
+_new = object.__new__
 
 
 def compute(
-    array_class: type[ArrayT], backend: Backend, operation: Elementwise, operands: Sequence[Operand]
+    array_class: type[ArrayT], operation: Elementwise, operands: Sequence[Operand]
 ) -> ArrayT:
+    """Most calls come this way, so it calls little."""
+    forms: list[OperandForm] = []
     arrays: list[Strided] = []
     numbers: list[Scalar] = []
-    recipe = result_recipe(operation, *sort_operands(operands, arrays, numbers))
-    scalars = encode(numbers, recipe.encoders) if numbers else ()
+    sort_operands(operands, forms, arrays, numbers)
+    recipe = result_recipe(operation, *forms)
+    scalars = recipe.encode(*numbers) if numbers else ()
+    backend = arrays[0]._storage.backend if arrays else default_backend()
     if recipe.is_empty:
         return array_class._over(Storage(backend, Value(0, None)), recipe.layout)
     graph = graphs[backend]
     with graph.lock:
-        for place in recipe.tables:
-            arrays[place]._storage.for_reading()
-        storage = Storage(backend, express(graph, recipe, arrays, scalars))
-        if must_run_at_once(recipe, arrays):
-            evaluate(graph, storage.value, True)
-    return array_class._over(storage, recipe.layout)
+        if recipe.tables:
+            for place in recipe.tables:
+                arrays[place]._storage.for_reading()
+        value, is_urgent = express(graph, recipe, arrays, scalars)
+        storage = Storage(backend, value)
+        if is_urgent:
+            evaluate(graph, value, True)
+    result = _new(array_class)
+    result._shape, result._strides, result._dtype = recipe.form
+    result._storage, result._offset, result._read_only = storage, 0, None
+    return result
 
 
 def update(
-    target: Strided, operation: Elementwise, operands: Sequence[Operand], *, any_cast: bool
+    target: Strided, operation: Elementwise, operands: Sequence[Operand], any_cast: bool = False
 ) -> None:
     """Store the result in ``target``, as if all operands were read first."""
-    check_writable(target)
     storage = target._storage
+    forms: list[OperandForm] = []
     arrays: list[Strided] = []
     numbers: list[Scalar] = []
-    forms = sort_operands(operands, arrays, numbers)
+    sort_operands(operands, forms, arrays, numbers)
+    if arrays and arrays[0]._storage.backend is not storage.backend:
+        raise UnreadyError
+    if target._read_only:
+        check_writable(target)
     form = (target._shape, target._strides, target._dtype)
-    recipe = update_recipe(operation, form, any_cast, False, *forms)
-    scalars = encode(numbers, recipe.encoders) if numbers else ()
+    is_whole = math.prod(form[0]) * form[2].itemsize == storage.value.nbytes
+    recipe = update_recipe(operation, form, any_cast, not is_whole, *forms)
+    scalars = recipe.encode(*numbers) if numbers else ()
     if recipe.is_empty:
         return
     # Python ends `x[key] += y` by assigning the view to itself.
@@ -58,20 +74,21 @@ def update(
         return
     graph = graphs[storage.backend]
     with graph.lock:
-        is_whole = recipe.nbytes == storage.value.nbytes
-        if is_whole and not must_run_at_once(recipe, [*arrays, target]):
-            storage.replace(express(graph, recipe, arrays, scalars))
-        elif any(_may_overlap(each, target) and not _coincides(each, target) for each in arrays):
-            temporary = Strided._empty(
-                storage.backend, target._shape, target._dtype, target._strides
-            )
-            update(temporary, operation, operands, any_cast=any_cast)
+        if is_whole:
+            if storage.loan is None or not storage.is_shared:
+                value, is_urgent = express(graph, recipe, arrays, scalars)
+                if not is_urgent:
+                    return storage.replace(value)
+                del value
+            recipe = update_recipe(operation, form, any_cast, True, *forms)
+        if any(_may_overlap(each, target) and not _coincides(each, target) for each in arrays):
+            temporary = Strided._empty(storage.backend, form[0], form[2], form[1])
+            update(temporary, operation, operands, any_cast)
             temporary._storage.for_reading()
-            update(target, COPY, [temporary], any_cast=False)
+            update(target, COPY, [temporary])
         else:
             storage.for_writing()
-            recipe = update_recipe(operation, form, any_cast, True, *forms)
-            evaluate(graph, express(graph, recipe, [*arrays, target], scalars), True)
+            evaluate(graph, express(graph, recipe, [*arrays, target], scalars)[0], True)
 
 
 def scatter(target: Strided, operands: Sequence[Operand]) -> None:
@@ -80,21 +97,20 @@ def scatter(target: Strided, operands: Sequence[Operand]) -> None:
     The values may overlap the target, but the offsets and the condition may not.
     """
     check_writable(target)
-    backend = target._storage.backend
     offsets, values, is_wanted = operands
     if isinstance(values, Strided) and _may_overlap(values, target):
-        values = compute(Strided, backend, COPY, [values])
+        values = compute(Strided, COPY, [values])
+    forms: list[OperandForm] = []
     arrays: list[Strided] = []
     numbers: list[Scalar] = []
-    recipe = scatter_recipe(
-        *sort_operands([Table(target), offsets, values, is_wanted], arrays, numbers)
-    )
-    scalars = encode(numbers, recipe.encoders)
+    sort_operands([Table(target), offsets, values, is_wanted], forms, arrays, numbers)
+    recipe = scatter_recipe(*forms)
+    scalars = recipe.encode(*numbers)
     if not recipe.is_empty:
-        graph = graphs[backend]
+        graph = graphs[target._storage.backend]
         with graph.lock:
             target._storage.for_writing()
-            evaluate(graph, express(graph, recipe, arrays, scalars), True)
+            evaluate(graph, express(graph, recipe, arrays, scalars)[0], True)
 
 
 def check_writable(target: Strided) -> None:

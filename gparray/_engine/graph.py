@@ -6,7 +6,7 @@ import weakref
 from gparray._backends.base import Backend
 from gparray._engine.values import Value, pending_among
 
-_FEWEST_TO_PRUNE = 64
+_FEWEST_TO_PRUNE = 256
 
 
 class Graph:

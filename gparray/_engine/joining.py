@@ -52,7 +52,7 @@ def join(array_class: type[ArrayT], name: str, arrays: Sequence[Strided], axis: 
         is_piece = [is_small[kind] and each is not None for kind, each in zip(kinds, buffers)]
         for x, start in compress(zip(arrays, starts), map(not_, is_piece)):
             target = Strided._over(storage, Layout(x._shape, strides, start, dtype))
-            update(target, copy_or_cast(x._dtype, dtype), [x], any_cast=False)
+            update(target, copy_or_cast(x._dtype, dtype), [x])
         arrays, buffers = list(compress(arrays, is_piece)), list(compress(buffers, is_piece))
         starts, lengths = (list(compress(each, is_piece)) for each in (starts, lengths))
     if arrays:

@@ -16,9 +16,11 @@ KERNEL_STATE_BYTES = 160
 SIBLINGS = 7
 SIBLING_VISITS = 128
 # Rows of up to this size stay in the cache between passes.
-ROW_BYTES = 256 * 1024
+ROW_BYTES = 128 * 1024
 # Where the kept axes are the faster in memory, this many rows are walked together.
-ADJACENT_ROWS = 32
+ADJACENT_ROWS = 128
+# From this size the cache no longer hides the cost of reading an array against its order.
+UNCACHED_ELEMENTS = 2**20
 
 # Costs are the operations' code sizes: roughly, instructions for each element.
 CHEAP_COST = 64  # Hidden behind the traffic of one read and one write.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from gparray._backends.base import Backend
-from gparray._core.casting import Scalar
+from gparray._core.casting import SCALAR_DTYPES, Scalar
 from gparray._engine.forms import Along, FusedForm, OperandForm, Position, TableForm
 from gparray._engine.strided import Strided
 from gparray._ops.elementwise import Elementwise
@@ -14,54 +14,61 @@ from gparray._ops.reductions import Reduction
 class Table:
     """An array's memory, reached at offsets in elements from its first one."""
 
-    __slots__ = ("array", "backend")
+    __slots__ = ("array",)
 
     def __init__(self, array: Strided) -> None:
         self.array = array
-        self.backend: Backend | None = array._storage.backend
 
 
 class Fused:
-    """An operation that runs inside the kernel of the one that takes it as an operand.
+    """An operation that is part of the call which takes it as an operand, even with fusion off.
 
     The operands are on one device. After a reduction, all other operands are numbers.
     """
 
-    __slots__ = ("along", "backend", "operands", "operation")
+    __slots__ = ("along", "operands", "operation")
 
     def __init__(
         self, operation: Elementwise | Reduction, *operands: "Operand", along: Along | None = None
     ) -> None:
         self.operation, self.operands, self.along = operation, operands, along
-        self.backend: Backend | None = None
-        for operand in operands:
-            if isinstance(operand, Strided):
-                self.backend = operand._storage.backend
-            elif isinstance(operand, (Fused, Table)):
-                self.backend = operand.backend or self.backend
+
+    @property
+    def backend(self) -> Backend:
+        arrays: list[Strided] = []
+        sort_operands(self.operands, [], arrays, [])
+        return arrays[0]._storage.backend
 
 
 Operand: TypeAlias = Strided | Position | Table | Fused | Scalar
 
 
+class UnreadyError(Exception):
+    """Operands must first become arrays and plain numbers, on one device."""
+
+
 def sort_operands(
-    operands: Sequence[Any], arrays: list[Strided], scalars: list[Scalar]
-) -> list[OperandForm]:
-    """The operands' forms. Their arrays and scalars are appended in the order of a recipe's."""
-    forms: list[OperandForm] = []
+    operands: Sequence[Any], forms: list[OperandForm], arrays: list[Strided], numbers: list[Scalar]
+) -> None:
+    """Appends the operands' forms, and their arrays and numbers in the order of a recipe's."""
     for operand in operands:
-        if isinstance(operand, Strided):
+        kind = type(operand)
+        if kind in SCALAR_DTYPES:
+            forms.append(kind)
+            numbers.append(operand)
+        elif isinstance(operand, Strided):
             forms.append((operand._shape, operand._strides, operand._dtype))
+            if arrays and operand._storage.backend is not arrays[0]._storage.backend:
+                raise UnreadyError
             arrays.append(operand)
-        elif (kind := type(operand)) is Position:
-            forms.append(operand)
         elif kind is Fused:
-            inner = tuple(sort_operands(operand.operands, arrays, scalars))
-            forms.append(FusedForm(operand.operation, inner, operand.along))
+            inner: list[OperandForm] = []
+            sort_operands(operand.operands, inner, arrays, numbers)
+            forms.append(FusedForm(operand.operation, tuple(inner), operand.along))
+        elif kind is Position:
+            forms.append(operand)
         elif kind is Table:
             forms.append(TableForm(operand.array._dtype))
             arrays.append(operand.array)
         else:
-            forms.append(kind)
-            scalars.append(operand)
-    return forms
+            raise UnreadyError

@@ -1,10 +1,11 @@
 """Works out, once for each kind of call, its result's layout and the steps that compute it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from gparray._core.encoding import Encoders, quick_encoder
+from gparray._core.encoding import encoder
 from gparray._core.program import Program
 from gparray._core.promotion import is_same_kind_cast
 from gparray._core.shapes import Shape, broadcast_shapes, broadcasts_to, check_size
@@ -28,9 +29,11 @@ class Recipe:
     """A call, but for its arrays' memory and its scalars' values."""
 
     program: Program
-    encoders: Encoders
+    scalar_count: int
+    encode: Callable[..., list[bytes]]
     tables: tuple[int, ...]  # Their places among the arrays. They must be in memory.
     layout: Layout  # The result's, in a buffer of its own.
+    form: ArrayForm
     nbytes: int
     # All the work, without the axes of extent 1. The next three lie along it.
     shape: Shape
@@ -115,9 +118,11 @@ def _recipe(
 
     return Recipe(
         program=program,
-        encoders=Encoders(tuple(map(quick_encoder, formula.scalar_classes, scalars)), scalars),
+        scalar_count=len(scalars),
+        encode=encoder(formula.scalar_classes, scalars),
         tables=tables,
         layout=result,
+        form=(result.shape, result.strides, result.dtype),
         nbytes=math.prod(result.shape) * result.dtype.itemsize,
         shape=squeezed(shape),
         input_strides=tuple(map(squeezed, formula.input_strides(shape))),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gparray._engine.graph import Graph
 from gparray._engine.running import run_all
-from gparray._engine.tracing import Trace
+from gparray._engine.tracing import trace
 from gparray._engine.values import Value, first_readers, held_readers
 
 
@@ -21,7 +21,7 @@ def find_due(graph: Graph, cap: int) -> list[Value]:
         due = held_readers(retained) + [value for each in retained for value in _waist(each)]
     large = [each for each in pending if 2 * each.nbytes > cap > 0 and each.holder() is None]
     for value in held_readers(large):
-        if value not in due and Trace(graph.backend, (value,)).schedule.temporary_bytes > cap:
+        if value not in due and trace(graph.backend, (value,))[0].temporary_bytes > cap:
             due.append(value)
     return due
 

@@ -6,19 +6,23 @@ from typing import Any
 from gparray._backends.base import Backend, Buffer, Receipt
 from gparray._engine import limits, profiling
 from gparray._engine.planner.schedule import Task
-from gparray._engine.tracing import Trace
+from gparray._engine.tracing import Trace, trace
 from gparray._engine.values import Value, in_order_made
 
 
-def run(backend: Backend, trace: Trace) -> None:
-    values, offsets, scalars, schedule = trace.values, trace.offsets, trace.scalars, trace.schedule
-    for number, count in schedule.uses:
-        values[number].uses = min(values[number].uses + count, limits.WORN)
+def run(backend: Backend, traced: Trace) -> None:
+    if not backend.is_current():
+        with backend.made_current():
+            return run(backend, traced)
+    schedule, values, offsets, scalars = traced
+    if schedule.uses:
+        for number, count in schedule.uses:
+            values[number].uses = min(values[number].uses + count, limits.WORN)
     for task in schedule.tasks:
         buffers = [values[number].buffer for number in task.inputs]
         for _, donor, nbytes in task.outputs:
-            buffers.append(backend.allocate(nbytes) if donor is None else values[donor].buffer)
-        starts = [offsets[slot] for slot in task.slots]
+            buffers.append(backend.allocate_here(nbytes) if donor is None else values[donor].buffer)
+        starts = [offsets[slot] for slot in task.slots] if len(offsets) > 1 else task.slots
         arguments = [scalars[number] for number in task.scalars] if scalars else scalars
         receipt: Receipt = []
         try:
@@ -31,14 +35,15 @@ def run(backend: Backend, trace: Trace) -> None:
             raise
         if profiling.active:
             _record(task, values)
-        for number in task.finished:
-            values[number] = None
+        if task.finished:
+            for number in task.finished:
+                values[number] = None
 
 
 def run_all(backend: Backend, values: Sequence[Value]) -> None:
     """Runs those that are pending, oldest first, in graphs of a bounded size."""
     for batch in _batches(sorted(set(values), key=in_order_made)):
-        run(backend, Trace(backend, batch))
+        run(backend, trace(backend, batch))
 
 
 def _batches(values: list[Value]) -> Iterator[list[Value]]:

@@ -1,16 +1,18 @@
 """Finds pending reductions that can share a pass with those that are about to run."""
 
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Container, Iterator
 
 from gparray._engine import limits
 from gparray._engine.recipes import Recipe
 from gparray._engine.values import Value, pending_among, pending_below
 
 
-def find_siblings(reductions: list[Value], traced: Container[Value]) -> list[Value]:
+def find_siblings(traced: Collection[Value]) -> list[Value]:
     siblings: dict[Value, None] = {}
-    for reduction in reductions:
+    if max([len(value.readers) for value in traced]) <= 1:
+        return []
+    for reduction in traced:
         for other in _reductions_beside(reduction, traced):
             # One that waits for a further reduction would need a pass of its own.
             if _reductions_below(other) <= _reductions_below(reduction):
@@ -23,7 +25,7 @@ def find_siblings(reductions: list[Value], traced: Container[Value]) -> list[Val
 def _reductions_beside(reduction: Value, traced: Container[Value]) -> Iterator[Value]:
     """Those outside the graph, along the same axes, that its large inputs lead to."""
     recipe = reduction.recipe
-    if recipe is None or recipe.is_solitary:
+    if recipe is None or not recipe.reduction or recipe.is_solitary:
         return
     size = math.prod(recipe.shape)
     unvisited, seen = [reduction], {reduction}

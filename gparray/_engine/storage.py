@@ -1,8 +1,8 @@
 """What an array and all its views share, and the two routes to its memory."""
 
-import weakref
 from collections.abc import Callable
 from functools import partial
+from weakref import ref
 
 from gparray._backends.base import Backend, Buffer
 from gparray._engine.evaluation import allocating, evaluate, evaluate_all
@@ -25,7 +25,7 @@ class Storage:
     def __init__(self, backend: Backend, value: Value) -> None:
         self.backend = backend
         self.value = value
-        value.holder = weakref.ref(self)
+        value.holder = ref(self)
         # Gives something for as long as the memory is shared. None if it never was.
         self.loan: Callable[[], object] | None = None
 
@@ -77,5 +77,5 @@ class Storage:
             lease = self.loan and self.loan()
             if lease is None:
                 lease = Lease(self)
-                self.loan = weakref.ref(lease)
+                self.loan = ref(lease)
             return lease

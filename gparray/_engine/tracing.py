@@ -1,71 +1,61 @@
 """Walks the graph below some values, and finds the schedule for its outline."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from gparray._backends.base import Backend
 from gparray._engine.planner.schedule import Schedule, plan
 from gparray._engine.siblings import find_siblings
 from gparray._engine.values import Value
 
+# The schedule, and the values, offsets and scalars that it knows by number.
+Trace: TypeAlias = tuple[Schedule, list[Any], list[int], list[bytes]]
 
-class Trace:
-    """The roots are distinct and pending. This runs for every kernel, so it is one flat loop."""
 
-    __slots__ = ("offsets", "scalars", "schedule", "values")
-    values: list[Any]
-    offsets: list[int]
-    scalars: list[bytes]
-    schedule: Schedule
-
-    def __init__(
-        self,
-        backend: Backend,
-        roots: Sequence[Value],
-        is_call: bool = False,
-        *,
-        alone: bool = False,
-    ) -> None:
-        values = self.values = list(roots)
-        scalars = self.scalars = []
-        numbers = {roots[0]: 0} if len(roots) == 1 else dict(zip(roots, range(len(roots))))
-        slots = {0: 0}
-        structure: list[Any] = []
-        reductions = []
-        for value in values:
-            recipe = value.recipe
-            structure.append(recipe)
-            if recipe is None:
-                if value.buffer is None:
-                    value.buffer = backend.allocate(value.nbytes)
-                continue
-            if recipe.reduction:
-                reductions.append(value)
+def trace(
+    backend: Backend, roots: Sequence[Value], is_call: bool = False, has_siblings: bool = False
+) -> Trace:
+    """The roots are distinct and pending. This runs for every kernel, so it calls little."""
+    values, root_count = [*roots], len(roots)
+    numbers = {roots[0]: 0} if root_count == 1 else dict(zip(roots, range(root_count)))
+    offsets = [0]
+    scalars: list[bytes] = []
+    outline: list[Any] = [backend, is_call, root_count]
+    has_reductions = False
+    for value in values:
+        recipe = value.recipe
+        if recipe is not None:
+            outline.append(recipe)
             scalars += value.scalars
+            if recipe.reduction:
+                has_reductions = True
             for operand, offset in value.operands:
-                number = numbers.get(operand)
-                if number is None:
-                    number = numbers[operand] = len(values)
+                if operand not in numbers:
+                    numbers[operand] = len(values)
                     values.append(operand)
                 if offset and operand.recipe is None:
-                    offset = slots.setdefault(offset, len(slots))
-                structure += (number, offset)
-        if reductions and not alone and (siblings := find_siblings(reductions, numbers)):
-            Trace.__init__(self, backend, [*roots, *siblings], is_call, alone=True)
-            return
+                    if offset not in offsets:
+                        offsets.append(offset)
+                    offset = offsets.index(offset)
+                outline += (numbers[operand], offset)
+    if has_reductions and not has_siblings and (siblings := find_siblings(numbers)):
+        return trace(backend, [*roots, *siblings], is_call, True)
 
-        states = []
-        for value in values:
-            is_wanted = is_held = value.holder() is not None
-            if not is_wanted:
-                for reference in value.readers:
-                    reader = reference()
-                    if reader and reader.recipe and reader not in numbers:
-                        is_wanted = True
-                        break
-            if value.recipe:
-                states.append(3 * value.uses + is_wanted + is_held)
-            else:
-                states.append(0 if is_wanted else value.nbytes)
-        self.offsets = list(slots)
-        self.schedule = plan(backend, len(roots), is_call, tuple(structure), tuple(states))
+    for value in values[root_count:]:
+        demand = 0
+        if value.holder() is not None:
+            demand = 2
+        elif len(value.readers) > 1:
+            for reference in value.readers:
+                reader = reference()
+                if reader is not None and reader.recipe is not None and reader not in numbers:
+                    demand = 1
+                    break
+        if value.recipe is not None:
+            outline.append(-1 - demand - 3 * value.uses)
+        else:
+            outline.append(0 if demand else value.nbytes)
+            if value.buffer is None:
+                value.buffer = backend.allocate(value.nbytes)
+    outline.append(len(values))
+    return plan(*outline), values, offsets, scalars

@@ -19,12 +19,12 @@ def copy_to(x: ArrayT, backend: Backend) -> ArrayT:
     """A dense copy that keeps the order of the axes in memory."""
     source = x._storage.backend
     if source is backend:
-        return compute(type(x), source, COPY, [x])
+        return compute(type(x), COPY, [x])
     if source is not HOST and backend is not HOST:
         return copy_to(copy_to(x, HOST), backend)
     is_ready = is_dense(x._shape, x._strides, x._dtype.itemsize) and min(x._strides, default=0) >= 0
     if not is_ready or _is_pending_part(x):
-        x = compute(type(x), source, COPY, [x])
+        x = compute(type(x), COPY, [x])
     result = x._empty(backend, x._shape, x._dtype, like=x._strides)
     if 0 in x._shape:
         return result
@@ -58,7 +58,7 @@ def read_element(x: Strided) -> Any:
     """The first element, as a Python number."""
     data = np.empty(x._dtype.itemsize, np.uint8)
     if _is_pending_part(x):
-        x = compute(Strided, x._storage.backend, COPY, [x])
+        x = compute(Strided, COPY, [x])
     x._storage.backend.download(x._storage.for_reading(), x._offset, data)
     return data.view(x._dtype).item()
 

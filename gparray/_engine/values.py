@@ -3,7 +3,7 @@
 import weakref
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count
-from operator import attrgetter
+from operator import attrgetter, call
 from typing import Any
 
 from gparray._backends.base import Buffer
@@ -43,10 +43,10 @@ class Value:
     weight: int  # At least that of all the pending values that it reaches.
     origin: tuple[int, Recipe]  # The serial and the recipe with which those begin.
 
-    def __init__(self, nbytes: int, buffer: Buffer | None, recipe: Recipe | None = None) -> None:
+    def __init__(self, nbytes: int, buffer: Buffer | None) -> None:
         self.nbytes = nbytes
         self.buffer = buffer
-        self.recipe = recipe
+        self.recipe: Recipe | None = None
         self.operands = ()
         # Gives the storage whose current value this is, if there is one.
         self.holder: Callable[[], Any] = NOBODY
@@ -56,7 +56,7 @@ class Value:
 
 
 def pending_among(references: Iterable[weakref.ref[Value]]) -> list[Value]:
-    return [value for each in references if (value := each()) and value.recipe]
+    return [value for value in filter(None, map(call, references)) if value.recipe]
 
 
 def pending_below(value: Value) -> set[Value]:

@@ -88,6 +88,7 @@ _ELEMENTWISE = {
     "stencil": _stencil,
     "two_outputs": _two_outputs,
     "reversed_update": _reversed_update,
+    "tiled_position": lambda new: xp.tril(new(144, 80) + new(80, 144).T, k=-3),
     "pushed_views": lambda new: (new(37, 64) - new(64)).T[::-2, 3:] * 2,
     "flattened": lambda new: xp.reshape(new(37, 64) - new(37, 1), -1) + new(37 * 64),
     "many_inputs": lambda new: sum(new(1043 + k)[k:] for k in range(40)),

@@ -27,7 +27,7 @@ class CpuBackend(Backend):
         super().__init__(device)
         self._routine = lru_cache(maxsize=4096)(self._translate)
 
-    def allocate(self, nbytes: int) -> Buffer:
+    def allocate_here(self, nbytes: int) -> Buffer:
         return HostBuffer(np.empty(nbytes, np.uint8))
 
     def adopt(self, address: int, nbytes: int, owner: object) -> Buffer:

@@ -45,7 +45,8 @@ class CudaBackend(Backend):
         self._check_toolchain()
 
     def is_current(self) -> bool:
-        return bool(runtime.getDevice() == self._index and not get_current_stream(self._index).ptr)
+        is_ours: bool = runtime.getDevice() == self._index
+        return is_ours and not get_current_stream(self._index).ptr
 
     def made_current(self) -> AbstractContextManager[None]:
         return _UNCHANGED if self.is_current() else self._switched()
@@ -61,13 +62,8 @@ class CudaBackend(Backend):
             finally:
                 previous.use()
 
-    def allocate(self, nbytes: int) -> Buffer:
-        buffer: Buffer
-        if self.is_current():
-            buffer = cupy.cuda.alloc(nbytes)
-        else:
-            with self.made_current():
-                buffer = cupy.cuda.alloc(nbytes)
+    def allocate_here(self, nbytes: int) -> Buffer:
+        buffer: Buffer = cupy.cuda.alloc(nbytes)
         return buffer
 
     def adopt(self, address: int, nbytes: int, owner: object) -> Buffer:

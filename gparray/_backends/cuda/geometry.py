@@ -97,9 +97,11 @@ def code_size(program: Program) -> int:
     return size
 
 
-def unroll_limit(size: int) -> int:
-    """The most elements for one thread: a power of two."""
-    return power_below(limits.UNROLLED_CODE_SIZE // size)
+def unroll_limit(program: Program, size: int) -> int:
+    """The most elements of this code size for one thread: a power of two."""
+    # A lone call has up to two casts beside its operation.
+    factor = min(max(len(program.steps) - 2, 1), limits.FUSED_CODE_FACTOR)
+    return power_below(factor * limits.UNROLLED_CODE_SIZE // size)
 
 
 def row_access(operand: Operand, width: int, axis: int = 0) -> str:

@@ -56,11 +56,11 @@ def plan_launch(program: Program, loop: Loop, addresses: Sequence[int]) -> Launc
     starts = [shift for shift, each in zip(loop.shifts, operands) if not each.itemsize]
     extents = list(loop.shape[::-1])
     size = code_size(program)
-    width = min(limits.PACK_BYTES // max(each.itemsize for each in operands), unroll_limit(size))
+    widest = limits.PACK_BYTES // max(each.itemsize for each in operands)
+    width = min(widest, unroll_limit(program, size))
     base = Variant(program, index_size(extents, operands), padded_rank(len(extents)), width, ())
 
-    can_tile = program.outputs and not starts
-    plan = _plan_tiled(base, extents, operands) if can_tile else None
+    plan = _plan_tiled(base, extents, operands) if program.outputs else None
     variant, threads, geometry = plan or _plan_elementwise(base, extents, operands, size)
     geometry = struct.pack(f"<{len(starts)}q", *starts) + geometry
     return Launch(variant, threads, Arguments.of(program, len(addresses), geometry))
@@ -90,7 +90,7 @@ def _plan_elementwise(
     if not {*access[len(access) - len(base.program.outputs) :]} <= {"dense", "packed"}:
         width, packs = 1, limits.SINGLES_PER_THREAD
         access = ["scattered"] * len(operands)
-    packs = min(packs, unroll_limit(size) // width)
+    packs = min(packs, unroll_limit(base.program, size) // width)
     variant = base._replace(width=width, packs=packs, access=tuple(access))
     warps = divide_up(math.prod(extents), limits.WARP_THREADS * width * packs)
     geometry = _pack_geometry(variant, extents, [each.strides for each in operands])
@@ -103,7 +103,7 @@ def _faster_axis(operand: Operand, extents: list[int]) -> int | None:
         ((abs(stride), axis) for axis, stride in enumerate(operand.strides) if stride),
         default=(0, 0),
     )
-    is_wasteful = 0 < step < abs(operand.strides[0])
+    is_wasteful = operand.itemsize and 0 < step < abs(operand.strides[0])
     return (
         axis if is_wasteful and min(extents[0], extents[axis]) >= limits.TILE_MIN_EXTENT else None
     )

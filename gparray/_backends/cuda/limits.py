@@ -14,6 +14,8 @@ INDEX32_LIMIT = 2**31 - 2**16
 
 # A thread's elements are unrolled. This caps their instructions, and so the time to compile.
 UNROLLED_CODE_SIZE = 512
+# A fused kernel stands for several, so it may take up to this many times as much.
+FUSED_CODE_FACTOR = 5
 # From this many instructions an element, a thread loads a second pack to keep memory busy.
 SECOND_PACK_CODE_SIZE = 20
 # A gather waits twice, for its offset and then for its element, so it needs more loads in flight.
@@ -44,10 +46,15 @@ SCAN_CODE_SIZE = 16
 SMALL_SWEEP_ELEMENTS = 4096
 SMALL_SWEEP_RANK = 4
 
-# A sweep of several passes gives a row one block at most, and a thread this many packs if it can.
+# A sweep of several passes gives a row one block at most, and adjacent threads this much of it.
 ROW_THREADS = 1024
-ROW_PACKS = 4
 ROW_RUN_BYTES = 128
+# A thread keeps its packs in registers if they fit. With more of them, the cache would lose a row.
+RESIDENT_PACKS = 8
+CACHED_PACKS = 4
+RESIDENT_ELEMENTS = 32
+RESIDENT_BYTES = 128 * 1024  # For all the blocks on a processor.
+PAIRED_THREADS = 512  # Two blocks of this size share a processor.
 
 # cuBLAS takes extents as 32-bit integers.
 BLAS_EXTENT_LIMIT = 2**31

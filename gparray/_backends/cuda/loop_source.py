@@ -146,7 +146,7 @@ GP_INLINE void run(const Arguments& a, gp::Bits<Index> thread) {{
 
 def _tiled_walk(variant: Variant) -> str:
     program, side = variant.program, variant.tile_side
-    inputs = program.inputs_of_kind("array")
+    inputs = program.inputs_of_kind("array", "position")
     tiles, fills, loads, stores = [], [], [], []
     for n, access in enumerate(variant.access):
         name = f"in{inputs[n]}" if n < len(inputs) else f"out{n - len(inputs)}"
@@ -159,6 +159,8 @@ def _tiled_walk(variant: Variant) -> str:
                 f"walk.fill<Access::{access}>(tiles.{name}, a.{name}, a.strides[{n}], thread);"
             )
             loads.append(f"{name}[p] = walk.read(tiles.{name}, column, row);")
+        elif program.inputs[inputs[n]].kind == "position":
+            loads.append(f"{name}[p] = walk.positions(a.{name}, a.strides[{n}], column, row);")
         else:
             load = f"gp::load_from_row<Access::{access}, width>"
             loads.append(f"{name}[p] = {load}({address}, a.strides[{n}][0]);")

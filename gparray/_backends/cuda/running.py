@@ -40,26 +40,29 @@ class _CudaKernel(ABC):
         self._loop = loop
         self._shifts = array_shifts(program, loop)
         self._starts: dict[tuple[int, ...], _Start] = {}
+        self._aligned_start: _Start | None = None
 
     def run(
         self, buffers: Sequence[Buffer], offsets: Sequence[int], scalars: _Scalars, receipt: Receipt
     ) -> None:
-        addresses, alignment = [], []
+        addresses, low_bits = [], 0
         for buffer, offset, shift in zip(buffers, offsets, self._shifts):
-            address = buffer.ptr + offset + shift
-            addresses.append(address)
-            alignment.append(address & _ALIGNMENT_MASK)
-        key = tuple(alignment)
-        start = self._starts.get(key)
-        if start is None:
+            address = buffer.ptr + offset
+            low_bits |= address
+            addresses.append(address + shift)
+        if low_bits & _ALIGNMENT_MASK:
+            start = self._start_at(addresses)
+        else:
+            start = self._aligned_start = self._aligned_start or self._start_at(addresses)
+        start(addresses, scalars, receipt)
+
+    def _start_at(self, addresses: list[int]) -> _Start:
+        alignment = tuple([address & _ALIGNMENT_MASK for address in addresses])
+        if alignment not in self._starts:
             if len(self._starts) >= 64:
                 self._starts.clear()
-            start = self._starts[key] = self._plan(key)
-        if self._backend.is_current():
-            start(addresses, scalars, receipt)
-        else:
-            with self._backend.made_current():
-                start(addresses, scalars, receipt)
+            self._starts[alignment] = self._plan(alignment)
+        return self._starts[alignment]
 
     @abstractmethod
     def _plan(self, alignment: tuple[int, ...]) -> _Start: ...

@@ -44,6 +44,7 @@ class SweepVariant(NamedTuple):
     is_split: bool  # Whether several blocks share a result.
     state_bytes: int
     threads: int  # In a block.
+    is_resident: bool  # Whether a row stays in registers between passes.
 
 
 class Stage(NamedTuple):
@@ -63,7 +64,7 @@ class SweepLaunch(NamedTuple):
 def plan_sweep(program: Program, sweep: Sweep, addresses: Sequence[int]) -> SweepLaunch:
     """Only the addresses' remainders by the pack size matter."""
     split = split_at_reductions(program)
-    is_scan, is_staged = split.passes[0].is_scan, len(split.passes) > 1
+    is_scan = split.passes[0].is_scan
     kept, swept = list(sweep.kept.shape[::-1]), list(sweep.swept.shape[::-1])
     kept_count, swept_count = math.prod(kept), math.prod(swept)
     # Each operand's kept strides, then its swept ones.
@@ -79,16 +80,15 @@ def plan_sweep(program: Program, sweep: Sweep, addresses: Sequence[int]) -> Swee
     is_across = not is_small and sweep.is_across(program)
     # A reduction's output is too small to set the width.
     first_output = len(operands) - len(program.outputs)
-    moved = operands if is_scan else operands[: first_output + program.full_outputs]
+    full_outputs = operands[first_output:][: program.full_outputs]
+    moved = operands if is_scan else operands[:first_output] + full_outputs
     itemsize = max([1, *(each.itemsize for each in moved)])
     axis, extents = (0, kept) if is_across else (len(kept), swept)
-    widest = min(limits.PACK_BYTES // itemsize, unroll_limit(size))
+    unrolled = unroll_limit(program, size)
+    widest = min(limits.PACK_BYTES // itemsize, unrolled)
     width = 1 if is_small else _width(moved, axis, extents, is_across, widest)
     # As in an elementwise kernel, an unaligned output is best written element by element.
-    if any(
-        row_access(each, width, axis) != "packed"
-        for each in operands[first_output:][: program.full_outputs]
-    ):
+    if any(row_access(each, width, axis) != "packed" for each in full_outputs):
         width = 1
     access = tuple(row_access(each, width, axis) if width > 1 else "stepped" for each in operands)
 
@@ -96,14 +96,19 @@ def plan_sweep(program: Program, sweep: Sweep, addresses: Sequence[int]) -> Swee
     length = swept_count if is_across else divide_up(swept_count, width)
     run = results if is_across else divide_up(swept[0], width)
     state_bytes = _state_bytes(split)
-    if is_staged:
-        lanes, parts = _share_rows(results, length, width * itemsize, is_across, state_bytes), 1
+    resident_packs = 0
+    if len(split.passes) > 1:
+        can_reside = not is_small and (is_across or swept_count % width == 0)
+        most = min(2 * unrolled, limits.RESIDENT_ELEMENTS) // width if can_reside else 0
+        input_bytes = width * sum(each.itemsize for each in operands[:first_output])
+        row = _Row(results, length, width * itemsize, is_across, state_bytes)
+        (lanes, resident_packs), parts = _share_row(row, most, input_bytes), 1
     else:
         lanes, parts = _share(results, length, run, width * itemsize, is_across, is_scan)
     threads = max(lanes, limits.BLOCK_THREADS)
     most_packs = limits.SWEEP_PACKS if width > 1 else limits.SWEEP_SINGLES
-    packs = min(most_packs, unroll_limit(size) // width, power_below(length // (lanes * parts)))
-    packs = 1 if is_small else packs
+    packs = min(most_packs, unrolled // width, power_below(length // (lanes * parts)))
+    packs = 1 if is_small else resident_packs or packs
     tile = lanes * packs * (1 if is_across else width)
     part_length = min(divide_up(swept_count, parts * tile) * tile, swept_count)
     parts = divide_up(swept_count, part_length)
@@ -121,6 +126,7 @@ def plan_sweep(program: Program, sweep: Sweep, addresses: Sequence[int]) -> Swee
         parts > 1,
         state_bytes,
         threads,
+        resident_packs > 0,
     )
 
     merging_lanes = min(power_above(divide_up(parts, 2)), limits.BLOCK_THREADS)
@@ -192,14 +198,32 @@ def _share(
     return lanes, max(wanted // lanes, 1)
 
 
-def _share_rows(
-    results: int, length: int, pack_bytes: int, is_across: bool, state_bytes: int
-) -> int:
-    """The lanes that share a result over several passes. With more, fewer rows fill the cache."""
-    lanes = power_above(divide_up(length, limits.ROW_PACKS))
-    if is_across:
-        adjacent = min(max(limits.ROW_RUN_BYTES // pack_bytes, 1), power_above(results))
-        return min(lanes, limits.BLOCK_THREADS // adjacent)
-    coalesced = min(power_above(length), limits.ROW_RUN_BYTES // pack_bytes, limits.WARP_THREADS)
-    most = min(limits.ROW_THREADS, power_below(limits.SHARED_BYTES // state_bytes))
-    return min(max(lanes, coalesced), most)
+class _Row(NamedTuple):
+    """There are ``results`` by ``length`` packs, which one block walks in several passes."""
+
+    results: int
+    length: int
+    pack_bytes: int
+    is_across: bool
+    state_bytes: int
+
+    def lanes(self, packs: int) -> int:
+        """How many share a result, if each should have about this many packs."""
+        wanted = power_above(divide_up(self.length, packs))
+        adjacent = min(limits.ROW_RUN_BYTES // self.pack_bytes, limits.WARP_THREADS)
+        if self.is_across:
+            return min(wanted, limits.BLOCK_THREADS // min(adjacent, power_above(self.results)))
+        most = min(limits.ROW_THREADS, power_below(limits.SHARED_BYTES // self.state_bytes))
+        return min(max(wanted, min(power_above(self.length), adjacent)), most)
+
+
+def _share_row(row: _Row, most_packs: int, input_bytes: int) -> tuple[int, int]:
+    """The lanes that share a result, and the packs that each keeps in registers, if it can."""
+    for wanted in (limits.RESIDENT_PACKS, limits.CACHED_PACKS):
+        lanes = row.lanes(wanted)
+        packs = power_above(divide_up(row.length, lanes))
+        block_bytes = packs * input_bytes * max(lanes, limits.PAIRED_THREADS)
+        room = limits.RESIDENT_BYTES // (2 if lanes <= limits.PAIRED_THREADS else 1)
+        if packs <= most_packs and block_bytes <= room:
+            return lanes, packs
+    return lanes, 0

@@ -1,5 +1,8 @@
 """Generates the program that ``kernels/sweep.cuh`` reduces or scans."""
 
+from collections.abc import Callable
+
+from gparray._backends.cuda import limits
 from gparray._backends.cuda.source import (
     Source,
     address_fields,
@@ -26,16 +29,14 @@ def generate_sweep(variant: SweepVariant) -> Source:
     widened = {name: widen_narrow_floats(part.program) for name, part in parts.items()}
     known = {one.value for each in passes for one in each.reductions}
     known.update(*(each.before.targets for each in passes))
+    first_inputs = _strided(program, passes[0].body)
     outputs = range(program.full_outputs, len(program.outputs))
     loads = [
-        f"in{v} = gp::load_part<Access::stepped, 1>(a.in{v}, a.sweep.offset(a.strides[{n}], "
-        "kept, 0), Index(0), 1);"
-        for n, v in _strided(program, after)
+        f"const auto in{v} = gp::load_part<Access::stepped, 1>(a.in{v}, "
+        f"a.sweep.offset(a.strides[{n}], kept, 0), Index(0), 1);"
+        for v, n in _strided(program, after).items()
     ]
-    to_after = _call(
-        "after", program, after, "in{}", [f"outputs.out{k}.at[place]" for k in outputs]
-    )
-    names = ", ".join(f"Pass{number}" for number in range(len(passes)))
+    results = [f"outputs.out{k}.at[place]" for k in outputs]
     body = f"""
 {"".join(compute_function(each, name) for name, each in widened.items())}
 using gp::Access;
@@ -54,21 +55,24 @@ struct Arguments {{
 struct Known {{
   {lines([f"{type_name(program, v)} v{v};" for v in sorted(known)], 1)}
 }};
-{"".join(_pass(variant, number, each) for number, each in enumerate(passes))}
-struct Program {{
+struct FirstInputs {{{_inputs(variant, "Inputs", first_inputs)}
+}};
+{"".join(_pass(variant, number, each, first_inputs) for number, each in enumerate(passes))}
+struct Program : FirstInputs {{
   using Index = program::Index;
   using Arguments = program::Arguments;
   using Known = program::Known;
   using First = Pass0;
-  using Passes = gp::Passes<{names}>;
+  using Passes = gp::Passes<{", ".join(f"Pass{number}" for number in range(len(passes)))}>;
   static constexpr int threads = {variant.threads}, width = program::width, packs = {variant.packs};
   static constexpr bool is_across = {int(variant.is_across)}, is_split = {int(variant.is_split)};
+  static constexpr bool is_resident = {int(variant.is_resident)};
 {_outputs(variant, outputs)}
   static GP_INLINE void give(const Arguments& a, const Known& known, Index kept, Outputs& outputs,
                              int place) {{
     [[maybe_unused]] constexpr int k = 0;
-    {lines(["const auto " + load for load in loads], 2)}
-    {to_after}
+    {lines(loads, 2)}
+    {_call("after", program, after, results, lambda _: "in{}")}
   }}
 }};
 """
@@ -76,15 +80,17 @@ struct Program {{
     return Source(kernel_name(program), headers, body)
 
 
-def _strided(program: Program, part: Part) -> list[tuple[int, int]]:
-    """The part's arrays and positions: each one's place among the strides, and its value."""
+def _strided(program: Program, part: Part) -> dict[int, int]:
+    """The part's arrays and positions, with their places among the strides."""
     inputs = program.inputs_of_kind("array", "position")
-    return [(n, value) for n, value in enumerate(inputs) if value in part.sources]
+    return {value: n for n, value in enumerate(inputs) if value in part.sources}
 
 
-def _call(name: str, program: Program, part: Part, pack: str, results: list[str]) -> str:
+def _call(
+    name: str, program: Program, part: Part, results: list[str], pack: Callable[[int], str] = str
+) -> str:
     arguments = [
-        input_element(program, v, pack) if v < len(program.inputs) else f"known.v{v}"
+        input_element(program, v, pack(v)) if v < len(program.inputs) else f"known.v{v}"
         for v in part.sources
     ]
     return f"{name}({', '.join(arguments + results)});"
@@ -94,6 +100,23 @@ def _place(variant: SweepVariant, operand: int) -> str:
     strides = f"a.strides[{operand}]"
     step = f"{strides}.{'kept' if variant.is_across else 'swept'}[0]"
     return f"a.sweep.offset({strides}, kept, swept), {step}, count"
+
+
+def _inputs(variant: SweepVariant, name: str, inputs: dict[int, int]) -> str:
+    """Declares a struct with a pack for each of these, and ``load``."""
+    loads = [
+        f"gp::load_part<Access::{variant.access[n]}, width>(a.in{v}, {_place(variant, n)}),"
+        for v, n in inputs.items()
+    ]
+    return f"""
+  struct {name} {{
+    {lines([f"gp::Pack<{type_name(variant.program, v)}, width> in{v};" for v in inputs], 2)}
+  }};
+  static GP_INLINE {name} load(const Arguments& a, Index kept, Index swept, int count) {{
+    return {{
+      {lines(loads, 3)}
+    }};
+  }}"""
 
 
 def _outputs(variant: SweepVariant, numbers: range) -> str:
@@ -116,42 +139,35 @@ def _outputs(variant: SweepVariant, numbers: range) -> str:
   }}"""
 
 
-def _pass(variant: SweepVariant, number: int, walk: Pass) -> str:
+def _pass(variant: SweepVariant, number: int, walk: Pass, first_inputs: dict[int, int]) -> str:
     program, (before, body, reductions) = variant.program, walk
-    inputs, numbers = _strided(program, body), range(len(reductions))
+    own = {v: n for v, n in _strided(program, body).items() if v not in first_inputs}
+    numbers, outputs = range(len(reductions)), range(len(body.targets) - len(reductions))
     taken = [type_name(program, value) for value in body.targets]
-    outputs = range(len(body.targets) - len(reductions))
-    loads = [
-        f"gp::load_part<Access::{variant.access[n]}, width>(a.in{v}, {_place(variant, n)}),"
-        for n, v in inputs
-    ]
     reducers = [f"gp::{reductions[n].record.reducer}<{taken[n]}, Index> r{n};" for n in numbers]
     results = [f"x{n}" for n in numbers] + [f"outputs.out{k}.at[k]" for k in outputs]
+
+    def pack(value: int) -> str:
+        return "own.in{}" if value in own else "inputs.in{}"
+
     return f"""
 struct Pass{number} {{
   static constexpr bool reduces = {int(bool(reductions))};
-  struct Inputs {{
-    {lines([f"gp::Pack<{type_name(program, v)}, width> in{v};" for _, v in inputs], 2)}
-  }};
   struct State {{
     {lines(reducers, 2)}
     GP_INLINE void settle() {{ {" ".join(f"r{n}.settle();" for n in numbers)} }}
     GP_INLINE void merge(const State& s) {{ {" ".join(f"r{n}.merge(s.r{n});" for n in numbers)} }}
   }};
   static_assert(sizeof(State) <= {variant.state_bytes}, "the states would not fit");
-{_outputs(variant, outputs)}
+{_inputs(variant, "Own", own)}{_outputs(variant, outputs)}
   static GP_INLINE void prepare(const Arguments& a, Known& known) {{
-    {_call(f"before{number}", program, before, "", [f"known.v{v}" for v in before.targets])}
+    {_call(f"before{number}", program, before, [f"known.v{v}" for v in before.targets])}
   }}
-  static GP_INLINE Inputs load(const Arguments& a, Index kept, Index swept, int count) {{
-    return {{
-      {lines(loads, 3)}
-    }};
-  }}
-  static GP_INLINE void take(const Arguments& a, const Known& known, const Inputs& inputs, int k,
+  static GP_INLINE void take(const Arguments& a, const Known& known,
+                             const FirstInputs::Inputs& inputs, const Own& own, int k,
                              Index position, State& state, Outputs& outputs) {{
     {lines([f"{taken[n]} x{n};" for n in numbers], 2)}
-    {_call(f"body{number}", program, body, "inputs.in{}", results)}
+    {_call(f"body{number}", program, body, results, pack)}
     {lines([f"state.r{n}.add(x{n}, position);" for n in numbers], 2)}
   }}
   static GP_INLINE void keep(const State& state, Known& known) {{
@@ -164,6 +180,11 @@ struct Pass{number} {{
 def sweep_entries(variant: SweepVariant, name: str) -> str:
     """A kernel ``<name>_<function>`` for each stage."""
     walk = "gp::SweepWalk<program::Program>"
+    # With a second block on the processor, one loads while the other computes.
+    is_paired = (
+        variant.is_resident and limits.BLOCK_THREADS < variant.threads <= limits.PAIRED_THREADS
+    )
+    bounds = f"{variant.threads}, 2" if is_paired else variant.threads
     calls = {
         function: f"{walk}::{function}(a)"
         if function == "merge_parts"
@@ -172,7 +193,7 @@ def sweep_entries(variant: SweepVariant, name: str) -> str:
     }
     return "".join(
         f"""
-extern "C" __global__ void __launch_bounds__({variant.threads})
+extern "C" __global__ void __launch_bounds__({bounds})
 {name}_{function}(const program::Arguments a) {{ {call}; }}
 """
         for function, call in calls.items()

@@ -10,7 +10,8 @@ from gparray._engine.planner.places import Place
 from gparray._engine.planner.work import Work, call_at
 
 
-def merge_pieces(pieces: dict[Node, Work]) -> list[Work]:
+def merge_pieces(pieces: dict[Node, Work], spare_bytes: int) -> list[Work]:
+    """Merging may add ``spare_bytes`` to the memory in use."""
     groups: list[Work] = []
     homes: dict[Node, int] = {}
     needs: list[set[int]] = []  # The groups that each must follow, directly or not.
@@ -19,7 +20,8 @@ def merge_pieces(pieces: dict[Node, Work]) -> list[Work]:
         direct = {homes[each] for each in piece.nodes_read() if each in homes}
         indirect = set[int]().union(*(needs[each] for each in direct))
         for home in reversed(range(len(groups))):
-            if home not in indirect and (merged := _merge(groups[home], piece)):
+            merged = None if home in indirect else _merge(groups[home], piece)
+            if merged and _bytes_added(groups[home], piece, node) <= spare_bytes:
                 groups[home] = merged
                 break
         else:
@@ -52,6 +54,17 @@ def has_several_passes(work: Work) -> bool:
         else:
             reduced.add(place)
     return False
+
+
+def _bytes_added(group: Work, piece: Work, node: Node) -> int:
+    """By itself the group would free some of its inputs before the piece's result took memory."""
+    if not node.is_wanted:
+        return 0
+    spent = [each for each in group.nodes_read() - piece.nodes_read() if not each.is_wanted]
+    for result in group.results:
+        if donor := next((each for each in spent if group.can_overwrite(each, result)), None):
+            spent.remove(donor)
+    return min(node.nbytes, sum(each.nbytes for each in spent))
 
 
 def _merge(group: Work, piece: Work) -> Work | None:
@@ -98,9 +111,9 @@ def _merge_along(group: Work, piece: Work, axes: tuple[int, ...]) -> Work | None
         if group.swept not in (None, swept):
             return None
     merged = Work(group.shape, swept, group.calls | moved.calls, group.results + moved.results)
-    if not merged.fits_a_kernel() or (has_several_passes(merged) and not _rows_fit(merged)):
+    if not merged.fits_a_kernel() or merged.is_tangled:
         return None
-    return merged
+    return None if has_several_passes(merged) and not _rows_fit(merged) else merged
 
 
 def _fastest_axis(work: Work) -> int | None:
@@ -109,8 +122,7 @@ def _fastest_axis(work: Work) -> int | None:
     if call_at(leader)[1].reduction:
         arrays = (place for place in work.inputs() if place.node)
         leader = max(arrays, key=lambda place: place.count(work.shape), default=leader)
-    moving = [(abs(stride), axis) for axis, stride in enumerate(leader.strides or ()) if stride]
-    return min(moving)[1] if moving else None
+    return leader.fastest_axis
 
 
 def _rows_fit(work: Work) -> bool:

@@ -1,15 +1,11 @@
 """A graph as the planner sees it: all that a schedule depends on, and nothing else."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from gparray._engine.recipes import Recipe
-
-# The fields of ``read_outline``'s arguments, which ``_engine/tracing.py`` writes.
-Structure: TypeAlias = tuple[Any, ...]
-States: TypeAlias = tuple[int, ...]
 
 
 class Edge(NamedTuple):
@@ -35,33 +31,31 @@ class Node:
     nbytes: int = 0  # Not known of memory that is wanted.
 
 
-def read_outline(root_count: int, structure: Structure, states: States) -> list[Node]:
-    """The nodes, operands first.
+def read_outline(root_count: int, outline: Sequence[Any]) -> list[Node]:
+    """The nodes, operands first. ``_engine/tracing.py`` writes the outline, in three parts.
 
-    For each value, roots first, the structure has its recipe, and then each operand's number and
-    offset or slot. The state of memory is its size, or 0 if it is wanted. That of a pending value
-    is three times its uses, plus 1 if it is wanted and 1 more if it is held.
+    First come the pending values, roots first: a recipe, then each operand's number and offset or
+    slot. Then each value but the roots has a state. That of memory is its size, or 0 if it is
+    wanted. That of a pending value is -1, less 1 if it is wanted, 1 more if it is held, and 3 for
+    each use. Last comes the number of values.
     """
-    nodes = [Node(number) for number in range(len(states))]
-    entries, scalar_count = iter(structure), 0
-    operands: list[list[tuple[int, int]]] = []
+    nodes = [Node(number) for number in range(outline[-1])]
+    states = [-1] * root_count + list(outline[root_count - len(nodes) - 1 : -1])
+    entries, scalar_count = iter(outline), 0
     for node, state in zip(nodes, states):
-        recipe = node.recipe = next(entries)
-        if recipe is None:
+        if state >= 0:
             node.is_wanted, node.nbytes = not state, state
-            operands.append([])
             continue
+        recipe = node.recipe = next(entries)
         node.is_root = node.number < root_count
-        node.uses, demand = divmod(state, 3)
+        node.uses, demand = divmod(-1 - state, 3)
         node.is_wanted, node.is_held = node.is_root or demand > 0, demand > 1
         node.nbytes, node.first_scalar = recipe.nbytes, scalar_count
-        scalar_count += len(recipe.encoders.dtypes)
+        scalar_count += recipe.scalar_count
         count = len(recipe.program.inputs_of_kind("array", "table")) + recipe.is_in_place
-        operands.append(list(islice(zip(entries, entries), count)))
-    for node, pairs in zip(nodes, operands):
         node.edges = [
-            Edge(nodes[number], where, 0) if nodes[number].recipe else Edge(nodes[number], 0, where)
-            for number, where in pairs
+            Edge(nodes[number], where, 0) if states[number] < 0 else Edge(nodes[number], 0, where)
+            for number, where in islice(zip(entries, entries), count)
         ]
     ordered = list(_operands_first(nodes[:root_count]))
     for rank, node in enumerate(ordered):

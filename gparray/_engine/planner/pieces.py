@@ -44,6 +44,8 @@ class Pieces:
             work = _with_call(self.work[owner], node, recipe)
             if work is None or not work.fits_a_kernel():
                 return False
+            if work.is_tangled and not self.work[owner].is_tangled:
+                return False
             grown[owner] = work
         self.work.update(grown)
         if node.is_wanted:

@@ -27,6 +27,11 @@ class Place(NamedTuple):
         """How many distinct elements it has."""
         return math.prod(extent for extent, stride in zip(shape, self.strides or ()) if stride)
 
+    @property
+    def fastest_axis(self) -> int | None:
+        moving = [(abs(stride), axis) for axis, stride in enumerate(self.strides or ()) if stride]
+        return min(moving)[1] if moving else None
+
     def moved(self, move: Callable[[Strides], Strides]) -> Self:
         return self if self.strides is None else self._replace(strides=move(self.strides))
 

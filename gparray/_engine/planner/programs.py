@@ -58,7 +58,7 @@ def write_kernel(work: Work, outputs: Sequence[Place], writes_in_order: bool) ->
 def _sources(place: Place, operands: list[Place]) -> list[Place | int]:
     """For each input of the call: its place, or its number among the graph's scalars."""
     node, recipe = call_at(place)
-    scalars = iter(range(node.first_scalar, node.first_scalar + len(recipe.encoders.dtypes)))
+    scalars = iter(range(node.first_scalar, node.first_scalar + recipe.scalar_count))
     places = iter(operands)
     declared: Sequence[Input] = recipe.program.inputs
     return [next(scalars) if each.kind == "scalar" else next(places) for each in declared]

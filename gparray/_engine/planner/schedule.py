@@ -4,13 +4,13 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any
 
 from gparray._backends.base import Backend, Kernel
 from gparray._core.loop import Loop, Sweep
 from gparray._core.program import Program
 from gparray._engine.planner.groups import has_several_passes, is_full, merge_pieces
-from gparray._engine.planner.outline import Node, States, Structure, read_outline
+from gparray._engine.planner.outline import Node, read_outline
 from gparray._engine.planner.pieces import Pieces
 from gparray._engine.planner.places import Place
 from gparray._engine.planner.programs import write_kernel
@@ -44,7 +44,8 @@ class Task:
         return tuple(step.operation for step in self.program.steps)
 
 
-class Schedule(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Schedule:
     tasks: list[Task]
     uses: list[tuple[int, int]]  # What to add to the uses of values that stay pending.
     allocated_bytes: int
@@ -52,11 +53,9 @@ class Schedule(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def plan(
-    backend: Backend, root_count: int, is_call: bool, structure: Structure, states: States
-) -> Schedule:
+def plan(backend: Backend, is_call: bool, root_count: int, *outline: Any) -> Schedule:
     """``is_call`` says that the first root is a call that runs at once."""
-    nodes = read_outline(root_count, structure, states)
+    nodes = read_outline(root_count, outline)
     first = next(node for node in nodes if node.number == 0)
     pieces = Pieces(nodes, {edge.node for edge in first.edges} if is_call else ())
     return _Scheduler(backend, nodes, pieces).schedule()
@@ -65,7 +64,10 @@ def plan(
 class _Scheduler:
     def __init__(self, backend: Backend, nodes: list[Node], pieces: Pieces) -> None:
         self._backend, self._nodes, self._pieces = backend, nodes, pieces
-        self._reads = {group: group.nodes_read() for group in merge_pieces(pieces.work)}
+        self._spare_bytes = backend.retained_bytes // 4
+        self._reads = {
+            group: group.nodes_read() for group in merge_pieces(pieces.work, self._spare_bytes)
+        }
         self._readers = Counter(node for each in self._reads.values() for node in each)
         # What is needed afterwards, by itself or to compute a value that stays pending.
         self._lasting = {node for node in nodes if node.is_wanted}
@@ -79,7 +81,7 @@ class _Scheduler:
         unmade = set(self._pieces.work)
         while self._reads:
             ready = [group for group, reads in self._reads.items() if reads.isdisjoint(unmade)]
-            group = ready[0] if len(ready) == 1 else min(ready, key=self._growth)
+            group = ready[0] if len(ready) == 1 else min(ready, key=self._turn)
             task = self._task(group)
             self._readers.subtract(self._reads.pop(group))
             unmade.difference_update(place.node for place in group.results)
@@ -108,32 +110,37 @@ class _Scheduler:
         spent = (n for n in self._reads[group] if self._readers[n] == 1 and n not in self._lasting)
         return sorted(spent, key=lambda node: node.number)
 
-    def _growth(self, group: Work) -> int:
-        made = sum(call_at(place)[0].nbytes for place in self._outputs(group))
-        return made - sum(node.nbytes for node in self._spent(group))
+    def _turn(self, group: Work) -> tuple[int, int]:
+        """For a low peak: first what takes little or gives more back, then what frees the most."""
+        spent = self._spent(group)
+        fresh = [
+            call_at(place)[0]
+            for place in self._outputs(group)
+            if not self._take_donor(group, place, spent)
+        ]
+        taken, freed = (sum(node.nbytes for node in nodes) for nodes in (fresh, spent))
+        if taken <= max(freed, self._spare_bytes):
+            return 0, taken
+        temporary = sum(node.nbytes for node in fresh if node not in self._lasting)
+        return 1, -(freed + temporary) or taken
 
-    def _donor(self, group: Work, output: Place, spent: list[Node]) -> Node | None:
-        """A buffer whose every element is read just where this output's is written."""
+    def _take_donor(self, group: Work, output: Place, spent: list[Node]) -> Node | None:
+        """The node whose buffer the output goes into, if it needs no new one."""
         node, recipe = call_at(output)
         if recipe.is_in_place:
             return node.edges[-1].node
         if recipe.is_solitary or (not is_full(group, output) and has_several_passes(group)):
             return None
-        form = (output.strides, output.dtype.itemsize)
-        for donor in spent:
-            reads = (place for place in group.inputs() if place.node is donor)
-            if donor.nbytes == node.nbytes and all(
-                (place.strides, place.dtype.itemsize) == form for place in reads
-            ):
-                spent.remove(donor)
-                return donor
-        return None
+        donor = next((each for each in spent if group.can_overwrite(each, output)), None)
+        if donor:
+            spent.remove(donor)
+        return donor
 
     def _task(self, group: Work) -> Task:
         written = write_kernel(group, self._outputs(group), self._backend.writes_in_order)
         spent, outputs = self._spent(group), []
         for place in written.outputs:
-            node, donor = call_at(place)[0], self._donor(group, place, spent)
+            node, donor = call_at(place)[0], self._take_donor(group, place, spent)
             outputs.append((node.number, donor.number if donor else None, node.nbytes))
         arrays = [place for place in written.inputs if place.strides is not None]
         gathered = [step.dtype for step in written.program.steps if step.operation == "gather"]

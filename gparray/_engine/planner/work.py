@@ -35,6 +35,21 @@ class Work:
     def nodes_read(self) -> set[Node]:
         return {place.node for place in self.inputs() if place.node}
 
+    @property
+    def is_tangled(self) -> bool:
+        """Whether it reduces large inputs in two orders of axes, which only tiles read well."""
+        arrays = (place for place in self.inputs() if place.node and self.swept is not None)
+        large = (place for place in arrays if place.count(self.shape) >= limits.UNCACHED_ELEMENTS)
+        return len({place.fastest_axis for place in large}) > 1
+
+    def can_overwrite(self, donor: Node, result: Place) -> bool:
+        """Whether each of the donor's elements is read just where one of the result is written."""
+        form = (result.strides, result.dtype.itemsize)
+        reads = (place for place in self.inputs() if place.node is donor)
+        return donor.nbytes == call_at(result)[0].nbytes and all(
+            (place.strides, place.dtype.itemsize) == form for place in reads
+        )
+
     def moved(self, shape: Shape, move: Callable[[Strides], Strides]) -> Self:
         """The same work along other axes. ``swept`` is left for the caller."""
         calls = {
@@ -58,7 +73,7 @@ class Work:
     def fits_a_kernel(self) -> bool:
         recipes = dict(map(call_at, self.calls)).values()
         arrays = len(self.inputs()) + len(self.results)
-        scalars = sum(len(recipe.encoders.dtypes) for recipe in recipes)
+        scalars = sum(recipe.scalar_count for recipe in recipes)
         # Ranks are padded, and the loop's extents take as much room as four operands' strides.
         argument_bytes = (arrays + 5) * 8 * (2 * len(self.shape) + 5) + 16 * scalars
         return (
