@@ -1,12 +1,14 @@
 """Which calls share a kernel, and what is stored."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import gparray as xp
-from tests.support import assert_same, grid, kernels_of
+from gparray._ops.elementwise import BY_NAME
+from tests.support import assert_same, grid, kernels_of, sample_operands
 
 ROWS, COLUMNS = 3000, 64
 BYTES = 4 * ROWS * COLUMNS
@@ -117,6 +119,28 @@ def test_kernel_counts(name, device):
     wanted = job(np, inputs(np, "cpu"))
     for ours, theirs in zip(got, wanted) if isinstance(got, tuple) else [(got, wanted)]:
         np.testing.assert_allclose(xp.to_numpy(ours), theirs, rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize("name", sorted((BY_NAME.keys() - {"astype"}) & {*xp.__all__}))
+def test_fusion_changes_no_bit(name, device):
+    """Each function sits between a product and a sum, which a compiler would like to contract."""
+
+    def job(a, b):
+        result = getattr(xp, name)(*[a * b, b & 3 if a.dtype == xp.int8 else -b, a][:arity])
+        return result, result + a
+
+    arity, compared = BY_NAME[name].arity, 0
+    for dtype in map(np.dtype, (xp.int8, xp.bfloat16, xp.float32, xp.float64, xp.complex64)):
+        a, b = (xp.asarray(x, device=device, copy=True) for x in sample_operands(dtype, dtype))
+        try:
+            with xp.fusion(False):
+                unfused = job(a, b)
+        except TypeError:
+            continue
+        for got, wanted in zip(kernels_of(partial(job, a, b))[1], unfused):
+            assert_same(got, xp.to_numpy(wanted))
+        compared += 1
+    assert compared
 
 
 def test_reductions_of_one_input_share_a_pass_when_read_in_turn(device):

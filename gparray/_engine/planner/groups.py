@@ -1,7 +1,7 @@
 """Merges pieces that walk the same elements, so that one kernel does them all."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from gparray._core.shapes import Shape
 from gparray._engine import limits
@@ -10,8 +10,8 @@ from gparray._engine.planner.places import Place
 from gparray._engine.planner.work import Work, call_at
 
 
-def merge_pieces(pieces: dict[Node, Work], spare_bytes: int) -> list[Work]:
-    """Merging may add ``spare_bytes`` to the memory in use."""
+def merge_pieces(pieces: dict[Node, Work], apart: Container[Node] = ()) -> list[Work]:
+    """No two of the nodes that are to be ``apart`` share a group."""
     groups: list[Work] = []
     homes: dict[Node, int] = {}
     needs: list[set[int]] = []  # The groups that each must follow, directly or not.
@@ -20,8 +20,8 @@ def merge_pieces(pieces: dict[Node, Work], spare_bytes: int) -> list[Work]:
         direct = {homes[each] for each in piece.nodes_read() if each in homes}
         indirect = set[int]().union(*(needs[each] for each in direct))
         for home in reversed(range(len(groups))):
-            merged = None if home in indirect else _merge(groups[home], piece)
-            if merged and _bytes_added(groups[home], piece, node) <= spare_bytes:
+            is_taken = node in apart and any(each.node in apart for each in groups[home].results)
+            if not (is_taken or home in indirect) and (merged := _merge(groups[home], piece)):
                 groups[home] = merged
                 break
         else:
@@ -54,17 +54,6 @@ def has_several_passes(work: Work) -> bool:
         else:
             reduced.add(place)
     return False
-
-
-def _bytes_added(group: Work, piece: Work, node: Node) -> int:
-    """By itself the group would free some of its inputs before the piece's result took memory."""
-    if not node.is_wanted:
-        return 0
-    spent = [each for each in group.nodes_read() - piece.nodes_read() if not each.is_wanted]
-    for result in group.results:
-        if donor := next((each for each in spent if group.can_overwrite(each, result)), None):
-            spent.remove(donor)
-    return min(node.nbytes, sum(each.nbytes for each in spent))
 
 
 def _merge(group: Work, piece: Work) -> Work | None:

@@ -50,6 +50,7 @@ class Schedule:
     uses: list[tuple[int, int]]  # What to add to the uses of values that stay pending.
     allocated_bytes: int
     temporary_bytes: int  # Of those, for values that nothing holds.
+    peak_bytes: int  # The most by which the memory in use grows.
 
 
 @lru_cache(maxsize=4096)
@@ -58,16 +59,27 @@ def plan(backend: Backend, is_call: bool, root_count: int, *outline: Any) -> Sch
     nodes = read_outline(root_count, outline)
     first = next(node for node in nodes if node.number == 0)
     pieces = Pieces(nodes, {edge.node for edge in first.edges} if is_call else ())
-    return _Scheduler(backend, nodes, pieces).schedule()
+    schedule = _Scheduler(backend, nodes, pieces, merge_pieces(pieces.work)).schedule()
+    # Results of one kernel take their memory together, before any of its inputs is freed.
+    spare_bytes = _spare_bytes(backend)
+    large = {node for node in pieces.work if node.is_wanted and node.nbytes > spare_bytes}
+    if len(large) > 1:
+        thrifty = _Scheduler(backend, nodes, pieces, merge_pieces(pieces.work, large)).schedule()
+        if thrifty.peak_bytes + spare_bytes < schedule.peak_bytes:
+            return thrifty
+    return schedule
+
+
+def _spare_bytes(backend: Backend) -> int:
+    return backend.retained_bytes // 4
 
 
 class _Scheduler:
-    def __init__(self, backend: Backend, nodes: list[Node], pieces: Pieces) -> None:
+    def __init__(
+        self, backend: Backend, nodes: list[Node], pieces: Pieces, groups: list[Work]
+    ) -> None:
         self._backend, self._nodes, self._pieces = backend, nodes, pieces
-        self._spare_bytes = backend.retained_bytes // 4
-        self._reads = {
-            group: group.nodes_read() for group in merge_pieces(pieces.work, self._spare_bytes)
-        }
+        self._reads = {group: group.nodes_read() for group in groups}
         self._readers = Counter(node for each in self._reads.values() for node in each)
         # What is needed afterwards, by itself or to compute a value that stays pending.
         self._lasting = {node for node in nodes if node.is_wanted}
@@ -79,10 +91,15 @@ class _Scheduler:
     def schedule(self) -> Schedule:
         tasks, unfinished = [], set(self._nodes)
         unmade = set(self._pieces.work)
+        made: list[Node] = []
+        growth = peak = 0
         while self._reads:
             ready = [group for group, reads in self._reads.items() if reads.isdisjoint(unmade)]
             group = ready[0] if len(ready) == 1 else min(ready, key=self._turn)
-            task = self._task(group)
+            task, (fresh, freed) = self._task(group), self._exchange(group)
+            growth += sum(node.nbytes for node in fresh)
+            peak, growth = max(peak, growth), growth - freed
+            made += fresh
             self._readers.subtract(self._reads.pop(group))
             unmade.difference_update(place.node for place in group.results)
             # The trace lets go of all else, so that memory returns as soon as it can.
@@ -92,12 +109,12 @@ class _Scheduler:
                 task.finished = [node.number for node in unfinished - needed]
             unfinished &= needed
             tasks.append(task)
-        fresh = {n: size for task in tasks for n, donor, size in task.outputs if donor is None}
         return Schedule(
             tasks,
             [(node.number, count) for node, count in self._pieces.uses.items()],
-            sum(fresh.values()),
-            sum(fresh.get(node.number, 0) for node in self._nodes if not node.is_wanted),
+            sum(node.nbytes for node in made),
+            sum(node.nbytes for node in made if not node.is_wanted),
+            peak,
         )
 
     def _outputs(self, group: Work) -> list[Place]:
@@ -110,16 +127,19 @@ class _Scheduler:
         spent = (n for n in self._reads[group] if self._readers[n] == 1 and n not in self._lasting)
         return sorted(spent, key=lambda node: node.number)
 
+    def _exchange(self, group: Work) -> tuple[list[Node], int]:
+        """If the group goes next: the results that need new buffers, and the bytes it frees."""
+        spent = self._spent(group)
+        outputs = [
+            each for each in self._outputs(group) if not self._take_donor(group, each, spent)
+        ]
+        return [call_at(each)[0] for each in outputs], sum(node.nbytes for node in spent)
+
     def _turn(self, group: Work) -> tuple[int, int]:
         """For a low peak: first what takes little or gives more back, then what frees the most."""
-        spent = self._spent(group)
-        fresh = [
-            call_at(place)[0]
-            for place in self._outputs(group)
-            if not self._take_donor(group, place, spent)
-        ]
-        taken, freed = (sum(node.nbytes for node in nodes) for nodes in (fresh, spent))
-        if taken <= max(freed, self._spare_bytes):
+        fresh, freed = self._exchange(group)
+        taken = sum(node.nbytes for node in fresh)
+        if taken <= max(freed, _spare_bytes(self._backend)):
             return 0, taken
         temporary = sum(node.nbytes for node in fresh if node not in self._lasting)
         return 1, -(freed + temporary) or taken
