@@ -65,6 +65,7 @@ def test_empty_arrays_launch_nothing(device):
     with xp.profile() as profile:
         x = xp.zeros((0, 5), device=device)
         x += xp.exp(x)
+        xp.evaluate(x)
         assert_same(x.T + 1, np.zeros((5, 0)))
     assert (profile.kernels, profile.compiles) == ([], 0)
 

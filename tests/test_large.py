@@ -62,3 +62,19 @@ def test_counts_and_masks_past_uint32(gpu):
     assert int(xp.count_nonzero(~mask)) == mask.size - 3
     assert_same(xp.sum(xp.reshape(mask, (-1, 8)), axis=0), [0, 3, 0, 0, 0, 0, 0, 0])
     assert_same(xp.nonzero(mask)[0], places)
+
+
+def test_an_update_of_most_of_the_card(gpu):
+    import cupy
+
+    cupy.get_default_memory_pool().free_all_blocks()
+    size = int(0.6 * cupy.cuda.Device(gpu.index).mem_info[1]) // 4
+    x = xp.zeros(size, dtype=xp.float32, device=gpu)
+    x[-1] = 5
+    before = xp.max(x)
+    x += 1
+    xp.evaluate(x)
+    x *= 2
+    assert [float(each) for each in (xp.min(x), x[-1], before)] == [2, 12, 5]
+    del x
+    cupy.get_default_memory_pool().free_all_blocks()

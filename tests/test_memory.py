@@ -5,6 +5,7 @@ import random
 import tracemalloc
 import weakref
 from functools import partial
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -94,22 +95,6 @@ def test_updates_in_place_need_no_second_buffer(meter, device):
     assert meter.peak < BYTES + CAP
 
 
-def test_an_update_of_most_of_the_card(gpu):
-    import cupy
-
-    cupy.get_default_memory_pool().free_all_blocks()
-    size = int(0.6 * cupy.cuda.Device(gpu.index).mem_info[1]) // 4
-    x = xp.zeros(size, dtype=xp.float32, device=gpu)
-    x[-1] = 5
-    before = xp.max(x)
-    x += 1
-    xp.evaluate(x)
-    x *= 2
-    assert [float(each) for each in (xp.min(x), x[-1], before)] == [2, 12, 5]
-    del x
-    cupy.get_default_memory_pool().free_all_blocks()
-
-
 def test_pending_sums_do_not_hold_every_input(meter, device):
     sums = [xp.sum(load(number, device)) for number in range(50)]
     assert [float(each) for each in sums] == [number * SIZE for number in range(50)]
@@ -152,6 +137,17 @@ def test_a_small_value_between_large_ones_frees_its_input_first(meter, device):
     del mask
     xp.evaluate(y)
     assert meter.peak < 1.125 * BYTES + CAP
+
+
+def test_an_interrupted_write_does_not_happen_later(meter, device):
+    target, source = load(1, device), load(2, device)
+    later = xp.astype(source[::-1] > 0, xp.float64)
+    interrupt = mock.patch.object(get_backend(device), "is_current", side_effect=KeyboardInterrupt)
+    with interrupt, pytest.raises(KeyboardInterrupt) as failure:
+        target[:9] = source[:9]
+    source[...] = 0  # Only pending work now needs its old buffer.
+    xp.evaluate(later)
+    assert failure.traceback and float(xp.max(target)) == 1
 
 
 def test_pending_values_are_capped_in_number(device):

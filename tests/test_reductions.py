@@ -6,7 +6,7 @@ import pytest
 
 import gparray as xp
 from gparray._core import dtypes
-from tests.support import INF, NAN, assert_same, each_dtype, grid
+from tests.support import INF, NAN, assert_same, each_dtype, grid, kernels_of
 
 WIDE = {dtypes.FLOAT32, dtypes.FLOAT64}
 
@@ -117,10 +117,9 @@ def test_variance_is_accurate_in_one_pass(dtype, kind, columns, device):
     else:
         host += 1e-3 / np.finfo(dtype).eps + (kind == "drift") * np.arange(100_000)[:, None]
     host = host.astype(dtype)
-    x = xp.asarray(host, device=device)
-    with xp.profile() as profile:
-        variance = xp.var(x, axis=0)
-    assert [kernel.bytes_read for kernel in profile.kernels] == [host.nbytes]
+    x = xp.asarray(host, device=device, copy=True)
+    kernels, variance = kernels_of(lambda: xp.var(x, axis=0))
+    assert [kernel.bytes_read for kernel in kernels] == [host.nbytes]
     assert_same(variance, np.array([exact_variance(column) for column in host.T], dtype), ulps=4)
 
 

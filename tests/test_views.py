@@ -30,6 +30,7 @@ def test_view_runs_no_kernel_and_writes_through(name, device):
     x, host = grid(device, 3, 4, 5, dtype=np.complex64)
     with xp.profile() as profile:
         view = VIEWS[name](xp, x)
+        xp.evaluate(view)
     assert profile.kernels == []
     assert_same(view, VIEWS[name](np, host))
     view -= 100

@@ -41,7 +41,7 @@ def express(
     if len(graph.registry) > graph.prune_at:
         _cap_count(graph)
     value = _new(Value)  # Its constructor is for memory, and a call costs time.
-    value.recipe, value.nbytes, value.buffer = recipe, recipe.nbytes, None
+    value.recipe, value.nbytes, value.buffer = None, recipe.nbytes, None
     value.holder, value.readers, value.uses = NOBODY, [], 0
     reference = ref(value)
     serial = value.serial = next(serials)
@@ -59,16 +59,17 @@ def express(
             readers.append(reference)
         elif (last := readers[-1]()) is None or last.recipe is None:
             readers[-1] = reference
-        elif last is not value:
-            readers.append(reference)
+        else:
             if len(readers) >= _FEWEST_READERS_TO_PRUNE and len(readers).bit_count() == 1:
                 _prune_readers(operand)
+            operand.readers.append(reference)
         if operand.recipe is not None:
             weight += operand.weight
             if operand.origin[0] < origin[0]:
                 origin = operand.origin
     value.operands, value.scalars = operands, scalars
     value.weight, value.origin = weight, origin
+    value.recipe = recipe  # Last, so that no walk meets a half-made value after an interrupt.
     graph.registry.append(reference)
     if weight > limits.USUAL_WEIGHT and (weight > limits.MOST_WEIGHT or recipe is origin[1]):
         _cap_weight(graph, value, recipe)

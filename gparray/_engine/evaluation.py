@@ -39,10 +39,10 @@ def evaluate_all(graph: Graph, values: Sequence[Value]) -> None:
         _retrying(graph, lambda: release(graph, due, values))
 
 
-def allocating(graph: Graph, nbytes: int | None, action: Callable[[], _T]) -> _T:
-    """Does something that takes memory, after making room. ``nbytes`` is None if not known."""
-    graph.unchecked_bytes += nbytes or 0
-    if nbytes is None or graph.unchecked_bytes > graph.check_bytes:
+def allocating(graph: Graph, nbytes: int, action: Callable[[], _T]) -> _T:
+    """Does something that takes memory, after making room for about this much."""
+    graph.unchecked_bytes += nbytes
+    if graph.unchecked_bytes > graph.check_bytes:
         with graph.lock:
             if due := _due_now(graph):
                 release(graph, due)

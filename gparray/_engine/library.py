@@ -21,7 +21,7 @@ def call(array_class: type[ArrayT], routine: Library, operands: Sequence[Any]) -
     run = partial(backend.call, routine, given, operands[len(arrays) :])
     results = [
         array_class._adopt(backend, layout, owner, is_read_only=False, is_shared=False)
-        for layout, owner in allocating(graphs[backend], None, run)
+        for layout, owner in allocating(graphs[backend], sum(map(_result_bytes, arrays)), run)
     ]
     if profiling.active:
         shared = any(array._storage.is_shared for array in arrays)
@@ -32,3 +32,9 @@ def call(array_class: type[ArrayT], routine: Library, operands: Sequence[Any]) -
 
 def _bytes_in(arrays: Sequence[Strided]) -> int:
     return sum(math.prod(array._shape) * array._dtype.itemsize for array in arrays)
+
+
+def _result_bytes(x: Strided) -> int:
+    """Roughly the most that this operand can lead to: a matrix may give a square one."""
+    side = max(x._shape[-2:]) ** min(len(x._shape), 2)
+    return int(math.prod(x._shape[:-2]) * side * x._dtype.itemsize)

@@ -38,7 +38,9 @@ def _waist(retained: Value) -> list[Value]:
     """Small values between this buffer and large results, which then need not meet in memory."""
 
     def is_small(value: Value) -> bool:
-        return 2 * value.nbytes <= retained.nbytes
+        # A write that was interrupted may linger in a traceback, and must never run.
+        is_write = value.recipe and (value.recipe.is_in_place or value.recipe.is_solitary)
+        return 2 * value.nbytes <= retained.nbytes and not is_write
 
     waist = first_readers([retained], lambda value: is_small(value) or value.holder() is not None)
     later_bytes = sum(value.nbytes for value in held_readers([retained]))

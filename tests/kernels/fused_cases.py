@@ -111,6 +111,11 @@ def _constants(device):
     return _together(xp.sum(xp.ones(9000, device=device)), xp.cumulative_sum(ramp[::-3] * 2))
 
 
+def _flattened_scan(device):
+    new = partial(whole_numbers, dtypes.FLOAT32, device)
+    return xp.cumulative_sum(xp.reshape(new(301, 68) - new(68), -1))
+
+
 FUSED_CASES = [
     *(
         Case(f"{job.__name__[1:]}-{label}-{dtype}", partial(_sweep, job, layout, dtype))
@@ -129,4 +134,5 @@ FUSED_CASES = [
         for dtype in (dtypes.BFLOAT16, dtypes.FLOAT32, dtypes.FLOAT64)
     ),
     Case("constants", _constants),
+    Case("flattened_scan", _flattened_scan),
 ]
