@@ -1,9 +1,10 @@
 """Plain array code on 1 GiB of float32, beside PyTorch, torch.compile and jax.jit."""
 
+import itertools
 import os
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -83,24 +84,20 @@ def wait(result: Any) -> None:
     torch.cuda.synchronize()
 
 
-def timed(
-    call: Callable[[Any], Any], x: Any, is_loop: bool, calls: int, rounds: int
-) -> list[float]:
-    """Seconds for the first call, and the median for a later one."""
-    times = []
-    for count in [1] + [calls] * rounds:
+def timed(call: Callable[[Any], Any], x: Any, is_loop: bool, calls: int) -> Iterator[float]:
+    """Seconds for the first call, and then for a call in each further round."""
+    for count in itertools.chain([1], itertools.repeat(calls)):
         wait(x)
         start = time.perf_counter()
         for _ in range(count):
             result = call(x)
             x = result if is_loop else x
         wait(result)
-        times.append((time.perf_counter() - start) / count)
-    return [times[0], statistics.median(times[1:])]
+        yield (time.perf_counter() - start) / count
 
 
-def measure(job: Job, tensor: torch.Tensor, calls: int, rounds: int) -> list[list[float]]:
-    """For gparray, PyTorch, torch.compile and jax.jit, each on a copy of its own."""
+def measure(job: Job, tensor: torch.Tensor, calls: int, rounds: int) -> list[tuple[float, float]]:
+    """The first and the median time of gparray, PyTorch, torch.compile and jax.jit, in turns."""
     eager = partial(job.function, TORCH)
     jitted = jax.jit(partial(job.function, jax.numpy), donate_argnums=[0] * job.is_loop)
     libraries = [
@@ -109,9 +106,10 @@ def measure(job: Job, tensor: torch.Tensor, calls: int, rounds: int) -> list[lis
         (torch.compile(lambda x: eager(x), dynamic=False), torch.clone),
         (jitted, lambda x: jax.numpy.array(jax.numpy.from_dlpack(x))),
     ]
-    times = [timed(call, copy(tensor), job.is_loop, calls, rounds) for call, copy in libraries]
+    timers = [timed(call, copy(tensor), job.is_loop, calls) for call, copy in libraries]
+    times = [[next(timer) for timer in timers] for _ in range(1 + rounds)]
     torch.compiler.reset()
-    return times
+    return [(first, statistics.median(later)) for first, *later in zip(*times)]
 
 
 def checked_kernels(job: Job, tensor: torch.Tensor) -> list[Any]:

@@ -15,7 +15,7 @@ _USUAL_TYPES = frozenset({Array, float, int})
 
 def binary(operation: Elementwise, x1: Any, x2: Any) -> Array:
     is_usual = type(x1) in _USUAL_TYPES and type(x2) in _USUAL_TYPES
-    if not (is_usual or (is_array_like(x1) and is_array_like(x2))):
+    if not is_usual and not (is_array_like(x1) and is_array_like(x2)):
         return _NOT_IMPLEMENTED
     if operation is POW:
         x1, x2 = operands.for_power(x1, x2)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from typing import TypeVar
+from weakref import ref
 
 from gparray._backends.registry import default_backend
 from gparray._core.casting import Scalar
@@ -25,7 +26,7 @@ _new = object.__new__
 def compute(
     array_class: type[ArrayT], operation: Elementwise, operands: Sequence[Operand]
 ) -> ArrayT:
-    """Most calls come this way, so it calls little."""
+    """Most calls come this way, so it does the constructors' work itself."""
     forms: list[OperandForm] = []
     arrays: list[Strided] = []
     numbers: list[Scalar] = []
@@ -41,7 +42,9 @@ def compute(
             for place in recipe.tables:
                 arrays[place]._storage.for_reading()
         value, is_urgent = express(graph, recipe, arrays, scalars)
-        storage = Storage(backend, value)
+        storage = _new(Storage)
+        storage.backend, storage.value, storage.loan = backend, value, None
+        value.holder = ref(storage)
         if is_urgent:
             evaluate(graph, value, True)
     result = _new(array_class)

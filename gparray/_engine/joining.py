@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate, compress, repeat
-from operator import attrgetter, is_, not_
+from itertools import accumulate, compress
+from operator import attrgetter, not_
+from typing import Any
 
 from gparray._backends.base import Pieces
 from gparray._core.dtypes import DType
@@ -28,7 +29,6 @@ from gparray._ops.elementwise import copy_or_cast
 # A smaller array takes less time to copy than its own kernel would take to launch.
 _SMALL_BYTES = 1 << 25
 _form_of = attrgetter("_shape", "_strides", "_dtype")
-_buffer_of = attrgetter("_storage.value.buffer")  # None unless it is ready to be read.
 
 
 def join(array_class: type[ArrayT], name: str, arrays: Sequence[Strided], axis: int) -> ArrayT:
@@ -46,8 +46,8 @@ def join(array_class: type[ArrayT], name: str, arrays: Sequence[Strided], axis: 
 
     lengths = list(map([extent * strides[axis] for extent in extents].__getitem__, kinds))
     *starts, pitch = accumulate(lengths, initial=0)
-    buffers = list(map(_buffer_of, arrays))
-    if not all(is_small) or any(map(is_, buffers, repeat(None))):
+    buffers: list[Any] = [x._storage.value.buffer for x in arrays]
+    if not all(is_small) or None in buffers:
         # A pending array is computed straight into its place.
         is_piece = [is_small[kind] and each is not None for kind, each in zip(kinds, buffers)]
         for x, start in compress(zip(arrays, starts), map(not_, is_piece)):

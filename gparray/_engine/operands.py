@@ -52,8 +52,7 @@ def sort_operands(
 ) -> None:
     """Appends the operands' forms, and their arrays and numbers in the order of a recipe's."""
     for operand in operands:
-        kind = type(operand)
-        if kind in SCALAR_DTYPES:
+        if (kind := type(operand)) in SCALAR_DTYPES:
             forms.append(kind)
             numbers.append(operand)
         elif isinstance(operand, Strided):

@@ -18,7 +18,7 @@ def trace(
     """The roots are distinct and pending. This runs for every kernel, so it calls little."""
     values, root_count = [*roots], len(roots)
     numbers = {roots[0]: 0} if root_count == 1 else dict(zip(roots, range(root_count)))
-    offsets = [0]
+    offsets, count = [0], root_count
     scalars: list[bytes] = []
     outline: list[Any] = [backend, is_call, root_count]
     has_reductions = False
@@ -26,18 +26,21 @@ def trace(
         recipe = value.recipe
         if recipe is not None:
             outline.append(recipe)
-            scalars += value.scalars
+            if value.scalars:
+                scalars += value.scalars
             if recipe.reduction:
                 has_reductions = True
             for operand, offset in value.operands:
-                if operand not in numbers:
-                    numbers[operand] = len(values)
+                number = numbers.setdefault(operand, count)
+                if number == count:
                     values.append(operand)
+                    count += 1
                 if offset and operand.recipe is None:
                     if offset not in offsets:
                         offsets.append(offset)
                     offset = offsets.index(offset)
-                outline += (numbers[operand], offset)
+                outline.append(number)
+                outline.append(offset)
     if has_reductions and not has_siblings and (siblings := find_siblings(numbers)):
         return trace(backend, [*roots, *siblings], is_call, True)
 
@@ -57,5 +60,5 @@ def trace(
             outline.append(0 if demand else value.nbytes)
             if value.buffer is None:
                 value.buffer = backend.allocate(value.nbytes)
-    outline.append(len(values))
+    outline.append(count)
     return plan(*outline), values, offsets, scalars
