@@ -11,9 +11,11 @@ template <int Threads> struct Lanes {
   static constexpr int warp = 32;
   int lane, count, gap;
   int result;  // Which of the block's results the thread works on.
+  // Whether adjacent threads take adjacent results, not lanes. It is known when compiling, so only
+  // one way of merging takes registers.
+  bool is_across;
 
-  // Adjacent threads take adjacent results if `is_across`, and otherwise adjacent lanes.
-  GP_INLINE Lanes(int log2_count, bool is_across) : count(1 << log2_count) {
+  GP_INLINE Lanes(int log2_count, bool is_across) : count(1 << log2_count), is_across(is_across) {
     const int thread = threadIdx.x, results = Threads >> log2_count;
     gap = is_across ? results : 1;
     lane = is_across ? (thread << log2_count) / Threads : thread & (count - 1);
@@ -57,7 +59,7 @@ template <int Threads> struct Lanes {
 
   // Leaves the total in every lane.
   template <class State> GP_INLINE void merge(State& state) const {
-    if (gap == 1 && count > warp) return merge_warps(state);
+    if (!is_across) return count > warp ? merge_warps(state) : merge_within_warp(state, count);
 #pragma unroll 1
     for (int distance = gap; distance < gap * count; distance *= 2) {
       const int partner = threadIdx.x ^ distance;
