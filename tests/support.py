@@ -10,7 +10,10 @@ import numpy as np
 import pytest
 
 import gparray as xp
+from gparray._backends.registry import get_backend
 from gparray._core import dtypes
+from gparray._engine.graph import graphs
+from gparray._engine.planner.schedule import plan
 
 INF, NAN = float("inf"), float("nan")
 ROOT = Path(__file__).parents[1]
@@ -50,6 +53,14 @@ def kernels_of(call):
         result = call()
         xp.evaluate(*(result if isinstance(result, tuple) else [result]))
     return profile.kernels, result
+
+
+def set_cap(monkeypatch, device, cap):
+    """Sets the device's cap on retained memory, and what follows from it."""
+    backend = get_backend(device)
+    monkeypatch.setattr(backend, "retained_bytes", cap)
+    monkeypatch.setattr(graphs[backend], "check_bytes", cap // 4)
+    plan.cache_clear()
 
 
 def _widened(values):

@@ -13,10 +13,9 @@ import pytest
 import gparray as xp
 from gparray._backends.registry import get_backend
 from gparray._engine import limits
-from gparray._engine.graph import graphs
 from gparray._engine.planner.schedule import plan
 from tests import programs
-from tests.support import assert_same
+from tests.support import assert_same, set_cap
 
 CAP = 1 << 12
 SIZE = 1 << 14
@@ -50,13 +49,6 @@ class _Counted:
 
     def __getattr__(self, name):
         return getattr(self._buffer, name)
-
-
-def set_cap(monkeypatch, device, cap):
-    backend = get_backend(device)
-    monkeypatch.setattr(backend, "retained_bytes", cap)
-    monkeypatch.setattr(graphs[backend], "check_bytes", cap // 4)
-    plan.cache_clear()
 
 
 @pytest.fixture

@@ -9,13 +9,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 import gparray as xp
-from gparray._backends.registry import get_backend
 from gparray._engine import limits
-from gparray._engine.graph import graphs
 from gparray._engine.planner.schedule import plan
 from tests import programs
 from tests.strategies import seeded
-from tests.support import assert_same, assert_same_values
+from tests.support import assert_same, assert_same_values, set_cap
 
 _RANDOMS = st.randoms(use_true_random=True)
 
@@ -80,8 +78,7 @@ def caps(request, device, monkeypatch):
         tight = {"USUAL_WEIGHT": 7, "MOST_WEIGHT": 14, "KERNEL_ARRAYS": 4, "ROW_BYTES": 512}
         for name, figure in tight.items():
             monkeypatch.setattr(limits, name, figure)
-        monkeypatch.setattr(get_backend(device), "retained_bytes", 512)
-        monkeypatch.setattr(graphs[get_backend(device)], "check_bytes", 128)
+        set_cap(monkeypatch, device, 512)
     plan.cache_clear()
     yield
     plan.cache_clear()

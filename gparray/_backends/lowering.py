@@ -27,6 +27,16 @@ def widen_narrow_floats(program: Program, *, except_unary: bool = False) -> Prog
     return builder.finish(*(renumbered[value] for value in program.outputs))
 
 
+def count_state_bytes(program: Program) -> int:
+    """What the states of all its reductions take together."""
+    return sum(
+        REDUCTIONS[operation].state_bytes
+        * (2 if program.dtype_of(arguments[0]) in dtypes.COMPLEX else 1)
+        for operation, _, arguments in program.steps
+        if operation in REDUCTIONS
+    )
+
+
 class Part(NamedTuple):
     """Some steps of a larger Program. There may be none, and so inputs as outputs."""
 

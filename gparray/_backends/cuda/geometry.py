@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from gparray._backends.cuda import limits
 from gparray._backends.lowering import widen_narrow_floats
 from gparray._core import dtypes
+from gparray._core.loop import Loop
 from gparray._core.program import Program
 from gparray._core.strides import Strides
 from gparray._ops.elementwise import BY_NAME
@@ -126,6 +127,12 @@ def grid_numbers(extents: list[int], rank: int, index_bytes: int) -> list[int]:
         shift = (extent - 1).bit_length()
         numbers += [extent, (((1 << shift) - extent) << 8 * index_bytes) // extent + 1, shift]
     return numbers
+
+
+def pack_positions(loop: Loop, operands: Sequence[Operand]) -> bytes:
+    """Where each position starts. It has this in place of an address."""
+    starts = [shift for shift, each in zip(loop.shifts, operands) if not each.itemsize]
+    return struct.pack(f"<{len(starts)}q", *starts)
 
 
 def pack_numbers(numbers: list[int], index_bytes: int) -> bytes:

@@ -1,7 +1,6 @@
 """Chooses the kernel variant for a Program's operands, and packs its geometry."""
 
 import math
-import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from gparray._backends.cuda.geometry import (
     grid_numbers,
     index_size,
     pack_numbers,
+    pack_positions,
     padded_rank,
     read_operands,
     row_access,
@@ -53,7 +53,6 @@ def array_shifts(program: Program, loop: Loop) -> list[int]:
 def plan_launch(program: Program, loop: Loop, addresses: Sequence[int]) -> Launch:
     """Only the addresses' remainders by the pack size matter."""
     operands = read_operands(program, loop.strides, addresses)
-    starts = [shift for shift, each in zip(loop.shifts, operands) if not each.itemsize]
     extents = list(loop.shape[::-1])
     size = code_size(program)
     widest = limits.PACK_BYTES // max(each.itemsize for each in operands)
@@ -62,7 +61,7 @@ def plan_launch(program: Program, loop: Loop, addresses: Sequence[int]) -> Launc
 
     plan = _plan_tiled(base, extents, operands) if program.outputs else None
     variant, threads, geometry = plan or _plan_elementwise(base, extents, operands, size)
-    geometry = struct.pack(f"<{len(starts)}q", *starts) + geometry
+    geometry = pack_positions(loop, operands) + geometry
     return Launch(variant, threads, Arguments.of(program, len(addresses), geometry))
 
 

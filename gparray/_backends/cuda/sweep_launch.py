@@ -4,7 +4,6 @@ The choice depends on the operands alone, so a result is the same in every run a
 """
 
 import math
-import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from gparray._backends.cuda.geometry import (
     grid_numbers,
     index_size,
     pack_numbers,
+    pack_positions,
     padded_rank,
     power_above,
     power_below,
@@ -24,8 +24,7 @@ from gparray._backends.cuda.geometry import (
     row_access,
     unroll_limit,
 )
-from gparray._backends.lowering import Stages, split_at_reductions
-from gparray._core import dtypes
+from gparray._backends.lowering import count_state_bytes, split_at_reductions
 from gparray._core.loop import Sweep
 from gparray._core.program import Program
 
@@ -95,7 +94,7 @@ def plan_sweep(program: Program, sweep: Sweep, addresses: Sequence[int]) -> Swee
     results = kept_count // width if is_across else kept_count
     length = swept_count if is_across else divide_up(swept_count, width)
     run = results if is_across else divide_up(swept[0], width)
-    state_bytes = _state_bytes(split)
+    state_bytes = count_state_bytes(program)
     resident_packs = 0
     if len(split.passes) > 1:
         can_reside = not is_small and (is_across or swept_count % width == 0)
@@ -140,8 +139,7 @@ def plan_sweep(program: Program, sweep: Sweep, addresses: Sequence[int]) -> Swee
     for each in operands:
         numbers += each.strides[: len(kept)] + [0] * (variant.kept_rank - len(kept))
         numbers += each.strides[len(kept) :] + [0] * (variant.swept_rank - len(swept))
-    starts = [shift for shift, each in zip(sweep.kept.shifts, operands) if not each.itemsize]
-    geometry = struct.pack(f"<{len(starts)}q", *starts) + pack_numbers(numbers, variant.index_bytes)
+    geometry = pack_positions(sweep.kept, operands) + pack_numbers(numbers, variant.index_bytes)
     return SweepLaunch(
         variant,
         tuple(map(Stage, stage_functions(variant), stages)),
@@ -154,14 +152,6 @@ def stage_functions(variant: SweepVariant) -> tuple[str, ...]:
     if split_at_reductions(variant.program).passes[0].is_scan:
         return ("reduce_part", "scan") if variant.is_split else ("scan",)
     return ("reduce_part", "merge_parts") if variant.is_split else ("reduce",)
-
-
-def _state_bytes(split: Stages) -> int:
-    return sum(
-        one.record.state_bytes * (2 if body.program.dtype_of(value) in dtypes.COMPLEX else 1)
-        for _, body, reductions in split.passes
-        for one, value in zip(reductions, body.program.outputs)
-    )
 
 
 def _width(moved: list[Operand], axis: int, extents: list[int], is_across: bool, width: int) -> int:

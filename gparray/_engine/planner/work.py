@@ -1,11 +1,11 @@
 """Calls that are laid along one loop."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
 from gparray._backends.cuda.limits import ARGUMENT_BYTES
-from gparray._core import dtypes
+from gparray._backends.lowering import count_state_bytes
 from gparray._core.shapes import Shape
 from gparray._core.strides import Strides
 from gparray._engine import limits
@@ -74,26 +74,16 @@ class Work:
         recipes = dict(map(call_at, self.calls)).values()
         arrays = len(self.inputs()) + len(self.results)
         scalars = sum(recipe.scalar_count for recipe in recipes)
+        state_bytes = sum(count_state_bytes(each.program) for each in recipes if each.reduction)
         # Ranks are padded, and the loop's extents take as much room as four operands' strides.
         argument_bytes = (arrays + 5) * 8 * (2 * len(self.shape) + 5) + 16 * scalars
         return (
             len(self.calls) <= limits.KERNEL_CALLS
             and arrays <= limits.KERNEL_ARRAYS
             and argument_bytes <= ARGUMENT_BYTES
-            and _state_bytes(recipes) <= limits.KERNEL_STATE_BYTES
+            and state_bytes <= limits.KERNEL_STATE_BYTES
         )
 
 
 def split(strides: Strides, axis: int, inner: int) -> Strides:
     return (*strides[:axis], strides[axis] * inner, *strides[axis:])
-
-
-def _state_bytes(recipes: Iterable[Recipe]) -> int:
-    total = 0
-    for recipe in recipes:
-        if recipe.reduction:
-            program = recipe.program
-            step = next(each for each in program.steps if each.operation == recipe.reduction.name)
-            is_complex = program.dtype_of(step.arguments[0]) in dtypes.COMPLEX
-            total += recipe.reduction.state_bytes * (1 + is_complex)
-    return total
