@@ -20,7 +20,7 @@ from numpy import (
     uint64,
 )
 
-from gparray import fft, linalg
+from gparray import fft, linalg, special
 from gparray._api.array import Array
 from gparray._api.creation import (
     asarray,
@@ -129,6 +129,26 @@ from gparray._api.manipulation import (
     squeeze,
     unstack,
 )
+from gparray._api.numpy_names.arranging import diag, put_along_axis, swapaxes
+from gparray._api.numpy_names.convolution import convolve
+from gparray._api.numpy_names.counting import bincount, unravel_index
+from gparray._api.numpy_names.einsum import einsum
+from gparray._api.numpy_names.medians import median, nanmedian
+from gparray._api.numpy_names.nan_reductions import (
+    nanargmax,
+    nanargmin,
+    nancumprod,
+    nancumsum,
+    nanmax,
+    nanmean,
+    nanmin,
+    nanprod,
+    nanstd,
+    nansum,
+    nanvar,
+)
+from gparray._api.numpy_names.padding import pad
+from gparray._api.pickling import _restore_array as _restore_array
 from gparray._api.products import matmul, tensordot, vecdot
 from gparray._api.ranges import arange, linspace
 from gparray._api.searching import argmax, argmin, count_nonzero, nonzero, searchsorted
@@ -177,6 +197,7 @@ __all__ = [
     "atan2",
     "atanh",
     "bfloat16",
+    "bincount",
     "bitwise_and",
     "bitwise_invert",
     "bitwise_left_shift",
@@ -194,15 +215,18 @@ __all__ = [
     "complex128",
     "concat",
     "conj",
+    "convolve",
     "copysign",
     "cos",
     "cosh",
     "count_nonzero",
     "cumulative_prod",
     "cumulative_sum",
+    "diag",
     "diff",
     "divide",
     "e",
+    "einsum",
     "empty",
     "empty_like",
     "equal",
@@ -260,12 +284,25 @@ __all__ = [
     "max",
     "maximum",
     "mean",
+    "median",
     "meshgrid",
     "min",
     "minimum",
     "moveaxis",
     "multiply",
     "nan",
+    "nanargmax",
+    "nanargmin",
+    "nancumprod",
+    "nancumsum",
+    "nanmax",
+    "nanmean",
+    "nanmedian",
+    "nanmin",
+    "nanprod",
+    "nanstd",
+    "nansum",
+    "nanvar",
     "negative",
     "newaxis",
     "nextafter",
@@ -273,12 +310,14 @@ __all__ = [
     "not_equal",
     "ones",
     "ones_like",
+    "pad",
     "permute_dims",
     "pi",
     "positive",
     "pow",
     "prod",
     "profile",
+    "put_along_axis",
     "real",
     "reciprocal",
     "remainder",
@@ -294,6 +333,7 @@ __all__ = [
     "sin",
     "sinh",
     "sort",
+    "special",
     "sqrt",
     "square",
     "squeeze",
@@ -301,6 +341,7 @@ __all__ = [
     "std",
     "subtract",
     "sum",
+    "swapaxes",
     "synchronize",
     "take",
     "take_along_axis",
@@ -320,6 +361,7 @@ __all__ = [
     "unique_counts",
     "unique_inverse",
     "unique_values",
+    "unravel_index",
     "unstack",
     "var",
     "vecdot",

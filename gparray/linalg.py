@@ -1,10 +1,11 @@
-"""The standard's linear algebra extension."""
+"""The standard's linear algebra extension, and NumPy's ``lstsq``."""
 
 from numpy.linalg import LinAlgError
 
 from gparray._api.decompositions import cholesky, eig, eigh, eigvals, eigvalsh, qr, svd, svdvals
 from gparray._api.manipulation import matrix_transpose
 from gparray._api.norms import diagonal, matrix_norm, trace, vector_norm
+from gparray._api.numpy_names.least_squares import lstsq
 from gparray._api.products import cross, matmul, outer, tensordot, vecdot
 from gparray._api.solving import det, inv, matrix_power, matrix_rank, pinv, slogdet, solve
 
@@ -19,6 +20,7 @@ __all__ = [
     "eigvals",
     "eigvalsh",
     "inv",
+    "lstsq",
     "matmul",
     "matrix_norm",
     "matrix_power",

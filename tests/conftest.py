@@ -1,7 +1,10 @@
+import os
+
 import pytest
 
 import gparray as xp
 
+os.environ["SCIPY_ARRAY_API"] = "1"  # SciPy reads it when it is imported.
 pytest.register_assert_rewrite("tests.support")
 
 

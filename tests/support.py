@@ -4,6 +4,7 @@ import itertools
 import os
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +40,11 @@ def run_python(code, **environment):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+def host_copy_warning(device, match=None):
+    """Expects the warning on a GPU, and none on the cpu device."""
+    return nullcontext() if device == "cpu" else pytest.warns(xp.HostCopyWarning, match=match)
 
 
 def grid(device, *shape, dtype=np.int64):

@@ -2,7 +2,6 @@
 
 import copy
 import operator
-import pickle
 from unittest import mock
 
 import numpy as np
@@ -97,8 +96,6 @@ def test_copies_are_independent(device):
     for duplicate in (copy.copy(x), copy.deepcopy([x])[0], xp.to_numpy(x)):
         duplicate[0] = 9
     assert_same(x, host)
-    with pytest.raises(TypeError, match="to_numpy"):
-        pickle.dumps(x)
 
 
 def test_numpy_shares_a_cpu_array():

@@ -16,7 +16,13 @@ TAKING_AN_AXIS = [
     if inspect.isfunction(function := getattr(namespace, name))
     and "axis" in inspect.signature(function).parameters
 ]
-OTHER_ARGUMENTS = {"take": [[0]], "take_along_axis": [[[0]]], "repeat": [2], "roll": [1]}
+OTHER_ARGUMENTS = {
+    "put_along_axis": [[[0]], 1],
+    "take": [[0]],
+    "take_along_axis": [[[0]]],
+    "repeat": [2],
+    "roll": [1],
+}
 
 
 @pytest.mark.parametrize("function", TAKING_AN_AXIS)

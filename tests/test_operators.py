@@ -77,12 +77,6 @@ def test_other_objects_get_their_turn(device):
         x - "1"
 
 
-def test_numpy_ufuncs_refuse_rather_than_compute_on_the_host(device):
-    x, host = grid(device, 3)
-    with pytest.raises(TypeError, match="ufunc"):
-        host += x
-
-
 def test_operands_on_different_devices(gpu):
     here, there = xp.ones(2, device="cpu"), xp.ones(2, device=gpu)
     with pytest.raises(ValueError, match="cpu and cuda:0"):

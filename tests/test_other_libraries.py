@@ -47,11 +47,30 @@ def test_cuda_array_interface(cupy):
     assert theirs.get().tolist() == [9, 1, 2]
 
 
+def test_cupy_takes_an_array_through_the_cuda_array_interface(cupy, gpu):
+    x, host = grid(gpu, 3, 4)
+    x += 1
+    earlier, theirs = x * 2, cupy.asarray(x[::-1, 1::2])
+    theirs[0, 0] = -1
+    later = x * 2
+    x += 10
+    theirs[0, 1] = -2
+    host += 1
+    assert_same(earlier, host * 2)
+    host[2, 1] = -1
+    assert_same(later, host * 2)
+    assert theirs.get().tolist() == [[9, -2], [16, 18], [12, 14]]
+    assert xp.broadcast_to(x, (2, 3, 4)).__cuda_array_interface__["data"][1]
+    assert cupy.asarray(x[:0]).shape == (0, 4)
+    assert not hasattr(x.astype(xp.bfloat16), "__cuda_array_interface__")
+
+
 def test_cupys_current_stream_is_left_alone(cupy, gpu):
     x, host = grid(gpu, 20_000_000)
     with cupy.cuda.Stream(non_blocking=True) as stream:
         for _ in range(50):
             x = x + 1
+            xp.evaluate(x)
         assert cupy.cuda.get_current_stream() == stream
         doubled = cupy.from_dlpack(x) * 2
         back = xp.asarray(doubled) + 1
@@ -65,6 +84,7 @@ def test_library_routines_keep_to_our_stream(cupy, gpu):
         for job in (lambda y: y @ y, xp.sort, xp.fft.fft, xp.linalg.svdvals, xp.sum, xp.concat):
             for _ in range(50):  # The device is still at this when the job starts.
                 x += 1
+                xp.evaluate(x)
             host += 50
             results.append((job, job(x[:9, :9] * 1), host[:9, :9].copy()))
     for job, got, given in results:

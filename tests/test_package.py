@@ -20,7 +20,9 @@ def test_imports_point_down():
     for level, layer in enumerate(LAYERS):
         for path in (ROOT / "gparray" / layer).rglob("*.py"):
             for module in imports(path):
-                assert module[0] != "gparray" or module[1] in LAYERS[level:], path
+                # NumPy's methods and protocols are a layer over the public names.
+                allowed = [[each] for each in LAYERS[level:]] + [[]] * (layer == "_api")
+                assert module[0] != "gparray" or module[1:2] in allowed, path
                 assert module[0] != "cupy" or path.parent.name == "cuda", path
 
 

@@ -78,7 +78,7 @@ def test_name_and_signature(ours, theirs, name):
 def test_the_names_cover_the_standard():
     assert strict.__array_api_version__ == xp.__array_api_version__
     assert (len(LINALG_NAMES), len(strict.fft.__all__)) == (25, 14)
-    assert set(xp.linalg.__all__) == {*LINALG_NAMES, "LinAlgError"}
+    assert set(xp.linalg.__all__) == {*LINALG_NAMES, "LinAlgError", "lstsq"}
     assert set(xp.fft.__all__) == set(strict.fft.__all__)
 
 
@@ -93,3 +93,23 @@ def test_array_api_compat(device):
     assert_same(moved, [[1.0] * 3] * 2)
     with pytest.raises(TypeError):
         compat.array_namespace(x, strict.asarray(1))
+
+
+@pytest.mark.parametrize("module", [xp, xp.linalg, xp.fft, xp.special], ids=lambda m: m.__name__)
+def test_every_function_has_a_signature_and_a_docstring(module):
+    members = [getattr(module, name) for name in module.__all__]
+    functions = [each for each in members if callable(each) and not isinstance(each, type)]
+    assert functions
+    for function in functions:
+        assert inspect.signature(function).return_annotation is not inspect.Signature.empty
+        assert function.__doc__
+
+
+def test_asking_whether_an_array_is_lazy_leaves_it_pending(device):
+    x = xp.asarray([[1.0] * 50] * 40, device=device)
+    for pending in (xp.exp(x), xp.exp(x).T, xp.exp(x)[:, :7], xp.exp(x + 1) - xp.mean(x, axis=0)):
+        with xp.profile() as profile:
+            for _ in range(20):
+                assert not compat.is_lazy_array(pending)
+                iter(pending)
+        assert max(kernel.bytes_written for kernel in profile.kernels) < x.nbytes // 10

@@ -2,30 +2,29 @@
 
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any
 
+import numpy as np
 from numpy.typing import DTypeLike
 
+from gparray._api.methods import NdarrayMethods
 from gparray._backends.registry import get_backend
 from gparray._core.device import Device, DeviceLike
-from gparray._core.dtypes import INTEGRAL, DType, HostArray
-from gparray._engine.strided import Strided
+from gparray._core.dtypes import INTEGRAL, DType, HostArray, to_dtype
 from gparray._ops import elementwise as ops
-from gparray._ops.views import PERMUTE
+from gparray._ops.views import PERMUTE, REINTERPRET
 
 _API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
 
-class Array(Strided):
+class Array(NdarrayMethods):
     """A strided view of memory on one device. Make one with ``asarray``, ``zeros`` and the like."""
 
     __slots__ = ()
     __module__ = "gparray"
     __hash__ = None  # type: ignore[assignment]
-    # NumPy's operators defer to ours, and its ufuncs refuse rather than compute on the host.
-    __array_ufunc__ = None
 
     def __init__(self, *arguments: object, **keywords: object) -> None:
         raise TypeError("Array cannot be called; use asarray, zeros or another creation function")
@@ -65,6 +64,10 @@ class Array(Strided):
         """A view with the last two axes swapped."""
         return manipulation.matrix_transpose(self)
 
+    def view(self, dtype: DTypeLike | None = None) -> "Array":
+        """The same memory as another dtype. A change of size changes the last axis."""
+        return dispatch.apply(REINTERPRET, self, self._dtype if dtype is None else to_dtype(dtype))
+
     def to_device(self, device: DeviceLike, /, *, stream: int | None = None) -> "Array":
         """The array on a device: itself if it is there already, or else a copy.
 
@@ -84,6 +87,18 @@ class Array(Strided):
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> HostArray:
         return host_copies.array_protocol(self, dtype, copy)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
+        return numpy_ufuncs.run(ufunc, method, inputs, keywords)
+
+    def __array_function__(
+        self, function: Any, types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
+        return numpy_functions.run(self, function, types, args, kwargs)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return cuda_interface.describe(self)
 
     def __dlpack__(
         self,
@@ -112,6 +127,10 @@ class Array(Strided):
 
     def __iter__(self) -> Iterator["Array"]:
         return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self, value: Any) -> bool:
+        is_equal = self.__eq__(value)
+        return is_equal is not NotImplemented and bool(is_equal.any())
 
     def __bool__(self) -> bool:
         return bool(host_copies.to_number(self, bool))
@@ -149,8 +168,8 @@ class Array(Strided):
     def __deepcopy__(self, memo: dict[int, object]) -> "Array":
         return self.__copy__()
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("gparray arrays cannot be pickled yet; pickle to_numpy(x) instead")
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickling.reduce(self)
 
     def __add__(self, other: Any, /) -> "Array":
         return operators.binary(ops.ADD, self, other)
@@ -205,6 +224,12 @@ class Array(Strided):
 
     def __imod__(self, other: Any, /) -> "Array":
         return operators.in_place(ops.REMAINDER, self, other)
+
+    def __divmod__(self, other: Any, /) -> tuple["Array", "Array"]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any, /) -> tuple["Array", "Array"]:
+        return other // self, other % self
 
     def __pow__(self, other: Any, /) -> "Array":
         return operators.binary(ops.POW, self, other)
@@ -303,11 +328,15 @@ class Array(Strided):
 # These modules import Array, so they come after it.
 from gparray._api import (  # noqa: E402
     conversion,
+    cuda_interface,
     dispatch,
     dlpack,
     host_copies,
     indexing,
     manipulation,
+    numpy_functions,
+    numpy_ufuncs,
     operators,
+    pickling,
     printing,
 )

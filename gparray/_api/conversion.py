@@ -9,7 +9,7 @@ from gparray._api import dispatch, dlpack, host_data, nested
 from gparray._api.array import Array
 from gparray._backends.base import Backend
 from gparray._backends.registry import HOST, default_backend
-from gparray._core.casting import as_scalar
+from gparray._core.casting import SCALAR_DTYPES, as_scalar, cast_scalar
 from gparray._core.dtypes import DType, HostArray
 from gparray._engine.transfer import lend_to_numpy
 from gparray._ops.elementwise import CAST_TO, COPY
@@ -58,10 +58,24 @@ def convert(
     copy: bool | None = None,
 ) -> Array:
     """``asarray``, once its keywords are parsed."""
+    if type(obj) is Array:
+        return deliver(obj, dtype, backend, copy)
+    if copy is not False and (number := _as_number(obj, dtype)) is not None:
+        # As an argument of the kernel that reads it, a number needs no upload.
+        result = Array._empty(backend or default_backend(), (), number.dtype)
+        dispatch.write(result, COPY, number)
+        return result
     source = _open(obj, dtype, backend, may_copy=copy is not False)
     if source.is_host_data:
         backend = backend or default_backend()
     return deliver(source.array, dtype, backend, None if source.is_copy else copy)
+
+
+def _as_number(obj: object, dtype: DType | None) -> np.generic | None:
+    """None for all but the usual numbers. Lists have the rules for the rest."""
+    if type(obj) in (bool, float) or (type(obj) is int and abs(obj) <= 2**53):
+        return cast_scalar(obj, SCALAR_DTYPES[type(obj)] if dtype is None else dtype)
+    return None
 
 
 def deliver(x: Array, dtype: DType | None, backend: Backend | None, copy: bool | None) -> Array:

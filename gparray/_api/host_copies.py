@@ -32,6 +32,13 @@ def warn_of_copy(message: str) -> None:
     warnings.warn(message, HostCopyWarning, stacklevel=level)
 
 
+def snapshot(x: Array) -> HostArray:
+    """A read-only copy, so that a write which was meant for the array fails."""
+    data = copy_to_numpy(x)
+    data.flags.writeable = False
+    return data
+
+
 def array_protocol(x: Array, dtype: DTypeLike | None, copy: bool | None) -> HostArray:
     if x._storage.backend is HOST:
         if copy:

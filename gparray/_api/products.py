@@ -80,7 +80,7 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
         batch = broadcast_shapes("matmul", [a.shape[:-2], b.shape[:-2]])
     except ValueError:
         raise ValueError(
-            f"matmul: the stacks of shapes {a.shape} and {b.shape} cannot be broadcast together"
+            f"matmul: the stacks of shapes {a.shape} and {b.shape} could not be broadcast together"
         ) from None
     product = _multiply_stacks(a if a.ndim > 1 else a[None], b if b.ndim > 1 else b[:, None], batch)
     if min(a.ndim, b.ndim) > 1:

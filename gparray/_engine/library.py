@@ -36,5 +36,5 @@ def _bytes_in(arrays: Sequence[Strided]) -> int:
 
 def _result_bytes(x: Strided) -> int:
     """Roughly the most that this operand can lead to: a matrix may give a square one."""
-    side = max(x._shape[-2:]) ** min(len(x._shape), 2)
+    side = max(x._shape[-2:], default=1) ** min(len(x._shape), 2)
     return int(math.prod(x._shape[:-2]) * side * x._dtype.itemsize)

@@ -26,6 +26,7 @@ class Value:
         "__weakref__",
         "buffer",
         "holder",
+        "last_element",
         "nbytes",
         "operands",
         "origin",
@@ -40,6 +41,7 @@ class Value:
     operands: Sequence[tuple["Value", int]]
     scalars: Sequence[bytes]
     serial: int
+    last_element: int | None  # Set with ``uses``: the offset, if the last use read one element.
     weight: int  # At least that of all the pending values that it reaches.
     origin: tuple[int, Recipe]  # The serial and the recipe with which those begin.
 

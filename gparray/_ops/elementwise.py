@@ -37,7 +37,7 @@ class Elementwise:
 BY_NAME: dict[str, Elementwise] = {}
 
 
-def _define(
+def define(
     name: str,
     arity: int,
     rule: rules.Rule,
@@ -66,7 +66,7 @@ def _elementary(
     rule: rules.Rule = rules.FLOATING,
     code_size: int = 30,
 ) -> Elementwise:
-    return _define(
+    return define(
         name,
         arity,
         rule,
@@ -82,17 +82,17 @@ def _indirect(
     name: str, arity: int, numpy: BlockFunction, *, result_from: int, code_size: int
 ) -> Elementwise:
     rule = rules.as_given(result_from)
-    return _define(name, arity, rule, numpy, header="indirect", widens=False, code_size=code_size)
+    return define(name, arity, rule, numpy, header="indirect", widens=False, code_size=code_size)
 
 
 _COMPLEX = "complex_elementary"
 
 # Moving values
-ASTYPE = _define("astype", 1, rules.ANY, cast_into, header="cast", widens=False)
+ASTYPE = define("astype", 1, rules.ANY, cast_into, header="cast", widens=False)
 CAST_TO = {dtype: replace(ASTYPE, rule=rules.casting_to(dtype)) for dtype in dtypes.ALL_DTYPES}
-COPY = _define("copy", 1, rules.ANY, numpy_real.copy, header="cast", widens=False)
-POSITIVE = _define("positive", 1, rules.NUMERIC, numpy_real.copy, header="cast", widens=False)
-WHERE = _define("where", 3, rules.selection, numpy_real.where, header="cast", widens=False)
+COPY = define("copy", 1, rules.ANY, numpy_real.copy, header="cast", widens=False)
+POSITIVE = define("positive", 1, rules.NUMERIC, numpy_real.copy, header="cast", widens=False)
+WHERE = define("where", 3, rules.selection, numpy_real.where, header="cast", widens=False)
 
 
 def copy_or_cast(source: dtypes.DType, target: dtypes.DType) -> Elementwise:
@@ -100,8 +100,8 @@ def copy_or_cast(source: dtypes.DType, target: dtypes.DType) -> Elementwise:
 
 
 # Creation
-RAMP = _define("ramp", 3, rules.ANY, numpy_real.ramp)
-KEEP_LOWER = _define("keep_lower", 3, rules.as_given(2), numpy_real.keep_lower, widens=False)
+RAMP = define("ramp", 3, rules.ANY, numpy_real.ramp)
+KEEP_LOWER = define("keep_lower", 3, rules.as_given(2), numpy_real.keep_lower, widens=False)
 
 # Tables, which come first among the operands
 LOCATE = _indirect("locate", 4, numpy_indirect.locate, result_from=2, code_size=8)
@@ -115,7 +115,7 @@ SEARCH_LEFT, SEARCH_RIGHT = (
 )
 
 # Parts of means, norms, sorts and decompositions
-DIVIDE_PARTS = _define(
+DIVIDE_PARTS = define(
     "divide_parts",
     2,
     rules.scaling,
@@ -123,48 +123,48 @@ DIVIDE_PARTS = _define(
     numpy_complex.by_parts(np.divide),
     code_size=20,
 )
-SQUARED_MAGNITUDE = _define(
+SQUARED_MAGNITUDE = define(
     "squared_magnitude", 1, rules.FLOATING_MAGNITUDE, numpy_reductions.squared_magnitude
 )
-SORT_KEY = _define("sort_key", 1, rules.REAL_FLOATING, numpy_real.sort_key)
-BINADE = _define("binade", 1, rules.FLOATING_MAGNITUDE, numpy_real.binade)
+SORT_KEY = define("sort_key", 1, rules.REAL_FLOATING, numpy_real.sort_key)
+BINADE = define("binade", 1, rules.FLOATING_MAGNITUDE, numpy_real.binade)
 
 # Signs
-ABS = _define("abs", 1, rules.MAGNITUDE, np.absolute, complex_header=_COMPLEX, widens=False)
-NEGATIVE = _define("negative", 1, rules.NUMERIC, np.negative, widens=False)
-SIGN = _define("sign", 1, rules.NUMERIC, np.sign, numpy_complex.sign, complex_header=_COMPLEX)
-SIGNBIT = _define(
+ABS = define("abs", 1, rules.MAGNITUDE, np.absolute, complex_header=_COMPLEX, widens=False)
+NEGATIVE = define("negative", 1, rules.NUMERIC, np.negative, widens=False)
+SIGN = define("sign", 1, rules.NUMERIC, np.sign, numpy_complex.sign, complex_header=_COMPLEX)
+SIGNBIT = define(
     "signbit", 1, rules.REAL_PREDICATE, np.signbit, exact=numpy_real.is_negative, widens=False
 )
-COPYSIGN = _define("copysign", 2, rules.REAL_FLOATING, np.copysign, widens=False)
-CONJ = _define("conj", 1, rules.ANY, numpy_real.copy, np.conjugate, widens=False)
+COPYSIGN = define("copysign", 2, rules.REAL_FLOATING, np.copysign, widens=False)
+CONJ = define("conj", 1, rules.ANY, numpy_real.copy, np.conjugate, widens=False)
 
 # Arithmetic
-ADD = _define("add", 2, rules.ANY, np.add)
-SUBTRACT = _define("subtract", 2, rules.NUMERIC, np.subtract)
-MULTIPLY = _define("multiply", 2, rules.ANY, np.multiply)
-DIVIDE = _define("divide", 2, rules.DIVISION, np.divide, code_size=20)
-FLOOR_DIVIDE = _define(
+ADD = define("add", 2, rules.ANY, np.add)
+SUBTRACT = define("subtract", 2, rules.NUMERIC, np.subtract)
+MULTIPLY = define("multiply", 2, rules.ANY, np.multiply)
+DIVIDE = define("divide", 2, rules.DIVISION, np.divide, code_size=20)
+FLOOR_DIVIDE = define(
     "floor_divide", 2, rules.FLOOR_DIVISION, numpy_real.floor_divide, code_size=60
 )
-REMAINDER = _define("remainder", 2, rules.FLOOR_DIVISION, np.remainder, code_size=60)
-SQUARE = _define("square", 1, rules.POWER, np.square)
-RECIPROCAL = _define(
+REMAINDER = define("remainder", 2, rules.FLOOR_DIVISION, np.remainder, code_size=60)
+SQUARE = define("square", 1, rules.POWER, np.square)
+RECIPROCAL = define(
     "reciprocal", 1, rules.RECIPROCAL, np.reciprocal, numpy_complex.reciprocal, code_size=20
 )
-NEXTAFTER = _define(
+NEXTAFTER = define(
     "nextafter", 2, rules.REAL_FLOATING, numpy_real.nextafter, widens=False, code_size=60
 )
 
 # Rounding
-FLOOR = _define("floor", 1, rules.ORDERED, np.floor, exact=numpy_real.copy)
-CEIL = _define("ceil", 1, rules.ORDERED, np.ceil, exact=numpy_real.copy)
-TRUNC = _define("trunc", 1, rules.ORDERED, np.trunc, exact=numpy_real.copy)
-ROUND = _define(
+FLOOR = define("floor", 1, rules.ORDERED, np.floor, exact=numpy_real.copy)
+CEIL = define("ceil", 1, rules.ORDERED, np.ceil, exact=numpy_real.copy)
+TRUNC = define("trunc", 1, rules.ORDERED, np.trunc, exact=numpy_real.copy)
+ROUND = define(
     "round", 1, rules.ANY, np.rint, numpy_complex.by_parts(np.rint), exact=numpy_real.copy
 )
 ROUND_TO_FRACTION, ROUND_TO_MULTIPLE = (
-    _define(
+    define(
         function.__name__,
         2,
         rules.as_given(0),
@@ -176,32 +176,30 @@ ROUND_TO_FRACTION, ROUND_TO_MULTIPLE = (
 )
 
 # Comparison
-EQUAL = _define("equal", 2, rules.EQUALITY, np.equal)
-NOT_EQUAL = _define("not_equal", 2, rules.EQUALITY, np.not_equal)
-LESS = _define("less", 2, rules.ORDERING, np.less)
-LESS_EQUAL = _define("less_equal", 2, rules.ORDERING, np.less_equal)
-GREATER = _define("greater", 2, rules.ORDERING, np.greater)
-GREATER_EQUAL = _define("greater_equal", 2, rules.ORDERING, np.greater_equal)
-MAXIMUM = _define("maximum", 2, rules.ORDERED, numpy_real.maximum)
-MINIMUM = _define("minimum", 2, rules.ORDERED, numpy_real.minimum)
-CLIP = _define("clip", 3, rules.clipping, numpy_real.clip)
-ISNAN = _define("isnan", 1, rules.PREDICATE, np.isnan, widens=False)
-ISINF = _define("isinf", 1, rules.PREDICATE, np.isinf, widens=False)
-ISFINITE = _define("isfinite", 1, rules.PREDICATE, np.isfinite, widens=False)
+EQUAL = define("equal", 2, rules.EQUALITY, np.equal)
+NOT_EQUAL = define("not_equal", 2, rules.EQUALITY, np.not_equal)
+LESS = define("less", 2, rules.ORDERING, np.less)
+LESS_EQUAL = define("less_equal", 2, rules.ORDERING, np.less_equal)
+GREATER = define("greater", 2, rules.ORDERING, np.greater)
+GREATER_EQUAL = define("greater_equal", 2, rules.ORDERING, np.greater_equal)
+MAXIMUM = define("maximum", 2, rules.ORDERED, numpy_real.maximum)
+MINIMUM = define("minimum", 2, rules.ORDERED, numpy_real.minimum)
+CLIP = define("clip", 3, rules.clipping, numpy_real.clip)
+ISNAN = define("isnan", 1, rules.PREDICATE, np.isnan, widens=False)
+ISINF = define("isinf", 1, rules.PREDICATE, np.isinf, widens=False)
+ISFINITE = define("isfinite", 1, rules.PREDICATE, np.isfinite, widens=False)
 
 # Bits and logic
-BITWISE_AND = _define("bitwise_and", 2, rules.BITWISE, np.bitwise_and)
-BITWISE_OR = _define("bitwise_or", 2, rules.BITWISE, np.bitwise_or)
-BITWISE_XOR = _define("bitwise_xor", 2, rules.BITWISE, np.bitwise_xor)
-BITWISE_INVERT = _define("bitwise_invert", 1, rules.BITWISE, np.invert)
-BITWISE_LEFT_SHIFT = _define("bitwise_left_shift", 2, rules.SHIFT, np.left_shift)
-BITWISE_RIGHT_SHIFT = _define("bitwise_right_shift", 2, rules.SHIFT, np.right_shift)
-LOGICAL_AND = _define("logical_and", 2, rules.LOGICAL, np.logical_and)
-LOGICAL_OR = _define("logical_or", 2, rules.LOGICAL, np.logical_or)
-LOGICAL_XOR = _define("logical_xor", 2, rules.LOGICAL, np.logical_xor)
-LOGICAL_NOT = _define(
-    "logical_not", 1, rules.PREDICATE, np.logical_not, header="cast", widens=False
-)
+BITWISE_AND = define("bitwise_and", 2, rules.BITWISE, np.bitwise_and)
+BITWISE_OR = define("bitwise_or", 2, rules.BITWISE, np.bitwise_or)
+BITWISE_XOR = define("bitwise_xor", 2, rules.BITWISE, np.bitwise_xor)
+BITWISE_INVERT = define("bitwise_invert", 1, rules.BITWISE, np.invert)
+BITWISE_LEFT_SHIFT = define("bitwise_left_shift", 2, rules.SHIFT, np.left_shift)
+BITWISE_RIGHT_SHIFT = define("bitwise_right_shift", 2, rules.SHIFT, np.right_shift)
+LOGICAL_AND = define("logical_and", 2, rules.LOGICAL, np.logical_and)
+LOGICAL_OR = define("logical_or", 2, rules.LOGICAL, np.logical_or)
+LOGICAL_XOR = define("logical_xor", 2, rules.LOGICAL, np.logical_xor)
+LOGICAL_NOT = define("logical_not", 1, rules.PREDICATE, np.logical_not, header="cast", widens=False)
 
 # Powers and logarithms
 POW = _elementary(

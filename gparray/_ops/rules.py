@@ -134,3 +134,26 @@ def casting_to(dtype: DType) -> Rule:
         return Signature((dtype if isinstance(types[0], type) else source,), dtype)
 
     return rule
+
+
+def _as_in_scipy(floating: Promoting) -> Rule:
+    """Integers and bools become the first of float32 and float64 that holds all their values."""
+
+    def rule(name: str, types: Sequence[OperandType]) -> Signature:
+        is_float_missing = common_dtype(types) in dtypes.FLOATING and not any(
+            each in dtypes.FLOATING for each in types
+        )
+
+        def lifted(each: OperandType) -> OperandType:
+            if isinstance(each, type) or each not in dtypes.EXACT:
+                return int if each is bool else each
+            is_short = each.itemsize <= 2 and not is_float_missing
+            return dtypes.FLOAT32 if is_short else dtypes.FLOAT64
+
+        return floating(name, list(map(lifted, types)))
+
+    return rule
+
+
+SPECIAL = _as_in_scipy(FLOATING)
+REAL_SPECIAL = _as_in_scipy(REAL_FLOATING)

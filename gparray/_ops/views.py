@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from gparray._core.dtypes import component_dtype
+from gparray._core.dtypes import DType, component_dtype
 from gparray._core.shapes import Shape
 from gparray._core.strides import Layout, Strides, broadcast_strides
 
@@ -79,11 +79,29 @@ def _diagonal(layout: Layout, offset: int) -> Layout:
     return Layout((*batch, length), (*batch_strides, down + across), start, layout.dtype)
 
 
+def _reinterpret(layout: Layout, dtype: DType) -> Layout:
+    shape, strides, offset, old = layout
+    if dtype.itemsize != old.itemsize:
+        is_dense = bool(shape) and (strides[-1] == old.itemsize or shape[-1] == 1 or 0 in shape)
+        if not is_dense or shape[-1] * old.itemsize % dtype.itemsize:
+            raise ValueError(
+                f"view: {old} of shape {shape} can become {dtype} only if its last axis is "
+                f"contiguous, and its bytes are a multiple of {dtype.itemsize}"
+            )
+        shape = (*shape[:-1], shape[-1] * old.itemsize // dtype.itemsize)
+        strides = (*strides[:-1], dtype.itemsize)
+    strides = tuple(dtype.itemsize if n == 1 else stride for n, stride in zip(shape, strides))
+    if 0 not in shape and (offset % dtype.alignment or any(s % dtype.itemsize for s in strides)):
+        raise ValueError(f"view: these elements are not aligned for {dtype}; copy them first")
+    return Layout(shape, strides, offset, dtype)
+
+
 SELECT = View("select", _select)
 PERMUTE = View("permute_dims", _permute)
 RESHAPE = View("reshape", _reshape)
 BROADCAST = View("broadcast_to", _broadcast, read_only="it is a broadcast view")
 COMPONENT = View("component", _component)
+REINTERPRET = View("view", _reinterpret)
 DIAGONAL = View("diagonal", _diagonal)
 TO_DEVICE = Transfer("to_device")
 CONCAT, STACK, DIFF_ENDS = map(Join, ("concat", "stack", "diff"))

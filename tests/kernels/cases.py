@@ -39,6 +39,9 @@ def _ulps(operation, dtype):
         inexact = {ops.ABS, ops.SIGN, ops.MULTIPLY, ops.SQUARE, ops.DIVIDE, ops.RECIPROCAL}
         is_inexact = operation in inexact or operation.header == "elementary"
         return (256 if operation is ops.POW else 8) if is_inexact else 0
+    if operation.header in ("special", "beta"):
+        # SciPy loses digits in the far tails. test_special_accuracy.py has the tight bounds.
+        return {dtypes.FLOAT64: 2**14, dtypes.FLOAT32: 16}.get(dtype, 1)
     if operation.header != "elementary" or operation is ops.SQRT or dtype in dtypes.EXACT:
         return 0
     return 1 if dtype in dtypes.NARROW else 6
@@ -49,6 +52,10 @@ def _operands(operation, operand_dtypes):
     dtype = operand_dtypes[0]
     if operation is ops.POW and dtype in dtypes.SIGNED:
         operands[1] = operands[1] & dtypes.INTEGER_RANGES[dtype][1]
+    if operation.header == "beta":
+        # SciPy's values for extreme parameters are wrong, or change between its releases.
+        sizes = np.abs([each.astype(np.float64) for each in operands])
+        operands = [each[~((sizes < 0.2) | (sizes > 200)).any(axis=0)] for each in operands]
     if operation is ops.LOGADDEXP:
         # Where the result is near zero it cancels, and no relative bound holds.
         larger = np.maximum(*(each.astype(np.float64) for each in operands))
@@ -75,7 +82,8 @@ def _operation_cases():
             is_native = operation not in _INTERNAL and operation.rule("", given).inputs == given
         except TypeError:
             continue
-        if is_native:
+        # The iterative functions compute in double whatever the dtype, and are slow to compile.
+        if is_native and not (operation.header == "beta" and dtype in dtypes.NARROW):
             call = partial(_operate, operation, given)
             yield Case(f"{operation.name}-{dtype}", call, _ulps(operation, dtype))
     for operation in (ops.EQUAL, ops.LESS, ops.LESS_EQUAL):

@@ -24,6 +24,7 @@ _FLAGS.append("-fsanitize-undefined-trap-on-error")
 _FLAGS.append("-fvisibility=hidden")
 
 BLOCKS_PRELUDE = Path(__file__).with_name("host_blocks.hpp").read_text()
+_MATHS_PRELUDE = Path(__file__).with_name("host_maths.hpp").read_text()
 _ELEMENTWISE = "for (long long i = 0; i < threads; ++i) run(a, i);"
 _TILED = f"""
   for (unsigned block = 0; block < threads / {limits.BLOCK_THREADS}; ++block) {{
@@ -64,6 +65,7 @@ void entry{number}(const char* bytes, const long long* sizes) {{
 
 def _build(path, headers, members):
     code = BLOCKS_PRELUDE if "sweep" in headers else ""
+    code += _MATHS_PRELUDE if {"special", "beta"} & set(headers) else ""
     code += paste_headers(headers) + "".join(_entry(n, *member) for n, member in enumerate(members))
     library = compile_library(code, path)
     return {launch.variant: library[f"entry{n}"] for n, (launch, _) in enumerate(members)}
@@ -86,8 +88,8 @@ def build(runs, folder):
     return {variant: entry for job in jobs for variant, entry in job.result().items()}
 
 
-def replay(run, entries, ulps=0):
-    """Whole buffers are compared, so a write outside a view shows too."""
+def execute(run, entries):
+    """Leaves the results in the run's memories."""
     launch, addresses = run.launch, run.addresses()
     if isinstance(launch, SweepLaunch):
         scratch = np.full(launch.scratch_bytes + 64, 0xA5, np.uint8)
@@ -99,7 +101,11 @@ def replay(run, entries, ulps=0):
     entries[launch.variant](arguments, (ctypes.c_longlong * len(sizes))(*sizes))
     assert (scratch[-64:] == 0xA5).all()
 
-    program = launch.variant.program
+
+def replay(run, entries, ulps=0):
+    """Whole buffers are compared, so a write outside a view shows too."""
+    execute(run, entries)
+    program = run.launch.variant.program
     values = [*program.inputs_of_kind("array", "table"), *program.outputs]
     for value, memory, expected in zip(values, run.memories, run.expected):
         if value not in program.inputs_of_kind("array"):

@@ -14,6 +14,7 @@ from gparray._core import dtypes
 from gparray._core.dtypes import DType, to_dtype
 from gparray._core.strides import Layout
 from gparray._ops import library as ops
+from gparray._ops.special import SpecialRoutine
 
 
 def call(
@@ -27,11 +28,23 @@ def call(
     ]
     # By default CuPy ignores cuSOLVER's status, and returns garbage for a singular matrix.
     with cupyx.errstate(linalg="raise"):
-        results = _FUNCTIONS[routine](*views, *options)
+        results = _function(routine)(*views, *options)
     return [
         (Layout(each.shape, each.strides, each.data.ptr, to_dtype(each.dtype)), each)
         for each in (results if isinstance(results, tuple) else [results])
     ]
+
+
+def _function(routine: ops.Library) -> Callable[..., Any]:
+    if isinstance(routine, SpecialRoutine):
+        return partial(_special, routine.name)
+    return _FUNCTIONS[routine]
+
+
+def _special(name: str, *arrays: Any) -> Any:
+    from cupyx.scipy import special  # This is slow, and imports SciPy where it is installed.
+
+    return getattr(special, name)(*arrays)
 
 
 def can_multiply(dtype: DType, batch: int, rows: int, inner: int, columns: int) -> bool:

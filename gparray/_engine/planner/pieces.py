@@ -17,8 +17,9 @@ class Pieces:
         self._costs = Costs(nodes, arguments)
         # A piece is the work of one node, with the calls that it takes in.
         self.work: dict[Node, Work] = {}
-        # What each wanted node that stays pending adds to its count of uses.
-        self.uses: dict[Node, int] = {}
+        # What each wanted node that stays pending adds to its count of uses, and the offset if
+        # just one element is read. Reading that element again gives no reason to store the rest.
+        self.uses: dict[Node, tuple[int, int | None]] = {}
         for node in reversed(nodes):
             if (recipe := node.recipe) and not self._take_in(node, recipe):
                 place, swept = own_place(node, recipe), recipe.swept if recipe.reduction else None
@@ -49,7 +50,8 @@ class Pieces:
             grown[owner] = work
         self.work.update(grown)
         if node.is_wanted:
-            self.uses[node] = 1 if is_small_part else limits.WORN
+            element = reads[0][1].offset if is_small_part and count == 1 else None
+            self.uses[node] = 1 if is_small_part else limits.WORN, element
         return True
 
     def _prefers_memory(

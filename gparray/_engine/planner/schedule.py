@@ -47,7 +47,7 @@ class Task:
 @dataclass(frozen=True, slots=True)
 class Schedule:
     tasks: list[Task]
-    uses: list[tuple[int, int]]  # What to add to the uses of values that stay pending.
+    uses: list[tuple[int, int, int | None]]  # As in Pieces, for values that stay pending.
     allocated_bytes: int
     temporary_bytes: int  # Of those, for values that nothing holds.
     peak_bytes: int  # The most by which the memory in use grows.
@@ -111,7 +111,7 @@ class _Scheduler:
             tasks.append(task)
         return Schedule(
             tasks,
-            [(node.number, count) for node, count in self._pieces.uses.items()],
+            [(node.number, *use) for node, use in self._pieces.uses.items()],
             sum(node.nbytes for node in made),
             sum(node.nbytes for node in made if not node.is_wanted),
             peak,

@@ -1,0 +1,28 @@
+"""Exports through ``__cuda_array_interface__``. Nothing tells us when such a consumer lets go."""
+
+from typing import Any
+
+from gparray._api.array import Array
+from gparray._backends.registry import HOST
+from gparray._core.dlpack_abi import LEGACY_STREAM
+from gparray._engine.graph import graphs
+
+
+def describe(x: Array) -> dict[str, Any]:
+    storage = x._storage
+    # Consumers ask with hasattr, and then try other ways.
+    if storage.backend is HOST:
+        raise AttributeError("an array on the cpu device has no __cuda_array_interface__")
+    if x.dtype.isbuiltin != 1:
+        raise AttributeError(f"__cuda_array_interface__ cannot describe {x.dtype}; use DLPack")
+    with graphs[storage.backend].lock:
+        storage.for_writing()
+        storage.share_for_good()
+    return {
+        "version": 3,
+        "shape": x.shape,
+        "strides": x.strides,
+        "typestr": x.dtype.str,
+        "data": (x._address if x.size else 0, bool(x._read_only)),
+        "stream": LEGACY_STREAM,
+    }

@@ -1,0 +1,1 @@
+"""NumPy's functions that the standard lacks, as layers over the standard's."""

@@ -1,0 +1,58 @@
+"""Moving elements about."""
+
+from gparray._api.array import Array
+from gparray._api.conversion import ArrayLike, as_array
+from gparray._api.creation import zeros
+from gparray._api.keys import to_indices
+from gparray._api.manipulation import permute_dims, reshape
+from gparray._api.norms import diagonal
+from gparray._api.ranges import arange
+from gparray._core.dtypes import INTEGRAL
+from gparray._core.shapes import to_axis, to_int, with_extent
+from gparray._engine.execute import check_writable
+
+
+def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array:
+    """A view with two axes swapped."""
+    array = as_array(a)
+    first, second = (to_axis("swapaxes", axis, array.ndim) for axis in (axis1, axis2))
+    axes = list(range(array.ndim))
+    axes[first], axes[second] = second, first
+    return permute_dims(array, axes)
+
+
+def diag(v: ArrayLike, k: int = 0) -> Array:
+    """A view of a matrix's diagonal ``k``, or a matrix with a vector on that diagonal."""
+    array, offset = as_array(v), to_int("diag", "k", k)
+    if array.ndim == 2:
+        return diagonal(array, offset=offset)
+    if array.ndim != 1:
+        raise ValueError(f"diag needs a vector or a matrix, not shape {array.shape}")
+    side = array.size + abs(offset)
+    matrix = zeros((side, side), dtype=array.dtype, device=array.device)
+    diagonal(matrix, offset=offset)[...] = array
+    return matrix
+
+
+def put_along_axis(arr: Array, indices: ArrayLike, values: ArrayLike, axis: int | None) -> None:
+    """Writes the values where ``take_along_axis`` would read. The last of repeated indices wins."""
+    caller = "put_along_axis"
+    if not isinstance(arr, Array):
+        raise TypeError(f"{caller} writes into a gparray array, not a {type(arr).__name__}")
+    check_writable(arr)
+    chosen = to_indices(caller, arr, indices, INTEGRAL)
+    if axis is None:
+        flat = reshape(arr, arr.size)
+        put_along_axis(flat, chosen, values, 0)
+        if flat._storage is not arr._storage:
+            arr[...] = reshape(flat, arr.shape)
+        return
+    axis = to_axis(caller, axis, arr.ndim)
+    if chosen.ndim != arr.ndim:
+        raise ValueError(f"{caller}: indices of shape {chosen.shape} do not fit shape {arr.shape}")
+    key = [
+        reshape(arange(extent, device=arr.device), with_extent((1,) * arr.ndim, each, extent))
+        for each, extent in enumerate(arr.shape)
+    ]
+    key[axis] = chosen
+    arr[tuple(key)] = values

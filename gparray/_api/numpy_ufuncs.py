@@ -1,0 +1,110 @@
+"""``__array_ufunc__``: NumPy's and SciPy's ufuncs run on the device where we have their like."""
+
+import sys
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+import gparray as xp  # Still loading, so its names are for the functions' bodies alone.
+from gparray._api import host_fallback, methods
+from gparray._api.array import Array
+from gparray._api.data_types import operand_type
+from gparray._api.dispatch import on_one_device
+from gparray._core import dtypes
+from gparray._core.promotion import common_dtype
+
+_RENAMED = {
+    "absolute": "abs",
+    "arccos": "acos",
+    "arccosh": "acosh",
+    "arcsin": "asin",
+    "arcsinh": "asinh",
+    "arctan": "atan",
+    "arctan2": "atan2",
+    "arctanh": "atanh",
+    "conjugate": "conj",
+    "fabs": "abs",
+    "invert": "bitwise_invert",
+    "left_shift": "bitwise_left_shift",
+    "power": "pow",
+    "right_shift": "bitwise_right_shift",
+    "rint": "round",
+}
+_METHODS: dict[tuple[object, str], str] = {
+    (np.add, "reduce"): "sum",
+    (np.multiply, "reduce"): "prod",
+    (np.maximum, "reduce"): "max",
+    (np.minimum, "reduce"): "min",
+    (np.logical_and, "reduce"): "all",
+    (np.logical_or, "reduce"): "any",
+    (np.add, "accumulate"): "cumsum",
+    (np.multiply, "accumulate"): "cumprod",
+}
+
+
+@cache
+def _counterpart(ufunc: np.ufunc) -> Callable[..., Array] | None:
+    name = ufunc.__name__
+    if getattr(np, name, None) is ufunc:
+        ours = _RENAMED.get(name, name)
+        return getattr(xp, ours, None) or getattr(xp.special, ours, None)
+    theirs = getattr(sys.modules.get("scipy.special"), name, None)
+    is_scipys = getattr(theirs, "__wrapped__", theirs) is ufunc
+    return getattr(xp.special, name, None) if is_scipys else None
+
+
+def _has_own_protocol(obj: object) -> bool:
+    usual = (Array.__array_ufunc__, np.ndarray.__array_ufunc__)
+    return getattr(type(obj), "__array_ufunc__", usual[0]) not in usual
+
+
+def run(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    outputs = keywords.get("out", ())
+    if any(map(_has_own_protocol, (*inputs, *outputs))):
+        return NotImplemented  # A data frame, say, which will call again with what it wraps.
+    name = f"{ufunc.__name__}.{method}".removesuffix(".__call__")
+    options = {k: v for k, v in keywords.items() if k != "out" and not (k == "where" and v is True)}
+    result = _on_device(ufunc, method, inputs, options)
+    if result is None:
+        written = inputs[:1] if method == "at" else outputs
+        if any(isinstance(each, Array) for each in written):
+            raise host_fallback.refusal_to_write(name)
+        return host_fallback.run(name, getattr(ufunc, method), inputs, keywords)
+    if not outputs:
+        return result
+    if isinstance(outputs[0], Array):
+        return methods.into(outputs[0], xp.broadcast_to(result, outputs[0].shape))
+    np.copyto(outputs[0], np.asarray(result))
+    return outputs[0]
+
+
+def _on_device(
+    ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]
+) -> Array | None:
+    if (ufunc, method) in _METHODS and isinstance(inputs[0], Array):
+        if options.get("dtype") is None:
+            options.pop("dtype", None)
+        known = (
+            {"axis", "keepdims", "dtype"}
+            if ufunc in (np.add, np.multiply)
+            else {"axis", "keepdims"}
+        )
+        reduce = getattr(inputs[0], _METHODS[ufunc, method])
+        return reduce(**{"axis": 0} | options) if options.keys() <= known else None
+    function = _counterpart(ufunc)
+    if function is None or method != "__call__" or options:
+        return None
+    _, operands = on_one_device(ufunc.__name__, inputs)
+    types = list(map(operand_type, operands))
+    if common_dtype(types) in dtypes.EXACT and ufunc.signature is None:
+        if ufunc is np.reciprocal:  # NumPy's gives integers.
+            return None
+        given = [dtypes.BOOL if each is bool else each for each in types]
+        *wanted, _ = ufunc.resolve_dtypes((*given, None))
+        if wanted[0] in dtypes.FLOATING:  # NumPy promotes where our own functions refuse.
+            operands = [
+                x.astype(t) if isinstance(x, Array) else x for x, t in zip(operands, wanted)
+            ]
+    return function(*operands)

@@ -1,0 +1,79 @@
+"""The special functions: elementwise records that fuse, and routines that a library runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+import numpy as np
+
+from gparray._core import dtypes
+from gparray._core.dtypes import HostArray
+from gparray._core.promotion import OperandType
+from gparray._ops import elementwise, numpy_special, rules
+from gparray._ops.elementwise import BlockFunction, Elementwise
+from gparray._ops.library import Library
+
+
+def _logit_rule(name: str, types: Sequence[OperandType]) -> rules.Signature:
+    """SciPy lists the float64 loop of this one function first."""
+    return rules.REAL_SPECIAL(name, [dtypes.FLOAT64 if t in dtypes.EXACT else t for t in types])
+
+
+def _define(
+    name: str,
+    arity: int,
+    code_size: int,
+    numpy: BlockFunction | None = None,
+    *,
+    header: str = "special",
+    rule: rules.Rule = rules.REAL_SPECIAL,
+) -> Elementwise:
+    numpy = numpy or partial(numpy_special.in_float64, name)
+    return elementwise.define(name, arity, rule, numpy, header=header, code_size=code_size)
+
+
+ERF = replace(elementwise.ERF, rule=rules.REAL_SPECIAL)
+ERFC = _define("erfc", 1, 60)
+ERFINV = _define("erfinv", 1, 60)
+EXPIT = _define("expit", 1, 40, numpy_special.expit)
+LOGIT = _define("logit", 1, 100, rule=_logit_rule)
+XLOGY = _define("xlogy", 2, 36)
+XLOG1PY = _define("xlog1py", 2, 64)
+ENTR = _define("entr", 1, 36)
+REL_ENTR = _define("rel_entr", 2, 120)
+NDTR = _define("ndtr", 1, 70)
+LOG_NDTR = _define("log_ndtr", 1, 120)
+NDTRI = _define("ndtri", 1, 120)
+GAMMALN = _define("gammaln", 1, 120)
+
+# These iterate, so a thread takes one element. CuPy's versions stop too early for large samples.
+_define_beta = partial(_define, code_size=2048, header="beta")
+BETAINC = _define_beta("betainc", 3)
+BETAINCC = _define_beta("betaincc", 3)
+BETAINCINV = _define_beta("betaincinv", 3, numpy=numpy_special.betaincinv)
+FDTR = _define_beta("fdtr", 3)
+FDTRC = _define_beta("fdtrc", 3)
+FDTRI = _define_beta("fdtri", 3)
+STDTR = _define_beta("stdtr", 2)
+STDTRIT = _define_beta("stdtrit", 2, numpy=numpy_special.stdtrit)
+
+WITHOUT_SCIPY = frozenset({ERF, EXPIT})
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class SpecialRoutine(Library):
+    """The function of this name in ``scipy.special``, and in ``cupyx.scipy.special``.
+
+    It takes float64 or complex128 arrays that broadcast, in any layout.
+    """
+
+
+@cache
+def routine(name: str, counts: tuple[int, ...] = ()) -> SpecialRoutine:
+    """The arguments at the places ``counts`` hold whole numbers, which SciPy wants as integers."""
+
+    def on_host(*arrays: HostArray) -> HostArray:
+        given = [x.astype(np.int64) if k in counts else x for k, x in enumerate(arrays)]
+        return np.asarray(numpy_special.load(name)(*given), order="C")
+
+    return SpecialRoutine(name, on_host)

@@ -1,0 +1,190 @@
+"""NumPy's functions and ufuncs on our arrays: on the device, or on a copy with a warning."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.special
+
+import gparray as xp
+from gparray._api import numpy_functions
+from tests.support import assert_same, grid, host_copy_warning, kernels_of
+
+UFUNCS = sorted(
+    {each for each in vars(np).values() if isinstance(each, np.ufunc)},
+    key=lambda each: each.__name__,
+)
+# `x` is a matrix of floats, `s` a symmetric one, and `i` a vector of integers.
+ON_DEVICE = """
+np.float32(2) * x; np.ones(4) + x; np.ones((2, 3)) @ x; np.ones(4) < x; np.sqrt(i); np.hypot(i, 2);
+np.add.reduce(x); np.maximum.reduce(x, 1, keepdims=True); np.multiply.accumulate(i);
+np.logical_or.reduce(x, axis=None); np.all(x, 0); np.any(x); np.argmax(x, axis=1); np.argmin(x);
+np.argsort(x, None); np.cumprod(i); np.cumsum(x); np.diagonal(x, 1); np.dot(x, s); np.dot(2, x);
+np.dot([1, 2, 3], x); np.max(x, 0); np.amax(x); np.min(x); np.amin(x, out=None); np.mean(x, 1);
+np.nonzero(i); np.prod(i, dtype=float); np.ravel(x, "F"); np.repeat(i, 2); np.round(x, 1);
+np.around(x); np.searchsorted([0, 2], i); np.squeeze(x[:1]); np.std(x, ddof=1); np.sum(x, axis=0);
+np.take(x, i); np.trace(x); np.var(x, 0); np.astype(x, np.int8); np.bincount(i);
+np.broadcast_arrays(x, i); np.broadcast_to(i, (2, 4)); np.convolve(i, [1, 2], mode="same");
+np.cumulative_prod(i); np.cumulative_sum(x, axis=1); np.diag(i); np.isin(i, [1]);
+np.matrix_transpose(x); np.meshgrid(i, i); np.moveaxis(x, 0, 1); np.nanargmax(x); np.nanargmin(x);
+np.nancumprod(i); np.nancumsum(x, 1); np.nanmax(x); np.nanmean(x, axis=0); np.nanmedian(x);
+np.nanmin(x, 1); np.nanprod(i); np.nanstd(x, ddof=1); np.nansum(x); np.nanvar(x); np.median(x, 0);
+np.swapaxes(x, 0, 1); np.tile(i, 2); np.unique_all(i); np.unique_counts(i); np.unique_inverse(i);
+np.sort(np.unique_values(i)); np.unravel_index(i, (2, 2)); np.unstack(x); np.clip(i, 0.5, 2);
+np.clip(x, max=1); np.concatenate([x, np.ones((1, 4))]); np.copy(x); np.count_nonzero(x, 0);
+np.diff(x, 1, 0); np.einsum("ij,j", x, i); np.empty_like(x[:0]); np.expand_dims(x, 1); np.flip(x);
+np.full_like(x, 2); np.imag(x); np.ones_like(x, int); np.pad(i, 2, "edge"); np.real(x);
+np.reshape(x, -1); np.roll(x, 1, 0); np.sort(x, None); np.stack([i, i], 1); np.transpose(x);
+np.take_along_axis(x, i[None], 1); np.tensordot(x, s, 1); np.tril(x); np.triu(x, 1); np.where(i);
+np.where(x > 1, x, 0); np.zeros_like(x); np.asarray([1, 2], like=x); np.zeros(3, like=x);
+np.arange(1, 5, like=x); np.fft.fft(x, 3, 0); np.fft.ifft(x); np.fft.rfft(x); np.fft.irfft(x);
+np.fft.hfft(x); np.fft.ihfft(x); np.fft.fftn(x); np.fft.ifftn(x); np.fft.rfftn(x, norm="ortho");
+np.fft.irfftn(x); np.fft.fftshift(x); np.fft.ifftshift(x, 0); np.linalg.norm(x);
+np.linalg.norm(x, 1); np.linalg.norm(x, 1, 0); abs(np.linalg.qr(s)[1]); np.linalg.svd(x, False)[1];
+np.linalg.cholesky(s); np.linalg.cross(x[:, :3], s[0, :3]); np.linalg.det(s); np.linalg.inv(s);
+np.linalg.diagonal(x); np.linalg.eigh(s)[0]; np.linalg.eigvalsh(s); np.linalg.lstsq(s, i)[0];
+np.linalg.matmul(x, s); np.linalg.matrix_norm(x); np.linalg.matrix_power(s, 2);
+np.linalg.matrix_transpose(x); np.linalg.outer(i, i); np.linalg.slogdet(s); np.linalg.solve(s, i);
+np.linalg.svdvals(x); np.linalg.tensordot(x, s, axes=1); np.linalg.trace(x); np.linalg.vecdot(x, x);
+np.linalg.vector_norm(x)
+"""
+ON_HOST = """
+np.percentile(x, 30); np.sum(x, where=x > 1); np.pad(x, 1, "mean"); np.block([[x], [x]]);
+np.fmax(x, 1); np.add.outer(i, i); np.exp(x, dtype="float32"); np.reciprocal(i + 1); np.modf(x)[0];
+np.take(i, [9], mode="wrap"); np.sum(a=x); np.tril(i); np.einsum(x, [0, 1], [1]);
+np.maximum.reduce(x, initial=9); np.linalg.norm(x[None], 2, (1, 2))
+"""
+
+
+def each_line(text):
+    return pytest.mark.parametrize("code", [each.strip() for each in text.split(";")])
+
+
+def results(code, device):
+    """What the code gives for our arrays, and for NumPy's."""
+    x = np.random.default_rng(0).random((3, 4)) * 3
+    hosts = {"x": x, "s": x.T @ x + np.eye(4), "i": np.array([1, 0, 3, 1])}
+    ours = {name: xp.asarray(each, device=device, copy=True) for name, each in hosts.items()}
+    return eval(code, {"np": np, **ours}), eval(code, {"np": np, **hosts})
+
+
+@each_line(ON_DEVICE)
+def test_stays_on_the_device(code, device):
+    got, want = results(code, device)
+    for ours, theirs in zip(got, want, strict=True) if isinstance(want, tuple) else [(got, want)]:
+        assert (type(ours), ours.device) == (xp.Array, device)
+        np.testing.assert_allclose(xp.to_numpy(ours), theirs, 1e-11, 1e-13, strict=True)
+
+
+def test_every_counterpart_is_tried():
+    tried_elsewhere = {
+        "can_cast",
+        "copyto",
+        "iscomplexobj",
+        "isrealobj",
+        "ndim",
+        "put_along_axis",
+        "result_type",
+        "shape",
+        "size",
+    }
+    for function in numpy_functions._counterparts():
+        name = f"{function.__module__}.{function.__name__}".replace("numpy", "np")
+        assert f"{name}(" in ON_DEVICE or function.__name__ in tried_elsewhere
+
+
+def test_questions_about_an_array_run_no_kernel(device):
+    x = xp.ones((2, 3), dtype=xp.float32, device=device) * 2
+    with xp.profile() as profile:
+        assert (np.shape(x), np.ndim(x), np.size(x), np.size(x, 1)) == ((2, 3), 2, 6, 3)
+        assert (np.iscomplexobj(x), np.isrealobj(x), np.can_cast(x, float)) == (False, True, True)
+        assert np.result_type(x, 1j) == np.complex64
+    assert not profile.kernels
+
+
+@pytest.mark.parametrize("ufunc", UFUNCS, ids=lambda each: each.__name__)
+@np.errstate(all="ignore")
+@pytest.mark.filterwarnings("ignore::gparray.HostCopyWarning")
+def test_every_ufunc_gives_numpys_result(ufunc, device):
+    for dtype in (np.int16, np.float64):
+        x, host = grid(device, 3, 3, dtype=dtype)
+        try:
+            want = ufunc(*[host / 4 if dtype == np.float64 else host, host.T + 1][: ufunc.nin])
+        except TypeError:
+            continue
+        got = ufunc(*[x / 4 if dtype == np.float64 else x, x.T + 1][: ufunc.nin])
+        for ours, theirs in zip(got, want) if ufunc.nout > 1 else [(got, want)]:
+            np.testing.assert_allclose(xp.to_numpy(ours), theirs, 1e-6, strict=True)
+
+
+def test_ufuncs_fuse_and_those_of_scipy_do_too(device):
+    x, host = grid(device, 50, dtype=np.float64)
+    (kernel,), got = kernels_of(lambda: scipy.special.ndtr.__wrapped__(np.exp(np.float32(-2) * x)))
+    assert kernel.operations == ("multiply", "exp", "ndtr")
+    assert_same(got, scipy.special.ndtr(np.exp(-2 * host)), ulps=8)
+
+
+@each_line(ON_HOST)
+def test_what_we_lack_runs_on_a_copy_with_a_warning(code, device):
+    with host_copy_warning(device, "no counterpart"):
+        got, want = results(code, device)
+    assert isinstance(got, (np.ndarray, np.generic))
+    np.testing.assert_array_equal(got, want, strict=True)
+
+
+def test_save(device):
+    (x, host), file = grid(device, 3, 4), io.BytesIO()
+    with host_copy_warning(device, "save"):
+        np.save(file, x)
+    assert_same(np.load(io.BytesIO(file.getvalue())), host)
+
+
+def test_writes_reach_the_array(device):
+    x, host = grid(device, 3, 4, dtype=np.float64)
+    for each in (x, host):
+        assert np.add(each, 1, out=each) is each
+        np.negative(each[0, 0], out=each[1])
+        np.sum(each, axis=0, out=each[2])
+        np.copyto(each[0], 7)
+        np.put_along_axis(each, np.array([[1]]), 0, 1)
+    assert_same(x, host)
+    total = np.ones(4)
+    with host_copy_warning(device):
+        total += x[0]
+    assert_same(total, host[0] + 1)
+    with pytest.raises(TypeError, match="cannot hold"):
+        np.divide(x, 2, out=x.astype(int))
+
+
+@each_line("""
+np.fill_diagonal(x, 0); np.put(x, [0], 9); np.putmask(x, x > 0, 9); np.place(x, x > 0, 9);
+np.add.at(x, [0], 9); np.fmax(x, 9, out=x); np.add(x, 9, out=x, where=x > 0);
+np.nan_to_num(x, copy=False); np.percentile(x, 30, axis=0, out=x[0]); np.copyto(x, 9, where=x > 0)
+""")
+@pytest.mark.filterwarnings("ignore::gparray.HostCopyWarning")
+def test_a_write_into_the_copy_raises(code, device):
+    x, host = grid(device, 3, 3, dtype=np.float64)
+    with pytest.raises(ValueError, match="would write into a read-only host copy"):
+        eval(code, {"np": np, "x": x})
+    assert_same(x, host)
+
+
+@pytest.mark.filterwarnings("ignore::gparray.HostCopyWarning")
+def test_a_view_of_the_copy_is_read_only(device):
+    with pytest.raises(ValueError, match="read-only"):
+        np.atleast_3d(xp.ones(3, device=device))[...] = 0
+
+
+def test_other_types_get_their_turn():
+    class Wrapper:
+        def __array_ufunc__(self, *arguments, **keywords):
+            return "ufunc"
+
+        def __array_function__(self, *arguments):
+            return "function"
+
+    x = xp.ones(2, device="cpu")
+    assert (np.add(x, Wrapper()), np.concatenate([x, Wrapper()])) == ("ufunc", "function")
+    assert np.add(pd.Series([1, 2]), x).tolist() == [2, 3]
+    assert not hasattr(x, "__cuda_array_interface__")
