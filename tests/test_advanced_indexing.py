@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import gparray as xp
 from gparray._core import dtypes
 from tests.strategies import seeded, shapes, values, views
-from tests.support import assert_same, each_dtype, grid, random_values
+from tests.support import assert_same, each_dtype, grid, kernels_of, random_values
 
 
 @st.composite
@@ -131,12 +131,14 @@ def test_an_empty_axis_has_no_valid_index(device):
 def test_masked_assignment_of_one_value_reads_nothing_back(device):
     x, host = grid(device, 4, 5, dtype=np.float32)
     row = x[0] * -1
-    with mock.patch.object(x._storage.backend, "download") as read, xp.profile() as profile:
+    read = mock.Mock()
+    reads = mock.patch.multiple(x._storage.backend, download=read, read_bytes=read)
+    with reads, xp.profile() as profile:
         x[x > 17] = -0.0
         x[:, row < -3] = x[1, 1]
         x[x[:, 0] == 5] = row
         xp.evaluate(x)
-    assert read.call_count == 0 and 0 < len(profile.kernels) <= 4
+    assert read.call_count == 0 and len(profile.kernels) == 4
     host[host > 17] = -0.0
     host[:, 4] = 6
     host[1] = -np.arange(5.0)
@@ -173,3 +175,32 @@ def test_host_data_joins_the_device_of_the_indices(device):
     ):
         assert result.device == device
         assert_same(result, want)
+
+
+def test_a_mask_is_counted_once_until_it_changes(device):
+    x, host = grid(device, 12)
+    mask = x % 3 == 0
+    x[mask]
+    kernels, _ = kernels_of(lambda: x[mask])
+    assert not any("cumulative_sum" in kernel.operations for kernel in kernels)
+    assert_same(x[mask[::-1]], host[(host % 3 == 0)[::-1]])
+    for change in (
+        "mask[1] = True",
+        "mask[:6] = False",
+        "mask |= x > 9",
+        "mask[[0]] = True",
+        "mask[mask] = x[mask] > 6",
+    ):
+        x[mask]
+        exec(change, {"mask": mask, "x": x})
+        assert_same(x[mask], host[xp.to_numpy(mask)])
+    alias = xp.from_dlpack(
+        type(
+            "Producer",
+            (),
+            {"__dlpack__": mask.__dlpack__, "__dlpack_device__": mask.__dlpack_device__},
+        )()
+    )
+    x[mask]
+    alias[...] = True
+    assert_same(x[mask], host)

@@ -233,3 +233,20 @@ def test_many_axes_and_operands_fit_the_arguments(device):
         for host, order in zip(hosts, orders)
     ]
     assert_same(sum(terms), sum(host.transpose(order) * 3 for host, order in zip(hosts, orders)))
+
+
+def test_three_distinct_elements_store_the_value(device):
+    x, _ = grid(device, 50)
+    y = x * x
+    with xp.profile() as profile:
+        assert [int(y[place, ...]) for place in (0, 0, 1, 0, 1, 2, 3, 4)] == [
+            0,
+            0,
+            1,
+            0,
+            1,
+            4,
+            9,
+            16,
+        ]
+    assert [kernel.bytes_written for kernel in profile.kernels[:7]] == [8] * 6 + [400]

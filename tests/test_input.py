@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import gparray as xp
-from tests.support import NAN, assert_same, grid
+from tests.support import NAN, assert_same, grid, kernels_of
 
 TABLE = np.arange(12.0).reshape(3, 4)
 RECORDS = np.array([(1, 2.5), (3, 4.5)], [("tag", "u1"), ("value", "f8")])
@@ -149,3 +149,20 @@ def test_list_values_must_fit_the_dtype():
         xp.asarray([300], dtype=xp.int8)
     with pytest.raises(TypeError, match="imaginary"):
         xp.asarray([1j], dtype=xp.float64)
+
+
+def test_a_number_travels_as_an_argument_of_its_kernel(device):
+    x, host = grid(device, 5, dtype=np.float32)
+    xp.evaluate(x)
+    (kernel,), got = kernels_of(lambda: x * xp.asarray(0.1, dtype=xp.float32, device=device))
+    assert kernel.bytes_read == x.nbytes
+    assert_same(got, host * np.float32(0.1))
+
+
+@pytest.mark.parametrize("size", [0, 3, 100_000])
+def test_a_later_write_to_numpys_array_is_not_seen(size, device):
+    host = np.full(size, 2.5)
+    copies = [xp.asarray(host, dtype=dtype, device=device, copy=True) for dtype in (None, xp.int8)]
+    host[...] = 0
+    assert_same(copies[0], np.full(size, 2.5))
+    assert_same(copies[1], np.full(size, 2, np.int8))

@@ -251,3 +251,18 @@ def test_dependent_rows_are_singular(dtype, batch, rows, device):
         with pytest.raises(linalg.LinAlgError, match="singular"):
             call(x)
     assert not xp.any(linalg.det(x))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.complex128])
+def test_a_tall_matrix(dtype, device):
+    parts = np.random.default_rng(0).standard_normal((2, 20_000, 60))
+    host = (parts[0] + 1j * parts[1] if dtype == np.complex128 else parts[0]).astype(dtype)
+    x, tolerance = xp.asarray(host, device=device, copy=True), 300 * np.finfo(dtype).eps
+    u, values, vh = map(xp.to_numpy, xp.linalg.svd(x, full_matrices=False))
+    np.testing.assert_allclose(values, np.linalg.svdvals(host), tolerance)
+    np.testing.assert_allclose(xp.to_numpy(xp.linalg.svdvals(x)), values, tolerance)
+    np.testing.assert_allclose(u * values @ vh, host, atol=tolerance)
+    np.testing.assert_allclose(u.conj().T @ u, np.eye(60), atol=tolerance)
+    product = x @ x[0]
+    x[0] = 0  # On a GPU the product is still pending.
+    np.testing.assert_allclose(xp.to_numpy(product), host @ host[0], atol=10 * tolerance)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import gparray as xp
-from tests.support import assert_same, grid
+from gparray._core import dtypes
+from tests.support import assert_same, each_dtype, edge_values, grid
 
 
 def test_update_with_own_transpose(device):
@@ -77,3 +78,34 @@ def test_imported_memory_that_overlaps_itself_refuses_writes():
     assert_same(x + 1, windows + 1)
     with pytest.raises(ValueError, match="overlap"):
         x += 1
+
+
+@each_dtype(dtypes.ANY)
+def test_writing_one_number_needs_no_kernel_and_keeps_its_order(dtype, device):
+    x, host = grid(device, 3, 4, dtype=dtype)
+    before, values = xp.flip(x).copy(), edge_values(dtype)[-3:]
+    xp.evaluate(x)
+    want_before = host[::-1, ::-1].copy()
+    x[0, 0] = host[0, 0] = 1
+    with xp.profile() as profile:
+        for place, value in enumerate(values):
+            x.T[place, 1] = host[1, place] = value
+            x[2, place] = xp.asarray(value, device=device)
+            x[0, place] = xp.full(5, value, device=device)[::-1][3, ...]
+            host[[0, 2], place] = value
+    assert profile.compiles == 0 and {each.bytes_read for each in profile.kernels} == {0}
+    assert_same(x, host)
+    assert_same(before, want_before)
+
+
+def test_one_element_takes_a_part_of_a_filled_array(device):
+    x, z = (
+        xp.zeros(3, dtype=xp.float32, device=device),
+        xp.full(2, 1 + 2j, dtype=xp.complex64, device=device),
+    )
+    x[0], x[1], x[2] = (
+        z.imag[0, ...],
+        xp.asarray(7, device=device),
+        xp.ones((), dtype=xp.int32, device=device).view(xp.float32),
+    )
+    assert_same(x, np.array([2, 7, 1e-45], np.float32))

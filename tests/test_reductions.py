@@ -174,3 +174,13 @@ def test_composite_reductions_are_one_kernel(device):
 def test_a_float32_norm_does_not_overflow(device):
     x = xp.asarray([3 * 2.0**100, 4 * 2.0**100], dtype=xp.float32, device=device)
     assert float(xp.linalg.vector_norm(x)) == 5 * 2.0**100
+
+
+def test_a_known_reduction_still_checks_its_arguments(device):
+    x, host = grid(device, 3, 4)
+    assert_same(xp.sum(x, axis=(1,)), host.sum(1))
+    assert_same(xp.sum(x, axis=[1], keepdims=1), host.sum(1, keepdims=True))
+    assert_same(xp.sum(x[:0], axis=0), np.zeros(4, int))
+    for axis in (1.0, (1.0,)):
+        with pytest.raises(TypeError, match="axis must be an integer"):
+            xp.sum(x, axis=axis)

@@ -75,3 +75,13 @@ def test_large_sets(device):
         assert_same(got, want)
     assert_same(xp.isin(x, x[0]), np.isin(host, host[0]))
     assert_same(xp.repeat(x, x[:, 0] % 4, axis=0), np.repeat(host, host[:, 0] % 4, 0))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint16, np.int64])
+@pytest.mark.parametrize("labels", [[5], [0, 1], [-128, -3, 0, 127], range(0, 120, 7), [0, 2**62]])
+def test_many_integers_of_a_short_range(labels, dtype, device):
+    host = np.random.default_rng(0).choice(labels, (90, 70)).astype(dtype).T
+    x, want = xp.asarray(host, device=device), np.unique_inverse(host)
+    assert_same(xp.unique_values(x), want.values)
+    for got, wanted in zip(xp.unique_inverse(x), want):
+        assert_same(got, wanted)

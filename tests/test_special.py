@@ -70,6 +70,10 @@ def is_comparable(name, arguments):
         return (first % 1 != 0) & (last % 1 != 0) & ((first + last) % 1 != 0) | (first > 0) & (
             last > 0
         )
+    if name == "polygamma":  # Huge terms cancel there.
+        return (first < 10) | (last % 1 != 0.5) | (last > 0)
+    if name == "stdtr":
+        return abs(last) > 1e-4
     if name == "lpmv":
         return abs(last) <= 1
     return np.ones(first.shape, bool)

@@ -57,7 +57,7 @@ class Array(NdarrayMethods):
     @property
     def T(self) -> "Array":
         """A view with the axes in reverse order."""
-        return dispatch.apply(PERMUTE, self, tuple(reversed(range(self.ndim))))
+        return dispatch.apply(PERMUTE, self, range(len(self._shape) - 1, -1, -1))
 
     @property
     def mT(self) -> "Array":

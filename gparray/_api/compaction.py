@@ -6,8 +6,18 @@ from gparray._api.manipulation import reshape
 from gparray._api.statistical import cumulative_sum
 from gparray._core.dtypes import INT32, INT64
 from gparray._engine.forms import Position
+from gparray._engine.graph import graphs
 from gparray._engine.operands import Fused
 from gparray._ops.elementwise import SCATTER, SUBTRACT
+
+# The ranks take four times a mask's memory, for as long as it stays unchanged.
+_REMEMBERED_SIZE = 1 << 21
+
+
+def _rank(mask: Array) -> tuple[Array, int]:
+    size = mask.size
+    ranks = cumulative_sum(reshape(mask, size), dtype=INT32 if size < 2**31 else INT64)
+    return reshape(ranks, mask.shape), int(ranks[-1, ...]) if size else 0
 
 
 class Compaction:
@@ -15,12 +25,17 @@ class Compaction:
 
     def __init__(self, mask: Array) -> None:
         self._mask = mask
-        ranks = cumulative_sum(
-            reshape(mask, mask.size), dtype=INT32 if mask.size < 2**31 else INT64
-        )
-        self.count = int(ranks[-1, ...]) if mask.size else 0
+        # Programs tend to index several arrays with one mask.
+        storage, place = mask._storage, (mask._shape, mask._strides, mask._offset)
+        with graphs[storage.backend].lock:
+            memo = storage.memo
+            if memo is None or memo[0] != place:
+                memo = place, *_rank(mask)
+                if mask.size <= _REMEMBERED_SIZE and not storage.is_shared:
+                    storage.memo = memo
+        self.count: int = memo[2]
         # How many true elements come before each one, in C order, less one if it is false.
-        self.ranks = Fused(SUBTRACT, reshape(ranks, mask.shape), 1)
+        self.ranks = Fused(SUBTRACT, memo[1], 1)
 
     def select(self, values: Array | Position) -> Array:
         """A vector, from values of the mask's shape."""

@@ -9,9 +9,10 @@ from gparray._api import dispatch, dlpack, host_data, nested
 from gparray._api.array import Array
 from gparray._backends.base import Backend
 from gparray._backends.registry import HOST, default_backend
+from gparray._core import dtypes
 from gparray._core.casting import SCALAR_DTYPES, as_scalar, cast_scalar
 from gparray._core.dtypes import DType, HostArray
-from gparray._engine.transfer import lend_to_numpy
+from gparray._engine.transfer import from_numpy, lend_to_numpy
 from gparray._ops.elementwise import CAST_TO, COPY
 from gparray._ops.views import SELECT, TO_DEVICE
 
@@ -19,6 +20,8 @@ from gparray._ops.views import SELECT, TO_DEVICE
 ArrayLike: TypeAlias = Any
 
 _PLAIN_TYPES = (Array, float, int, complex, list, tuple, range)
+# A GPU casts faster than the host, but must hold both forms meanwhile.
+_CAST_AFTER_UPLOAD_BYTES = 1 << 28
 _PROTOCOLS = ("__dlpack__", "__array__", "__cuda_array_interface__")
 
 
@@ -65,6 +68,11 @@ def convert(
         result = Array._empty(backend or default_backend(), (), number.dtype)
         dispatch.write(result, COPY, number)
         return result
+    is_plain = type(obj) is np.ndarray and obj.flags.c_contiguous and obj.dtype in dtypes.ANY
+    if is_plain and copy is not False and obj.nbytes <= _CAST_AFTER_UPLOAD_BYTES:
+        backend = backend or default_backend()
+        if backend is not HOST:
+            return deliver(from_numpy(Array, obj, backend), dtype, None, None)
     source = _open(obj, dtype, backend, may_copy=copy is not False)
     if source.is_host_data:
         backend = backend or default_backend()
@@ -73,21 +81,26 @@ def convert(
 
 def _as_number(obj: object, dtype: DType | None) -> np.generic | None:
     """None for all but the usual numbers. Lists have the rules for the rest."""
-    if type(obj) in (bool, float) or (type(obj) is int and abs(obj) <= 2**53):
-        return cast_scalar(obj, SCALAR_DTYPES[type(obj)] if dtype is None else dtype)
-    return None
+    if (own := SCALAR_DTYPES.get(type(obj))) is None:
+        return None
+    wanted = own if dtype is None else dtype
+    if type(obj) is int:
+        is_usual = abs(obj) <= 2**53
+    else:
+        is_usual = own == wanted or (own in dtypes.REAL_FLOATING and wanted in dtypes.FLOATING)
+    return cast_scalar(obj, wanted) if is_usual else None
 
 
 def deliver(x: Array, dtype: DType | None, backend: Backend | None, copy: bool | None) -> Array:
     """``x`` in this dtype on this device. None keeps either as it is."""
     source = x._storage.backend
-    dtype, backend = x.dtype if dtype is None else dtype, backend or source
+    dtype, backend = x._dtype if dtype is None else dtype, backend or source
     if copy is False and (dtype != x.dtype or backend is not source):
         raise ValueError(
             f"copy=False, but {x.dtype} on {source.device} needs a copy "
             f"to become {dtype} on {backend.device}"
         )
-    if dtype != x.dtype:
+    if dtype != x._dtype:
         x = dispatch.apply(CAST_TO[dtype], x)
     elif copy and backend is source:
         x = dispatch.apply(COPY, x)
@@ -114,10 +127,11 @@ def to_operands(caller: str, objects: Sequence[Any]) -> tuple[Backend, list[Any]
 
 
 def _common_backend(caller: str, arrays: Sequence[Array]) -> Backend:
-    backends = list({array._storage.backend: None for array in arrays})
-    if len(backends) > 1:
-        raise device_mismatch(caller, *backends[:2])
-    return backends[0] if backends else default_backend()
+    first = arrays[0]._storage.backend if arrays else default_backend()
+    for array in arrays:
+        if array._storage.backend is not first:
+            raise device_mismatch(caller, first, array._storage.backend)
+    return first
 
 
 def _open(

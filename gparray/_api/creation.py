@@ -7,16 +7,14 @@ from numpy.typing import DTypeLike
 from gparray._api import conversion, dlpack
 from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike, as_array
-from gparray._api.data_types import operand_type
 from gparray._api.dispatch import apply, write
 from gparray._api.manipulation import reshape
 from gparray._backends.base import Backend
 from gparray._backends.registry import chosen_backend, get_backend
 from gparray._core import dtypes
-from gparray._core.casting import as_scalar
+from gparray._core.casting import SCALAR_DTYPES, as_scalar, cast_scalar, check_cast
 from gparray._core.device import DeviceLike
-from gparray._core.dtypes import DType, to_dtype
-from gparray._core.promotion import common_dtype
+from gparray._core.dtypes import DType, optional_dtype, to_dtype
 from gparray._core.shapes import IntsLike, check_size, to_int, to_shape
 from gparray._core.strides import Strides
 from gparray._engine.forms import Position
@@ -51,7 +49,12 @@ def _allocated(x: Array) -> Array:
 
 
 def _filled(x: Array, value: ArrayLike) -> Array:
-    x[...] = value
+    scalar = as_scalar(value)
+    if scalar is None:
+        x[...] = value
+    else:
+        check_cast(SCALAR_DTYPES[type(scalar)], x._dtype)
+        write(x, COPY, cast_scalar(scalar, x._dtype))
     return x
 
 
@@ -68,8 +71,7 @@ def asarray(
     Memory is shared where it can be. Host data goes to the default device, and data on a GPU
     stays there.
     """
-    wanted = None if dtype is None else to_dtype(dtype)
-    return conversion.convert(obj, wanted, chosen_backend(device), copy)
+    return conversion.convert(obj, optional_dtype(dtype), chosen_backend(device), copy)
 
 
 def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
@@ -117,7 +119,7 @@ def full(
     if value is None:
         value = asarray(fill_value, dtype=dtype, device=device)
         device = value.device
-    natural = common_dtype([operand_type(value)])
+    natural = value.dtype if isinstance(value, Array) else SCALAR_DTYPES[type(value)]
     return _filled(_new("full", shape, dtype_or(natural, dtype), device), value)
 
 

@@ -23,6 +23,7 @@ def describe(x: Array) -> dict[str, Any]:
         "shape": x.shape,
         "strides": x.strides,
         "typestr": x.dtype.str,
-        "data": (x._address if x.size else 0, bool(x._read_only)),
+        # The protocol has null for no elements, but CuPy refuses that where it has a choice.
+        "data": (x._address if x.size else storage.for_reading().ptr, bool(x._read_only)),
         "stream": LEGACY_STREAM,
     }

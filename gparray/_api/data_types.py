@@ -1,6 +1,7 @@
 """The standard's data type functions."""
 
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from typing import TypeAlias
 
 import ml_dtypes
@@ -37,7 +38,9 @@ class IntInfo:
 
 
 def _dtype_of(obj: Array | DTypeLike) -> DType:
-    return to_dtype(obj.dtype if isinstance(obj, (Array, np.ndarray, np.generic)) else obj)
+    if isinstance(obj, Array):
+        return obj._dtype
+    return to_dtype(obj.dtype if isinstance(obj, (np.ndarray, np.generic)) else obj)
 
 
 def astype(
@@ -61,7 +64,11 @@ def can_cast(from_: Array | DTypeLike, to: DTypeLike, /) -> bool:
 
 def finfo(type: Array | DTypeLike, /) -> FloatInfo:
     """The limits of a floating dtype, or of a complex dtype's parts."""
-    dtype = dtypes.component_dtype(_dtype_of(type))
+    return _float_info(dtypes.component_dtype(_dtype_of(type)))
+
+
+@cache
+def _float_info(dtype: DType) -> FloatInfo:
     if dtype not in dtypes.REAL_FLOATING:
         raise ValueError(f"finfo needs a floating-point dtype, not {dtype}")
     info = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call, unused-ignore]
@@ -81,8 +88,10 @@ def iinfo(type: Array | DTypeLike, /) -> IntInfo:
 
 def isdtype(dtype: DTypeLike, kind: Kind) -> bool:
     """Whether ``dtype`` is of a kind such as ``"real floating"``, or of any in a tuple."""
-    kinds = kind if isinstance(kind, tuple) else (kind,)
-    return to_dtype(dtype) in frozenset().union(*map(_members, kinds))
+    given = to_dtype(dtype)
+    if not isinstance(kind, tuple):
+        return given in _members(kind)
+    return True in [given in _members(each) for each in kind]
 
 
 def _members(kind: DTypeLike) -> frozenset[DType]:
@@ -97,7 +106,13 @@ def result_type(*arrays_and_dtypes: Array | DTypeLike | complex) -> DType:
     """The dtype that these promote to. Python numbers adapt to the others."""
     if not arrays_and_dtypes:
         raise ValueError("result_type needs at least one array or dtype")
-    return common_dtype(map(operand_type, arrays_and_dtypes))
+    return _common_dtype(*map(operand_type, arrays_and_dtypes))
+
+
+# A dtype equals the Python class that it stands for, so the types are part of the key.
+@lru_cache(maxsize=1024, typed=True)
+def _common_dtype(*types: OperandType) -> DType:
+    return common_dtype(types)
 
 
 def operand_type(obj: object) -> OperandType:

@@ -19,6 +19,9 @@ from gparray._core.promotion import promote
 from gparray._ops import library
 from gparray._ops.library import Library
 
+# For such matrices, cuSOLVER's SVD takes several times as long as one of the factor R.
+_TALL_ROWS, _TALL_RATIO = 16384, 8
+
 
 class EigResult(NamedTuple):
     eigenvalues: Array
@@ -61,7 +64,7 @@ def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete"] = "reduced") -> 
     if working.size:
         working, factor = scaled("qr", working, must_be_finite=False)
         q, r = run("qr", library.QR, working, mode)
-        r = unscaled(r, factor[..., None])
+        r = unscaled(r, factor)
     else:
         *batch, rows, columns = array.shape
         inner = rows if mode == "complete" else min(rows, columns)
@@ -69,23 +72,29 @@ def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete"] = "reduced") -> 
     return QRResult(restored(q, array.dtype), restored(r, array.dtype))
 
 
-def scaled_svd(caller: str, x: Array, full_matrices: bool | None) -> tuple[list[Array], Array]:
-    """U, S and Vh, or S alone for None, in the working dtype; and the factor that S lacks."""
+def scaled_svd(
+    caller: str, x: Array, full_matrices: bool | None
+) -> tuple[list[Array], Array | None]:
+    """U, S and Vh, or S alone for None, in the working dtype; and any factor that S lacks."""
     working = in_working_dtype(x)
     if working.size:
         working, factor = scaled(caller, working, must_be_finite=True)
         if full_matrices is None:
             return run(caller, library.SVDVALS, working), factor
+        rows, columns = x.shape[-2:]
+        if not full_matrices and rows >= _TALL_ROWS and rows >= _TALL_RATIO * columns:
+            q, r = run(caller, library.QR, working, "reduced")
+            u, values, vh = run(caller, library.SVD, r, False)
+            return [q @ u, values, vh], factor
         return run(caller, library.SVD, working, full_matrices), factor
     *batch, rows, columns = x.shape
     count, real = min(rows, columns), dtypes.component_dtype(working.dtype)
-    values, factor = (empty((*batch, n), dtype=real, device=x.device) for n in (count, 1))
-    factor[...] = 1
+    values = empty((*batch, count), dtype=real, device=x.device)
     if full_matrices is None:
-        return [values], factor
+        return [values], None
     u = identities((*batch, rows, rows if full_matrices else count), working)
     vh = identities((*batch, columns if full_matrices else count, columns), working)
-    return [u, values, vh], factor
+    return [u, values, vh], None
 
 
 def svd(x: ArrayLike, /, *, full_matrices: bool = True) -> SVDResult:

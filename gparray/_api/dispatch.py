@@ -9,17 +9,19 @@ from gparray._backends.base import Backend
 from gparray._backends.registry import default_backend
 from gparray._core.casting import SCALAR_DTYPES
 from gparray._engine import execute, joining, library, transfer
-from gparray._engine.operands import UnreadyError
+from gparray._engine.operands import Composite, UnreadyError
 from gparray._ops.elementwise import SCATTER, Elementwise
 from gparray._ops.library import Library
 from gparray._ops.views import Join, Transfer, View
 
 
 @overload
-def apply(operation: Elementwise | View | Transfer | Join, *operands: Any) -> Array: ...
+def apply(operation: Elementwise | Composite | View | Transfer | Join, *operands: Any) -> Array: ...
 @overload
 def apply(operation: Library, *operands: Any) -> list[Array]: ...
-def apply(operation: Elementwise | View | Transfer | Join | Library, *operands: Any) -> Any:
+def apply(
+    operation: Elementwise | Composite | View | Transfer | Join | Library, *operands: Any
+) -> Any:
     """All but elementwise operations take Arrays on one device, and then their own arguments."""
     if isinstance(operation, Elementwise):
         try:
@@ -31,8 +33,14 @@ def apply(operation: Elementwise | View | Transfer | Join | Library, *operands: 
         )
     if isinstance(operation, View):
         x: Array = operands[0]
-        layout = operation.arrange(x._layout, *operands[1:])
-        return Array._over(x._storage, layout, x._read_only or operation.read_only)
+        view = object.__new__(Array)
+        view._shape, view._strides, view._offset, view._dtype = operation.arrange(
+            (x._shape, x._strides, x._offset, x._dtype), *operands[1:]
+        )
+        view._storage, view._read_only = x._storage, x._read_only or operation.read_only
+        return view
+    if isinstance(operation, Composite):
+        return execute.compute_composite(Array, operation, operands[0], operands[1:])
     if isinstance(operation, Library):
         return library.call(Array, operation, operands)
     if isinstance(operation, Join):

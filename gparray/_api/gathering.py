@@ -88,7 +88,8 @@ def _assign_under_mask(key: Key, values: Array | np.generic) -> bool:
             return False
         shape = (1,) * (len(before) + 1 + len(after) - values.ndim) + values.shape
         values = reshape(values, shape[:place] + (1,) * mask.ndim + shape[place + 1 :])
-    write(view, WHERE, reshape(mask, mask.shape + (1,) * len(after)), values, view)
+    condition = reshape(mask, mask.shape + (1,) * len(after)) if after else mask
+    write(view, WHERE, condition, values, view)
     return True
 
 

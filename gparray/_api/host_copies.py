@@ -58,9 +58,9 @@ def array_protocol(x: Array, dtype: DTypeLike | None, copy: bool | None) -> Host
 
 def to_number(x: Array, kind: type) -> Any:
     """The only element, as a Python number of any class that ``kind`` can convert."""
-    if x.size != 1:
+    if x._shape and x.size != 1:
         error = ValueError if kind is bool else TypeError
         raise error(f"{kind.__name__}() needs an array of one element, not of shape {x.shape}")
-    if x.dtype in dtypes.COMPLEX and kind in (int, float):
+    if x._dtype in dtypes.COMPLEX and kind in (int, float):
         raise TypeError(f"{kind.__name__}() of {x.dtype} would drop the imaginary part")
     return read_element(x)

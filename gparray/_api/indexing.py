@@ -6,13 +6,15 @@ import numpy as np
 
 from gparray._api import conversion, dispatch, gathering
 from gparray._api.array import Array
-from gparray._api.keys import read_key
+from gparray._api.keys import basic_view, read_key
 from gparray._core.casting import SCALAR_DTYPES, as_scalar, cast_scalar, check_cast
 from gparray._ops.elementwise import COPY, copy_or_cast
 
 
 def get_item(x: Array, key: Any) -> Array:
     entries = key if isinstance(key, tuple) else (key,)
+    if (view := basic_view(x, entries)) is not None:
+        return view if view._shape or Ellipsis in entries else dispatch.apply(COPY, view)
     read = read_key(x, entries)
     if read.indices:
         return gathering.gather("indexing", read)
@@ -24,17 +26,29 @@ def get_item(x: Array, key: Any) -> Array:
 
 
 def set_item(x: Array, key: Any, value: Any) -> None:
-    read = read_key(x, key if isinstance(key, tuple) else (key,))
-    scalar = as_scalar(value)
-    source: Array | np.generic
-    if scalar is None:
-        _, (_, source) = conversion.to_arrays("assignment", [x, value], x.dtype)
-    else:
-        check_cast(SCALAR_DTYPES[type(scalar)], x.dtype)
-        source = cast_scalar(scalar, x.dtype)
-    if read.indices:
+    entries = key if isinstance(key, tuple) else (key,)
+    view, read = basic_view(x, entries), None
+    if view is None:
+        read = read_key(x, entries)
+        view = read.view
+    source = _as_source(x, value)
+    if read is not None and read.indices:
         gathering.scatter(read, source)
-        return
-    if isinstance(source, Array):
-        source = gathering.without_leading_ones(source, read.view.ndim)
-    dispatch.write(read.view, copy_or_cast(source.dtype, x.dtype), source)
+    else:
+        _write(view, source)
+
+
+def _as_source(x: Array, value: Any) -> Array | np.generic:
+    if type(value) is Array and value._storage.backend is x._storage.backend:
+        return value
+    scalar = as_scalar(value)
+    if scalar is None:
+        return conversion.to_arrays("assignment", [x, value], x._dtype)[1][1]
+    check_cast(SCALAR_DTYPES[type(scalar)], x._dtype)
+    return cast_scalar(scalar, x._dtype)
+
+
+def _write(view: Array, source: Array | np.generic) -> None:
+    if isinstance(source, Array) and len(source._shape) > len(view._shape):
+        source = gathering.without_leading_ones(source, len(view._shape))
+    dispatch.write(view, copy_or_cast(source.dtype, view._dtype), source)

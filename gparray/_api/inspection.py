@@ -1,5 +1,7 @@
 """The standard's inspection API."""
 
+from functools import cache
+
 from gparray._api.data_types import Kind, isdtype
 from gparray._backends.registry import available_devices, chosen_backend, default_backend
 from gparray._core import dtypes
@@ -36,8 +38,15 @@ class NamespaceInfo:
     ) -> dict[str, DType]:
         """The standard's dtypes. The four narrow floats are not listed."""
         chosen_backend(device)
-        standard = dtypes.STANDARD_DTYPES
-        return {dtype.name: dtype for dtype in standard if kind is None or isdtype(dtype, kind)}
+        if kind is None or isinstance(kind, str):
+            return _named_of_kind(kind).copy()
+        return {name: dtype for name, dtype in _named_of_kind(None).items() if isdtype(dtype, kind)}
+
+
+@cache
+def _named_of_kind(kind: str | None) -> dict[str, DType]:
+    standard = dtypes.STANDARD_DTYPES
+    return {dtype.name: dtype for dtype in standard if kind is None or isdtype(dtype, kind)}
 
 
 def __array_namespace_info__() -> NamespaceInfo:

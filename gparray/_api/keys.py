@@ -12,6 +12,8 @@ from gparray._core import dtypes
 from gparray._core.shapes import MAX_DIMENSIONS, Shape
 from gparray._ops.views import PERMUTE, SELECT
 
+_BASIC_TYPES = frozenset({int, slice, type(None), EllipsisType})
+
 
 class Key(NamedTuple):
     """``view`` has the integers and slices applied. Its axes from ``place`` on await ``indices``.
@@ -26,6 +28,8 @@ class Key(NamedTuple):
 
 
 def read_key(x: Array, given: tuple[Any, ...]) -> Key:
+    if len(given) == 1 and type(given[0]) is Array and _leads(given[0], x):
+        return Key(x, 0, given, (0,))
     entries = [_read_entry(x, entry) for entry in given]
     selection, starts = _select(x.shape, entries)
     view = dispatch.apply(SELECT, x, tuple(selection))
@@ -49,6 +53,42 @@ def read_key(x: Array, given: tuple[Any, ...]) -> Key:
     if taken != list(range(place, place + len(taken))):
         view = dispatch.apply(PERMUTE, view, (*others[:place], *taken, *others[place:]))
     return Key(view, place, tuple(indices), tuple(axes))
+
+
+def basic_view(x: Array, entries: tuple[Any, ...]) -> Array | None:
+    """The quick way for integers, slices, None and an ellipsis. None leaves it to ``read_key``."""
+    if (
+        not _BASIC_TYPES.issuperset(map(type, entries))
+        or len(entries) + len(x._shape) > MAX_DIMENSIONS
+    ):
+        return None
+    selection: list[int | range | None] = []
+    shape, axis = x._shape, 0
+    try:
+        for entry in entries:
+            if entry is None:
+                selection.append(None)
+            elif entry is Ellipsis:
+                skipped = len(shape) + entries.count(None) + 1 - len(entries)
+                if skipped < 0 or entries.count(Ellipsis) > 1:
+                    return None
+                selection += map(range, shape[axis : axis + skipped])
+                axis += skipped
+            else:
+                selection.append(range(shape[axis])[entry])
+                axis += 1
+    except IndexError:
+        return None
+    return dispatch.apply(SELECT, x, (*selection, *map(range, shape[axis:])))
+
+
+def _leads(index: Array, x: Array) -> bool:
+    """Whether it is ready to index the first axes."""
+    if index._storage.backend is not x._storage.backend or not (index._shape and x._shape):
+        return False
+    if index._dtype == dtypes.BOOL:
+        return index._shape == x._shape[: len(index._shape)]
+    return index._dtype in dtypes.INTEGRAL
 
 
 def _axes_taken(entry: Any) -> int:

@@ -58,7 +58,11 @@ def run(caller: str, routine: Library, *operands: Any) -> list[Array]:
     batch, backend = arrays[0].shape[:-2], arrays[0]._storage.backend
     # The libraries have faster routines for a lone matrix.
     stack = () if math.prod(batch) == 1 else (math.prod(batch),)
-    ready = [reshape(in_c_order(x), stack + x.shape[-2:]) for x in arrays]
+    ready = [reshape(x, stack + x.shape[-2:]) for x in arrays]
+    if routine.works_by_columns and not stack and ready[0].shape[0] > ready[0].shape[1]:
+        ready = [in_c_order(x.T).T for x in ready]  # CuPy's transposing copy is ten times slower.
+    else:
+        ready = [in_c_order(x) for x in ready]
     if not backend.can_call(routine):
         host_copies.warn_of_copy(f"{caller} runs on the host, since this CUDA has no such routine")
         ready = [convert(x, backend=HOST) for x in ready]
@@ -84,15 +88,23 @@ def scaled_down(x: Array, peak: Array) -> tuple[Array, Array]:
     return apply(ops.DIVIDE_PARTS, x, factor), factor
 
 
-def scaled(caller: str, x: Array, *, must_be_finite: bool) -> tuple[Array, Array]:
-    """Each matrix scaled down as a whole, and the divisors, with one axis after the stack's."""
+def scaled(caller: str, x: Array, *, must_be_finite: bool) -> tuple[Array, Array | None]:
+    """Each matrix scaled down as a whole, and any divisors, with one axis after the stack's."""
     peak = peaks(x, (-2, -1))
-    if must_be_finite and math.isinf(statistical.max(peak)):
-        raise LinAlgError(f"{caller}: a matrix of shape {x.shape[-2:]} holds NaN or infinity")
+    if must_be_finite:
+        largest = float(peak if peak.size == 1 else statistical.max(peak))
+        if math.isinf(largest):
+            raise LinAlgError(f"{caller}: a matrix of shape {x.shape[-2:]} holds NaN or infinity")
+        if peak.size == 1 and 1 / _SAFE_MAGNITUDE <= largest <= _SAFE_MAGNITUDE:
+            return x, None
     x, factor = scaled_down(x, peak)
     return x, factor[..., 0]
 
 
-def unscaled(values: Array, factor: Array) -> Array:
+def unscaled(values: Array, factor: Array | None) -> Array:
+    """For values with one axis after the stack's, or with two."""
+    if factor is None:
+        return values
+    factor = factor[..., None] if values.ndim > factor.ndim else factor
     # The reciprocal of a power of two is exact, even where it is subnormal.
     return apply(ops.DIVIDE_PARTS, values, Fused(ops.RECIPROCAL, factor))

@@ -7,12 +7,12 @@ from numpy.typing import DTypeLike
 
 from gparray._api import statistical
 from gparray._api.array import Array
-from gparray._api.conversion import ArrayLike, as_array, convert
+from gparray._api.conversion import ArrayLike, convert
 from gparray._api.decompositions import scaled_svd
 from gparray._api.dispatch import apply
 from gparray._api.matrices import as_matrices, unscaled
 from gparray._api.ranges import to_real
-from gparray._api.reducing import Axes, cast, floating_dtype, result
+from gparray._api.reducing import Axes, cast, floating_dtype, reduced, reduction
 from gparray._core import dtypes
 from gparray._core.promotion import promote
 from gparray._core.shapes import IntsLike, to_int
@@ -22,7 +22,7 @@ from gparray._ops.reductions import MAX, MIN, SUM
 from gparray._ops.views import DIAGONAL
 
 
-def _norm(x: Array, axes: Axes, order: float) -> Array:
+def _norm_steps(x: Array, axes: Axes, order: float) -> Fused:
     dtype = floating_dtype(x.dtype)
     # In double precision, the powers of a float32 neither overflow nor vanish.
     wide = cast(x, promote(dtype, dtypes.FLOAT64))
@@ -39,15 +39,19 @@ def _norm(x: Array, axes: Axes, order: float) -> Array:
     else:
         powers = Fused(ops.POW, Fused(ops.ABS, wide), order)
         norm = Fused(ops.POW, axes.reduce(SUM, powers, 0.0), 1 / order)
-    return result(norm, dtypes.component_dtype(dtype))
+    return cast(norm, dtypes.component_dtype(dtype))
+
+
+_VECTOR_NORM = reduction("vector_norm", _norm_steps)
+_MATRIX_NORM = reduction("matrix_norm", _norm_steps)
+_TRACE = reduction("trace", statistical.total_steps, SUM)
 
 
 def vector_norm(
     x: ArrayLike, /, *, axis: IntsLike | None = None, keepdims: bool = False, ord: float = 2
 ) -> Array:
     """``sum(abs(x) ** ord) ** (1 / ord)``; the extreme for an infinity, and the count for 0."""
-    array, order = as_array(x), float(to_real("vector_norm", "ord", ord))
-    return _norm(array, Axes("vector_norm", array.shape, axis, keepdims), order)
+    return reduced(_VECTOR_NORM, x, axis, keepdims, float(to_real("vector_norm", "ord", ord)))
 
 
 def matrix_norm(
@@ -57,16 +61,16 @@ def matrix_norm(
     caller = "matrix_norm"
     array = as_matrices(caller, x)
     if ord in ("fro", None):
-        return _norm(array, Axes(caller, array.shape, (-2, -1), keepdims), 2)
+        return reduced(_MATRIX_NORM, array, (-2, -1), keepdims, 2)
     if ord in ("nuc", 2, -2):
         (values,), factor = scaled_svd(caller, array, None)
         lines = unscaled(values, factor)
     elif ord in (1, -1, math.inf, -math.inf):
-        lines = _norm(array, Axes(caller, array.shape, -2 if ord in (1, -1) else -1, False), 1)
+        lines = reduced(_MATRIX_NORM, array, -2 if ord in (1, -1) else -1, False, 1)
     else:
         raise ValueError(f"{caller}: ord must be 'fro', 'nuc', or ±1, ±2 or ±inf, not {ord!r}")
     order = 1 if isinstance(ord, str) or ord is None else math.copysign(math.inf, ord)
-    norm = _norm(lines, Axes(caller, lines.shape, -1, False), order)
+    norm = reduced(_MATRIX_NORM, lines, -1, False, order)
     norm = convert(norm, dtypes.component_dtype(floating_dtype(array.dtype)))
     return norm[..., None, None] if keepdims else norm
 
@@ -82,4 +86,4 @@ def diagonal(x: ArrayLike, /, *, offset: int = 0) -> Array:
 
 def trace(x: ArrayLike, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> Array:
     """The sum of a diagonal of each matrix, in the dtype that ``sum`` gives."""
-    return statistical.accumulate("trace", SUM, _diagonal("trace", x, offset), -1, dtype, False)
+    return reduced(_TRACE, _diagonal("trace", x, offset), -1, False, dtypes.optional_dtype(dtype))

@@ -51,7 +51,7 @@ class BoundsCheck:
             self._spares.append(self._flag)
             return
         for indices, extent, axis in self._located:
-            for index in (int(statistical.min(indices)), int(statistical.max(indices))):
+            for index in statistical.integer_range(indices):
                 if not -extent <= index < extent:
                     raise IndexError(
                         f"{self._caller}: index {index} is out of range "

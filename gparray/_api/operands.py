@@ -20,7 +20,8 @@ _READ_BACK_SIZE = 1 << 16
 
 
 def compare(operation: ops.Elementwise, x1: ArrayLike, x2: ArrayLike) -> Array:
-    if type(x1) is int or type(x2) is int:
+    is_floating = type(x1) is Array and x1._dtype in dtypes.FLOATING
+    if not is_floating and (type(x1) is int or type(x2) is int):
         _, (x1, x2) = on_one_device(operation.name, (x1, x2))
         x1, x2 = comparable(x1, x2), comparable(x2, x1)
     return apply(operation, x1, x2)
@@ -35,6 +36,8 @@ def comparable(value: Any, other: Any) -> Any:
 
 
 def for_power(x1: ArrayLike, x2: ArrayLike) -> Sequence[Any]:
+    if type(x1) is Array and x1._dtype in dtypes.FLOATING:
+        return x1, x2
     _, (base, exponent) = on_one_device("pow", (x1, x2))
     types = [operand_type(base), operand_type(exponent)]
     if common_dtype(types) in dtypes.INTEGRAL and _has_negative(exponent):

@@ -32,7 +32,9 @@ def in_place(operation: Elementwise, target: Array, other: Any) -> Array:
 
 
 def comparison(operation: Elementwise, x: Array, other: Any) -> Array:
-    return operands.compare(operation, x, other) if is_array_like(other) else _NOT_IMPLEMENTED
+    if type(other) not in _USUAL_TYPES and not is_array_like(other):
+        return _NOT_IMPLEMENTED
+    return operands.compare(operation, x, other)
 
 
 def matmul(x1: Any, x2: Any) -> Array:

@@ -17,6 +17,7 @@ from gparray._api.manipulation import (
     reshape,
 )
 from gparray._api.reducing import Axes, cast, result
+from gparray._backends.registry import HOST
 from gparray._core import dtypes
 from gparray._core.promotion import promote
 from gparray._core.shapes import (
@@ -33,6 +34,8 @@ from gparray._ops.elementwise import CONJ, MULTIPLY, SUBTRACT
 from gparray._ops.library import MATMUL
 from gparray._ops.reductions import SUM
 
+_SHORT_ROW, _MANY_ELEMENTS = 128, 1 << 20
+
 
 def _sum_of_products(caller: str, a: Array, b: Array, *, conjugate: bool = False) -> Array:
     """Along the last axis, with no temporary."""
@@ -46,17 +49,18 @@ def _sum_of_products(caller: str, a: Array, b: Array, *, conjugate: bool = False
 
 def _for_library(x: Array, batch: tuple[int, ...], dtype: dtypes.DType) -> Array:
     """A matrix or a stack with three axes, copied only if the library could not read it."""
-    x = convert(x, dtype)
-    if leading_dimension(x._layout) is None or min(x.strides) < 0 or x._address % dtype.itemsize:
+    x, itemsize = convert(x, dtype), dtype.itemsize
+    is_readable = leading_dimension(x._shape, x._strides, itemsize) and min(x._strides) >= 0
+    if not is_readable or x._address % itemsize:
         x = in_c_order(x)
-    if x.shape[:-2] != batch:
+    if x._shape[:-2] != batch:
         x = broadcast_to(x, batch + x.shape[-2:])
     return reshape(x, (math.prod(batch), *x.shape[-2:])) if len(batch) > 1 else x
 
 
 def _multiply_stacks(a: Array, b: Array, batch: tuple[int, ...]) -> Array:
-    (rows, inner), columns = a.shape[-2:], b.shape[-1]
-    dtype, count = promote(a.dtype, b.dtype), math.prod(batch)
+    (rows, inner), columns = a._shape[-2:], b._shape[-1]
+    dtype, count = promote(a._dtype, b._dtype), math.prod(batch)
     shape = (*batch, rows, columns)
     check_size("matmul", shape, dtype.itemsize)
     suits_library = 0 not in (count, rows, inner, columns) and (rows, columns) != (1, 1)
@@ -71,21 +75,31 @@ def _multiply_stacks(a: Array, b: Array, batch: tuple[int, ...]) -> Array:
     return reshape(product, shape) if len(batch) > 1 else product
 
 
+def _has_short_rows(x: Array) -> bool:
+    """Against a vector, a GPU sums many such rows faster than cuBLAS does, and the sum fuses."""
+    is_short = x._shape[-1] <= _SHORT_ROW and x._strides[-1] == x._dtype.itemsize
+    return is_short and x.size >= _MANY_ELEMENTS and x._storage.backend is not HOST
+
+
 def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """``x1 @ x2``. Integers are exact and wrap, and float32 keeps all its bits."""
     _, (a, b) = conversion.to_arrays("matmul", [x1, x2])
-    if not (a.ndim and b.ndim) or a.shape[-1] != b.shape[-min(b.ndim, 2)]:
-        raise ValueError(f"matmul: cannot multiply shapes {a.shape} and {b.shape}")
+    first, second = a._shape, b._shape
+    if not (first and second) or first[-1] != second[-2:][0]:
+        raise ValueError(f"matmul: cannot multiply shapes {first} and {second}")
+    if len(second) == 1 and _has_short_rows(a):
+        return _sum_of_products("matmul", a, b)
     try:
-        batch = broadcast_shapes("matmul", [a.shape[:-2], b.shape[:-2]])
+        batch = broadcast_shapes("matmul", [first[:-2], second[:-2]])
     except ValueError:
         raise ValueError(
             f"matmul: the stacks of shapes {a.shape} and {b.shape} could not be broadcast together"
         ) from None
-    product = _multiply_stacks(a if a.ndim > 1 else a[None], b if b.ndim > 1 else b[:, None], batch)
-    if min(a.ndim, b.ndim) > 1:
-        return product
-    return reshape(product, batch + a.shape[-2:-1] + (b.shape[-1:] if b.ndim > 1 else ()))
+    if len(first) > 1 and len(second) > 1:
+        return _multiply_stacks(a, b, batch)
+    left, right = a if len(first) > 1 else a[None], b if len(second) > 1 else b[:, None]
+    shape = batch + first[-2:-1] + (second[-1:] if len(second) > 1 else ())
+    return reshape(_multiply_stacks(left, right, batch), shape)
 
 
 def tensordot(x1: ArrayLike, x2: ArrayLike, /, *, axes: int | Sequence[IntsLike] = 2) -> Array:

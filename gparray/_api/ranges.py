@@ -35,6 +35,8 @@ def _number(caller: str, value: Any) -> Any:
 
 
 def to_real(caller: str, what: str, value: Any) -> float:
+    if type(value) is float or type(value) is int:
+        return value
     try:
         number: float = _number(caller, value)
     except TypeError:

@@ -1,18 +1,21 @@
 """What the reductions and scans share."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 from numpy.typing import DTypeLike
 
 from gparray._api.array import Array
+from gparray._api.conversion import ArrayLike, convert
 from gparray._api.creation import full
 from gparray._api.dispatch import apply
 from gparray._core import dtypes
 from gparray._core.casting import check_cast
 from gparray._core.dtypes import DType, to_dtype
-from gparray._core.shapes import IntsLike, Shape, to_axes
+from gparray._core.shapes import IntsLike, Shape, to_axes, to_ints
 from gparray._engine.forms import Along
-from gparray._engine.operands import Fused, Operand
+from gparray._engine.operands import Composite, Fused, Operand
 from gparray._ops.elementwise import CAST_TO
 from gparray._ops.reductions import Reduction
 
@@ -21,7 +24,7 @@ class Axes:
     """The axes that a call reduces."""
 
     def __init__(self, caller: str, shape: Shape, axis: IntsLike | None, keepdims: bool) -> None:
-        self._caller, self._shape = caller, shape
+        self.caller, self._shape = caller, shape
         axes = range(len(shape)) if axis is None else sorted(to_axes(caller, axis, len(shape)))
         self._along = Along(tuple(axes), bool(keepdims))
         self.count = math.prod([shape[each] for each in axes])
@@ -34,11 +37,31 @@ class Axes:
             return Fused(operation, operand, along=self._along)
         axes, keepdims = self._along
         if empty is None:
-            raise ValueError(f"{self._caller}: axes {axes} of shape {self._shape} have no elements")
+            raise ValueError(f"{self.caller}: axes {axes} of shape {self._shape} have no elements")
         kept = enumerate(self._shape)
         shape = [1 if axis in axes else n for axis, n in kept if keepdims or axis not in axes]
         backend = operand._storage.backend if isinstance(operand, Array) else operand.backend
         return full(shape, empty, device=backend.device)
+
+
+def reduced(
+    operation: Composite, x: ArrayLike, axis: Any, keepdims: bool, *options: object
+) -> Array:
+    """For operations that ``reduction`` has made."""
+    if axis is not None and type(axis) is not int:
+        axis = to_ints(operation.name, "axis", axis)
+    return apply(operation, x if type(x) is Array else convert(x), axis, bool(keepdims), *options)
+
+
+def reduction(name: str, steps: Callable[..., Fused], *fixed: object) -> Composite:
+    """``steps`` takes the fixed arguments, the array, its Axes, and the call's further options."""
+
+    def build(
+        caller: str, x: Array, axis: IntsLike | None, keepdims: bool, *options: object
+    ) -> Fused:
+        return steps(*fixed, x, Axes(caller, x.shape, axis, keepdims), *options)
+
+    return Composite(name, build)
 
 
 def cast(operand: Operand, dtype: DType) -> Fused:

@@ -11,20 +11,33 @@ from gparray._api.dispatch import apply
 from gparray._api.execution import evaluate
 from gparray._api.keys import Key, to_indices
 from gparray._api.manipulation import in_c_order
-from gparray._api.reducing import Axes, cast, require_real, result
+from gparray._api.reducing import Axes, cast, reduced, reduction, require_real
 from gparray._core import dtypes
 from gparray._core.dtypes import BOOL, INT64
 from gparray._core.promotion import common_dtype
 from gparray._core.shapes import IntsLike, to_axis
 from gparray._core.strides import dense_strides, memory_order
 from gparray._engine.forms import Position
-from gparray._engine.operands import Fused, Table
+from gparray._engine.operands import Composite, Fused, Table
 from gparray._ops import reductions
 from gparray._ops.elementwise import FLOOR_DIVIDE, REMAINDER, SEARCH_LEFT, SEARCH_RIGHT
 from gparray._ops.reductions import Reduction
 
 
-def _place(operation: Reduction, x: ArrayLike, axis: int | None, keepdims: bool) -> Array:
+def _place_steps(operation: Reduction, x: Array, axes: Axes) -> Fused:
+    return cast(axes.reduce(operation, x, None), INT64)
+
+
+def _count_steps(x: Array, axes: Axes) -> Fused:
+    return cast(axes.reduce(reductions.SUM, cast(cast(x, BOOL), INT64), 0), INT64)
+
+
+_ARGMAX = reduction("argmax", _place_steps, reductions.ARGMAX)
+_ARGMIN = reduction("argmin", _place_steps, reductions.ARGMIN)
+_COUNT_NONZERO = reduction("count_nonzero", _count_steps)
+
+
+def _place(operation: Composite, x: ArrayLike, axis: int | None, keepdims: bool) -> Array:
     caller, array = operation.name, as_array(x)
     require_real(caller, array)
     if axis is not None:
@@ -32,26 +45,24 @@ def _place(operation: Reduction, x: ArrayLike, axis: int | None, keepdims: bool)
     elif array.ndim > 1 and memory_order(array.shape, [array.strides])[-1] != array.ndim - 1:
         array = in_c_order(array)  # The search goes in C order, which would waste most reads.
         evaluate(array)
-    return result(Axes(caller, array.shape, axis, keepdims).reduce(operation, array, None), INT64)
+    return reduced(operation, array, axis, keepdims)
 
 
 def argmax(x: ArrayLike, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
     """The index of the first NaN, or else of the first largest value."""
-    return _place(reductions.ARGMAX, x, axis, keepdims)
+    return _place(_ARGMAX, x, axis, keepdims)
 
 
 def argmin(x: ArrayLike, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
     """The index of the first NaN, or else of the first smallest value."""
-    return _place(reductions.ARGMIN, x, axis, keepdims)
+    return _place(_ARGMIN, x, axis, keepdims)
 
 
 def count_nonzero(
     x: ArrayLike, /, *, axis: IntsLike | None = None, keepdims: bool = False
 ) -> Array:
     """How many elements are not zero."""
-    array = as_array(x)
-    axes = Axes("count_nonzero", array.shape, axis, keepdims)
-    return result(axes.reduce(reductions.SUM, cast(cast(array, BOOL), INT64), 0), INT64)
+    return reduced(_COUNT_NONZERO, x, axis, keepdims)
 
 
 def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:

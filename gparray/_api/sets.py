@@ -6,17 +6,30 @@ from gparray._api import conversion, utility
 from gparray._api.array import Array
 from gparray._api.compaction import Compaction
 from gparray._api.conversion import ArrayLike, as_array, convert
-from gparray._api.creation import empty, full_like, ones
+from gparray._api.creation import empty, full_like, ones, zeros
 from gparray._api.dispatch import apply, write
 from gparray._api.manipulation import in_c_order, reshape
 from gparray._api.operands import compare
+from gparray._api.ranges import arange
 from gparray._api.searching import searchsorted
 from gparray._api.sorting import argsort, sort
+from gparray._api.statistical import integer_range
 from gparray._core import dtypes
 from gparray._core.dtypes import BOOL, INT64, UINT64
 from gparray._engine.forms import Position
 from gparray._engine.operands import Fused, Table
-from gparray._ops.elementwise import CAST_TO, EQUAL, GATHER, MINIMUM, NOT_EQUAL, SCATTER
+from gparray._ops.elementwise import (
+    CAST_TO,
+    COPY,
+    EQUAL,
+    GATHER,
+    MINIMUM,
+    NOT_EQUAL,
+    SCATTER,
+    SUBTRACT,
+)
+
+_FEWEST_TO_TALLY = 4096
 
 
 class UniqueAllResult(NamedTuple):
@@ -60,9 +73,40 @@ class _Runs:
         return inverse
 
 
+class _Tally:
+    """Which integers of a short range occur. Labels are such, and this is quicker than a sort."""
+
+    def __init__(self, x: Array, lowest: int, highest: int) -> None:
+        self._x, self._lowest, self._occurring = x, lowest, None
+        self.values = arange(lowest, highest + 1, dtype=x.dtype, device=x.device)
+        if highest - lowest > 1:  # Otherwise all are known to occur.
+            occurs = zeros(self.values.shape, dtype=BOOL, device=x.device)
+            write(occurs, SCATTER, self._places(), True, True)
+            self._occurring = Compaction(occurs)
+            self.values = self._occurring.select(self.values)
+
+    def _places(self) -> Fused:
+        return Fused(SUBTRACT, Fused(CAST_TO[INT64], self._x), self._lowest)
+
+    def inverse_indices(self) -> Array:
+        places = self._places()
+        if self._occurring is not None:
+            places = Fused(GATHER, Table(apply(COPY, self._occurring.ranks)), places)
+        return in_c_order(apply(CAST_TO[INT64], places))
+
+
+def _distinct(x: ArrayLike, *, needs_order: bool) -> _Runs | _Tally:
+    array = as_array(x)
+    if array.size >= _FEWEST_TO_TALLY and array.dtype in dtypes.INTEGRAL - {UINT64}:
+        lowest, highest = integer_range(array)
+        if highest - lowest < array.size:
+            return _Tally(array, lowest, highest)
+    return _Runs(array, needs_order=needs_order)
+
+
 def unique_values(x: ArrayLike, /) -> Array:
     """The distinct values."""
-    return _Runs(x, needs_order=False).values
+    return _distinct(x, needs_order=False).values
 
 
 def unique_counts(x: ArrayLike, /) -> UniqueCountsResult:
@@ -73,7 +117,7 @@ def unique_counts(x: ArrayLike, /) -> UniqueCountsResult:
 
 def unique_inverse(x: ArrayLike, /) -> UniqueInverseResult:
     """The distinct values, and each element's index among them."""
-    runs = _Runs(x, needs_order=True)
+    runs = _distinct(x, needs_order=True)
     return UniqueInverseResult(runs.values, runs.inverse_indices())
 
 

@@ -1,6 +1,7 @@
 """The standard's statistical functions. By default they reduce all axes."""
 
 import math
+from functools import partial
 from typing import Any
 
 from numpy.typing import DTypeLike
@@ -8,27 +9,69 @@ from numpy.typing import DTypeLike
 from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike, as_array
 from gparray._api.creation import allocate
-from gparray._api.dispatch import write
+from gparray._api.dispatch import apply, write
 from gparray._api.manipulation import reshape, sliced
 from gparray._api.ranges import to_real
-from gparray._api.reducing import Axes, cast, floating_dtype, require_real, result, total_dtype
+from gparray._api.reducing import (
+    Axes,
+    cast,
+    floating_dtype,
+    reduced,
+    reduction,
+    require_real,
+    total_dtype,
+)
 from gparray._core import dtypes
+from gparray._core.dtypes import DType, optional_dtype
 from gparray._core.shapes import IntsLike, to_axis, with_extent
 from gparray._engine.forms import Along
-from gparray._engine.operands import Fused
+from gparray._engine.operands import Composite, Fused
 from gparray._ops import reductions
 from gparray._ops.elementwise import CAST_TO, DIVIDE, DIVIDE_PARTS, SQRT
 from gparray._ops.reductions import Reduction
 
 
-def accumulate(
-    caller: str, operation: Reduction, x: ArrayLike, axis: Any, dtype: Any, keepdims: bool
-) -> Array:
-    array = as_array(x)
-    wanted = total_dtype(caller, array.dtype, dtype)
-    axes = Axes(caller, array.shape, axis, keepdims)
+def total_steps(operation: Reduction, x: Array, axes: Axes, dtype: DType | None) -> Fused:
+    wanted = total_dtype(axes.caller, x.dtype, dtype)
     empty = 0 if operation is reductions.SUM else 1
-    return result(axes.reduce(operation, cast(array, wanted), empty), wanted)
+    return cast(axes.reduce(operation, cast(x, wanted), empty), wanted)
+
+
+def _extreme_steps(operation: Reduction, x: Array, axes: Axes) -> Fused:
+    require_real(axes.caller, x)
+    return cast(axes.reduce(operation, x, None), x.dtype)
+
+
+def _mean_steps(x: Array, axes: Axes) -> Fused:
+    dtype = floating_dtype(x.dtype)
+    total = axes.reduce(reductions.SUM, cast(x, dtype), 0j if dtype in dtypes.COMPLEX else 0.0)
+    return cast(Fused(DIVIDE_PARTS, total, axes.count), dtype)
+
+
+def _spread_steps(is_root: bool, x: Array, axes: Axes, correction: float) -> Fused:
+    freedom = float(axes.count - correction)
+    spread = axes.reduce(reductions.SPREAD, x, math.nan)
+    variance = Fused(DIVIDE, spread, freedom if freedom > 0 else math.nan)
+    dtype = dtypes.component_dtype(floating_dtype(x.dtype))
+    return cast(Fused(SQRT, variance) if is_root else variance, dtype)
+
+
+def _scan_steps(
+    operation: Reduction, caller: str, x: Array, axis: int, dtype: DType | None
+) -> Fused:
+    wanted = total_dtype(caller, x.dtype, dtype)
+    return cast(Fused(operation, cast(x, wanted), along=Along((axis,))), wanted)
+
+
+_SUM = reduction("sum", total_steps, reductions.SUM)
+_PROD = reduction("prod", total_steps, reductions.PROD)
+_MAX = reduction("max", _extreme_steps, reductions.MAX)
+_MIN = reduction("min", _extreme_steps, reductions.MIN)
+_MEAN = reduction("mean", _mean_steps)
+_VAR = reduction("var", _spread_steps, False)
+_STD = reduction("std", _spread_steps, True)
+_CUMULATIVE_SUM = Composite("cumulative_sum", partial(_scan_steps, reductions.CUMULATIVE_SUM))
+_CUMULATIVE_PROD = Composite("cumulative_prod", partial(_scan_steps, reductions.CUMULATIVE_PROD))
 
 
 def sum(
@@ -40,7 +83,7 @@ def sum(
     keepdims: bool = False,
 ) -> Array:
     """The sum. Integers widen to 64 bits unless ``dtype`` is given."""
-    return accumulate("sum", reductions.SUM, x, axis, dtype, keepdims)
+    return reduced(_SUM, x, axis, keepdims, optional_dtype(dtype))
 
 
 def prod(
@@ -52,39 +95,28 @@ def prod(
     keepdims: bool = False,
 ) -> Array:
     """The product. Integers widen to 64 bits unless ``dtype`` is given."""
-    return accumulate("prod", reductions.PROD, x, axis, dtype, keepdims)
-
-
-def _extreme(operation: Reduction, x: ArrayLike, axis: IntsLike | None, keepdims: bool) -> Array:
-    array = as_array(x)
-    require_real(operation.name, array)
-    axes = Axes(operation.name, array.shape, axis, keepdims)
-    return result(axes.reduce(operation, array, None), array.dtype)
+    return reduced(_PROD, x, axis, keepdims, optional_dtype(dtype))
 
 
 def max(x: ArrayLike, /, *, axis: IntsLike | None = None, keepdims: bool = False) -> Array:
     """The largest value, or NaN if there is one."""
-    return _extreme(reductions.MAX, x, axis, keepdims)
+    return reduced(_MAX, x, axis, keepdims)
 
 
 def min(x: ArrayLike, /, *, axis: IntsLike | None = None, keepdims: bool = False) -> Array:
     """The smallest value, or NaN if there is one."""
-    return _extreme(reductions.MIN, x, axis, keepdims)
+    return reduced(_MIN, x, axis, keepdims)
+
+
+def integer_range(x: Array) -> tuple[int, int]:
+    """The least and the greatest element, from one pass. Waits for the device."""
+    lowest, highest = min(x), max(x)
+    return int(lowest), int(highest)
 
 
 def mean(x: ArrayLike, /, *, axis: IntsLike | None = None, keepdims: bool = False) -> Array:
     """The arithmetic mean. Integers give float64."""
-    array = as_array(x)
-    dtype, axes = floating_dtype(array.dtype), Axes("mean", array.shape, axis, keepdims)
-    total = axes.reduce(reductions.SUM, cast(array, dtype), 0j if dtype in dtypes.COMPLEX else 0.0)
-    return result(Fused(DIVIDE_PARTS, total, axes.count), dtype)
-
-
-def _variance(caller: str, array: Array, axis: Any, correction: float, keepdims: bool) -> Fused:
-    axes = Axes(caller, array.shape, axis, keepdims)
-    freedom = float(axes.count - to_real(caller, "correction", correction))
-    spread = axes.reduce(reductions.SPREAD, array, math.nan)
-    return Fused(DIVIDE, spread, freedom if freedom > 0 else math.nan)
+    return reduced(_MEAN, x, axis, keepdims)
 
 
 def var(
@@ -96,9 +128,7 @@ def var(
     keepdims: bool = False,
 ) -> Array:
     """The squared deviations from the mean, over ``N - correction``; NaN unless that is above 0."""
-    array = as_array(x)
-    variance = _variance("var", array, axis, correction, keepdims)
-    return result(variance, dtypes.component_dtype(floating_dtype(array.dtype)))
+    return reduced(_VAR, x, axis, keepdims, to_real("var", "correction", correction))
 
 
 def std(
@@ -110,21 +140,19 @@ def std(
     keepdims: bool = False,
 ) -> Array:
     """The square root of ``var``."""
-    array = as_array(x)
-    deviation = Fused(SQRT, _variance("std", array, axis, correction, keepdims))
-    return result(deviation, dtypes.component_dtype(floating_dtype(array.dtype)))
+    return reduced(_STD, x, axis, keepdims, to_real("std", "correction", correction))
 
 
-def _scan(operation: Reduction, x: ArrayLike, axis: Any, dtype: Any, initial: int | None) -> Array:
+def _scan(operation: Composite, x: ArrayLike, axis: Any, dtype: Any, initial: int | None) -> Array:
     caller, array = operation.name, as_array(x)
     if axis is None and array.ndim > 1:
         raise ValueError(f"{caller} needs an axis for an array of shape {array.shape}")
     array = array if array.ndim else reshape(array, 1)
     axis = to_axis(caller, 0 if axis is None else axis, array.ndim)
-    wanted = total_dtype(caller, array.dtype, dtype)
-    prefixes = Fused(operation, cast(array, wanted), along=Along((axis,)))
     if initial is None:
-        return result(prefixes, wanted)
+        return apply(operation, array, axis, optional_dtype(dtype))
+    wanted = total_dtype(caller, array.dtype, dtype)
+    prefixes = operation.build(caller, array, axis, wanted)
     shape = with_extent(array.shape, axis, array.shape[axis] + 1)
     out = allocate(caller, shape, wanted, array._storage.backend, array.strides)
     sliced(out, axis, slice(1))[...] = initial
@@ -141,7 +169,7 @@ def cumulative_sum(
     include_initial: bool = False,
 ) -> Array:
     """The running sums along an axis, after a 0 if ``include_initial``."""
-    return _scan(reductions.CUMULATIVE_SUM, x, axis, dtype, 0 if include_initial else None)
+    return _scan(_CUMULATIVE_SUM, x, axis, dtype, 0 if include_initial else None)
 
 
 def cumulative_prod(
@@ -153,4 +181,4 @@ def cumulative_prod(
     include_initial: bool = False,
 ) -> Array:
     """The running products along an axis, after a 1 if ``include_initial``."""
-    return _scan(reductions.CUMULATIVE_PROD, x, axis, dtype, 1 if include_initial else None)
+    return _scan(_CUMULATIVE_PROD, x, axis, dtype, 1 if include_initial else None)

@@ -5,26 +5,34 @@ from gparray._api.conversion import ArrayLike, as_array, as_array_beside
 from gparray._api.dispatch import apply
 from gparray._api.joining import with_common_dtype
 from gparray._api.manipulation import broadcast_to, sliced
-from gparray._api.reducing import Axes, cast, result
+from gparray._api.reducing import Axes, cast, reduced, reduction
 from gparray._core.dtypes import BOOL
 from gparray._core.shapes import IntsLike, to_axis, to_int, with_extent
+from gparray._engine.operands import Fused
 from gparray._ops import reductions
 from gparray._ops.elementwise import COPY, NOT_EQUAL, SUBTRACT
+from gparray._ops.reductions import Reduction
 from gparray._ops.views import DIFF_ENDS
+
+
+def _truth_steps(operation: Reduction, x: Array, axes: Axes) -> Fused:
+    if not x.shape:  # Libraries ask this of many a lone number, and a cast is the quicker launch.
+        return cast(x, BOOL)
+    return cast(axes.reduce(operation, cast(x, BOOL), operation is reductions.MIN), BOOL)
+
+
+_ALL = reduction("all", _truth_steps, reductions.MIN)
+_ANY = reduction("any", _truth_steps, reductions.MAX)
 
 
 def all(x: ArrayLike, /, *, axis: IntsLike | None = None, keepdims: bool = False) -> Array:
     """Whether no element is zero. NaN counts as true."""
-    array = as_array(x)
-    axes = Axes("all", array.shape, axis, keepdims)
-    return result(axes.reduce(reductions.MIN, cast(array, BOOL), True), BOOL)
+    return reduced(_ALL, x, axis, keepdims)
 
 
 def any(x: ArrayLike, /, *, axis: IntsLike | None = None, keepdims: bool = False) -> Array:
     """Whether some element is not zero. NaN counts as true."""
-    array = as_array(x)
-    axes = Axes("any", array.shape, axis, keepdims)
-    return result(axes.reduce(reductions.MAX, cast(array, BOOL), False), BOOL)
+    return reduced(_ANY, x, axis, keepdims)
 
 
 def diff(

@@ -95,8 +95,8 @@ class Backend(ABC):
     @abstractmethod
     def call(
         self, routine: Library, arrays: Sequence[tuple[Buffer, Layout]], options: Sequence[Any]
-    ) -> list[tuple[Layout, object]]:
-        """The results, each with an address for its offset, and with its memory's owner."""
+    ) -> list[tuple[Layout, Buffer]]:
+        """The results, each in a buffer that starts with its lowest byte."""
 
     def can_multiply(self, dtype: DType, batch: int, rows: int, inner: int, columns: int) -> bool:
         """Whether the library's matrix product takes these extents."""
@@ -108,11 +108,19 @@ class Backend(ABC):
 
     @abstractmethod
     def upload(self, buffer: Buffer, data: HostArray) -> None:
-        """Copy contiguous host bytes to the start of the buffer before returning."""
+        """Copy a contiguous host array to the start of the buffer. It is free again on return."""
 
     @abstractmethod
     def download(self, buffer: Buffer, offset: int, data: HostArray) -> None:
         """Fill contiguous host bytes before returning."""
+
+    @abstractmethod
+    def read_bytes(self, buffer: Buffer, offset: int, count: int) -> bytes:
+        """A few bytes, once the kernels have run."""
+
+    @abstractmethod
+    def write_bytes(self, buffer: Buffer, offset: int, data: bytes) -> None:
+        """Writes a few bytes, in order with the kernels."""
 
     @abstractmethod
     def synchronize(self) -> None: ...

@@ -22,6 +22,8 @@ SCALAR_DTYPES: dict[type, DType] = {
 # Some releases of ml_dtypes round twice on the way to these.
 _ML_DTYPES = dtypes.NARROW - {dtypes.FLOAT16}
 
+_IEEE = frozenset({dtypes.FLOAT16, dtypes.FLOAT32, dtypes.FLOAT64})
+
 # Python numbers in these ranges convert with no overflow and no warning.
 _PLAIN_RANGES: dict[DType, tuple[float, float]] = {
     **dtypes.INTEGER_RANGES,
@@ -77,9 +79,16 @@ def cast(source: HostArray, dtype: DType) -> HostArray:
 def cast_scalar(value: Any, dtype: DType) -> np.generic:
     """A Python or NumPy number in ``dtype``. An integer dtype must be able to hold it."""
     scalar_type: Callable[[Any], np.generic] = dtype.type
-    if type(value) is float or type(value) is int:
+    kind = type(value)
+    if kind is scalar_type or kind is bool:
+        return scalar_type(value)
+    if kind is float or kind is int or kind is np.float64:
         low, high = _PLAIN_RANGES.get(dtype, (1, 0))
-        if low <= value <= high:
+        if kind is np.float64:
+            value = float(value)
+        if low <= value <= high or (
+            dtype in _IEEE and kind is not int and not math.isfinite(value)
+        ):
             return scalar_type(value)
     if dtype in dtypes.INTEGRAL and not isinstance(value, (complex, np.complexfloating)):
         low, high = dtypes.INTEGER_RANGES[dtype]

@@ -13,8 +13,9 @@ class Device:
     A Device equals any string that names it.
     """
 
-    __slots__ = ("_index", "_type")
+    __slots__ = ("_index", "_name", "_type")
     _index: int
+    _name: str
     _type: str
 
     def __init__(self, name: "DeviceLike", /) -> None:
@@ -25,6 +26,7 @@ class Device:
             raise ValueError(f"unknown device {name!r}; use 'cpu', 'cuda' or 'cuda:N'")
         self._type = "cuda" if match["gpu"] else "cpu"
         self._index = int(match["index"] or 0)
+        self._name = f"cuda:{self._index}" if match["gpu"] else "cpu"
 
     @property
     def type(self) -> str:
@@ -37,19 +39,21 @@ class Device:
         return self._index
 
     def __str__(self) -> str:
-        return "cpu" if self._type == "cpu" else f"cuda:{self._index}"
+        return self._name
 
     def __repr__(self) -> str:
         return f"Device('{self}')"
 
     def __hash__(self) -> int:
-        return hash(str(self))
+        return hash(self._name)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, (str, Device)):
+        if isinstance(other, Device):
+            return self._name == other._name
+        if not isinstance(other, str):
             return NotImplemented
         try:
-            return str(self) == str(Device(other))
+            return self._name == other or self._name == Device(other)._name
         except ValueError:
             return False
 

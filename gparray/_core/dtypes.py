@@ -60,6 +60,10 @@ KINDS = {
 INTEGER_RANGES = {dtype: (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)) for dtype in INTEGRAL}
 
 _CANONICAL = {dtype: dtype for dtype in ALL_DTYPES}
+_SPELLINGS: dict[object, DType] = {
+    each: dtype for dtype in ALL_DTYPES for each in (dtype, dtype.type)
+}
+_SPELLING_TYPES = frozenset(map(type, _SPELLINGS))
 _COMPONENTS = {COMPLEX64: FLOAT32, COMPLEX128: FLOAT64}
 
 
@@ -70,6 +74,8 @@ def supported_dtype(dtype: DType) -> DType | None:
 
 def to_dtype(spelling: DTypeLike | None) -> DType:
     """Read ``np.float32``, ``"float32"``, ``float`` or a ``numpy.dtype``."""
+    if type(spelling) in _SPELLING_TYPES and (dtype := _SPELLINGS.get(spelling)) is not None:
+        return dtype
     try:
         # NumPy would take None for float64, and any object with a .dtype for that dtype.
         named = isinstance(spelling, (np.dtype, type, str))
@@ -80,6 +86,10 @@ def to_dtype(spelling: DTypeLike | None) -> DType:
         names = ", ".join(dtype.name for dtype in ALL_DTYPES)
         raise TypeError(f"{spelling!r} is not a gparray dtype; the dtypes are {names}")
     return dtype
+
+
+def optional_dtype(spelling: DTypeLike | None) -> DType | None:
+    return None if spelling is None else to_dtype(spelling)
 
 
 def widened(dtype: DType) -> DType:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from gparray._core import dtypes
 from gparray._core.casting import Scalar, cast_scalar
 from gparray._core.dtypes import DType
@@ -23,9 +25,12 @@ def _scalar_encoder(kind: type, dtype: DType) -> Callable[[Any], list[bytes]]:
     def encode_any(value: Scalar) -> list[bytes]:
         return [cast_scalar(value, dtype).tobytes()]
 
-    if kind in (int, float) and dtype in (dtypes.FLOAT32, dtypes.FLOAT64):
+    is_exact = kind in (bool, int, dtype.type)
+    if kind in (bool, np.bool_) and dtype == dtypes.BOOL:
+        code = "?"
+    elif (is_exact or kind is float) and dtype in (dtypes.FLOAT32, dtypes.FLOAT64):
         code = "f" if dtype == dtypes.FLOAT32 else "d"
-    elif kind is int and dtype in dtypes.INTEGRAL:
+    elif is_exact and dtype in dtypes.INTEGRAL:
         code = {1: "b", 2: "h", 4: "i", 8: "q"}[dtype.itemsize]
         code = code if dtype in dtypes.SIGNED else code.upper()
     else:

@@ -27,7 +27,7 @@ def to_ints(caller: str, what: str, values: Any) -> tuple[int, ...]:
     """Read one integer or a sequence of them."""
     if type(values) is int:
         return (values,)
-    is_many = type(values) is tuple or (
+    is_many = type(values) in (tuple, list) or (
         isinstance(values, Iterable) and getattr(values, "ndim", 1) != 0
     )
     try:
@@ -40,7 +40,7 @@ def to_ints(caller: str, what: str, values: Any) -> tuple[int, ...]:
 
 def to_shape(caller: str, shape: IntsLike) -> Shape:
     extents = to_ints(caller, "shape", shape)
-    if any(extent < 0 for extent in extents):
+    if extents and min(extents) < 0:
         raise ValueError(f"{caller}: shape {extents} has a negative extent")
     return extents
 
@@ -55,6 +55,8 @@ def check_size(caller: str, shape: Shape, itemsize: int) -> None:
 
 def to_axes(caller: str, axes: IntsLike, ndim: int) -> tuple[int, ...]:
     """Distinct, non-negative axes."""
+    if type(axes) is int and -ndim <= axes < ndim:
+        return (axes % ndim,)
     given = to_ints(caller, "axis", axes)
     for axis in given:
         if not -ndim <= axis < ndim:
@@ -76,6 +78,8 @@ def with_extent(shape: Shape, axis: int, extent: int) -> Shape:
 
 
 def broadcast_shapes(caller: str, shapes: Sequence[Shape]) -> Shape:
+    if len(shapes) == 2 and shapes[0] == shapes[1]:
+        return shapes[0]
     result = [1] * max(map(len, shapes), default=0)
     for shape in shapes:
         for axis, extent in enumerate(shape, len(result) - len(shape)):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from gparray._core.dtypes import DType
@@ -49,6 +50,15 @@ def memory_order(shape: Shape, operands: Sequence[Strides]) -> list[int]:
     return order
 
 
+@lru_cache(maxsize=1024)
+def dense_layout(shape: Shape, dtype: DType, like: Strides | None = None) -> tuple[Layout, int]:
+    """With its axes in the order of the strides ``like``, or in C order; and its size in bytes."""
+    order = None if like is None else memory_order(shape, [like])
+    layout = Layout(shape, dense_strides(shape, dtype.itemsize, order), 0, dtype)
+    return layout, math.prod(shape) * dtype.itemsize
+
+
+@lru_cache(maxsize=1024)
 def byte_span(shape: Shape, strides: Strides, itemsize: int) -> tuple[int, int]:
     """The half-open range of bytes that an array touches, relative to its first element."""
     if 0 in shape:
@@ -71,6 +81,7 @@ def _ascending(shape: Shape, strides: Strides) -> list[tuple[int, int]]:
     return sorted((abs(stride), extent) for extent, stride in zip(shape, strides) if extent > 1)
 
 
+@lru_cache(maxsize=1024)
 def is_dense(shape: Shape, strides: Strides, itemsize: int) -> bool:
     """Whether the elements fill their span exactly, in any order and direction."""
     for stride, extent in _ascending(shape, strides):
@@ -88,6 +99,7 @@ def lies_in_order(
     return all(extent == 1 or a == b for extent, a, b in zip(shape, strides, wanted))
 
 
+@lru_cache(maxsize=1024)
 def may_overlap_itself(shape: Shape, strides: Strides, itemsize: int) -> bool:
     """False when each axis steps over all the faster ones, as in any slice of a dense array."""
     reach = itemsize
@@ -120,10 +132,10 @@ def reshaped_strides(layout: Layout, shape: Shape) -> Strides | None:
     return tuple(reversed(strides))
 
 
-def leading_dimension(layout: Layout) -> tuple[bool, int] | None:
+@lru_cache(maxsize=1024)
+def leading_dimension(shape: Shape, strides: Strides, itemsize: int) -> tuple[bool, int] | None:
     """Whether the last two axes lie by columns, and BLAS's step between columns or rows."""
-    extents = layout.shape[-2:]
-    steps = [stride // layout.dtype.itemsize for stride in layout.strides[-2:]]
+    extents, steps = shape[-2:], [stride // itemsize for stride in strides[-2:]]
     for slow, fast in ((0, 1), (1, 0)):
         leading = steps[slow] if extents[slow] > 1 else extents[fast]
         if (steps[fast] == 1 or extents[fast] == 1) and extents[fast] <= leading < 2**31:

@@ -71,6 +71,8 @@ def express(
     value.weight, value.origin = weight, origin
     value.recipe = recipe  # Last, so that no walk meets a half-made value after an interrupt.
     graph.registry.append(reference)
+    if recipe.reduction:
+        graph.reductions.append(reference)
     if weight > limits.USUAL_WEIGHT and (weight > limits.MOST_WEIGHT or recipe is origin[1]):
         _cap_weight(graph, value, recipe)
     return value, is_urgent

@@ -8,12 +8,13 @@ from weakref import ref
 from gparray._backends.registry import default_backend
 from gparray._core.casting import Scalar
 from gparray._core.strides import broadcast_strides, byte_span
+from gparray._engine import profiling
 from gparray._engine.deferral import express
 from gparray._engine.evaluation import evaluate
 from gparray._engine.forms import OperandForm
 from gparray._engine.graph import graphs
-from gparray._engine.operands import Operand, Table, UnreadyError, sort_operands
-from gparray._engine.recipes import result_recipe, scatter_recipe, update_recipe
+from gparray._engine.operands import Composite, Operand, Table, UnreadyError, sort_operands
+from gparray._engine.recipes import Recipe, result_recipe, scatter_recipe, update_recipe
 from gparray._engine.storage import Storage
 from gparray._engine.strided import Strided
 from gparray._engine.values import Value
@@ -21,18 +22,46 @@ from gparray._ops.elementwise import COPY, Elementwise
 
 ArrayT = TypeVar("ArrayT", bound=Strided)
 _new = object.__new__
+_MOST_COMPOSITES = 4096
+_composites: dict[object, tuple[Recipe, Sequence[bytes]]] = {}
 
 
 def compute(
     array_class: type[ArrayT], operation: Elementwise, operands: Sequence[Operand]
 ) -> ArrayT:
-    """Most calls come this way, so it does the constructors' work itself."""
     forms: list[OperandForm] = []
     arrays: list[Strided] = []
     numbers: list[Scalar] = []
     sort_operands(operands, forms, arrays, numbers)
     recipe = result_recipe(operation, *forms)
     scalars = recipe.encode(*numbers) if numbers else ()
+    return _result(array_class, recipe, arrays, scalars)
+
+
+def compute_composite(
+    array_class: type[ArrayT], operation: Composite, x: Strided, options: tuple[object, ...]
+) -> ArrayT:
+    key = (operation, x._shape, x._strides, x._dtype, options)
+    if (known := _composites.get(key)) is None:
+        call = operation.build(operation.name, x, *options)
+        forms: list[OperandForm] = []
+        arrays: list[Strided] = []
+        numbers: list[Scalar] = []
+        sort_operands(call.operands, forms, arrays, numbers)
+        recipe = result_recipe(call.operation, *forms)
+        known = recipe, recipe.encode(*numbers) if numbers else ()
+        if len(arrays) != 1 or arrays[0] is not x:
+            return _result(array_class, recipe, arrays, known[1])
+        if len(_composites) >= _MOST_COMPOSITES:
+            _composites.clear()
+        _composites[key] = known
+    return _result(array_class, known[0], (x,), known[1])
+
+
+def _result(
+    array_class: type[ArrayT], recipe: Recipe, arrays: Sequence[Strided], scalars: Sequence[bytes]
+) -> ArrayT:
+    """Most calls come this way, so it does the constructors' work itself."""
     backend = arrays[0]._storage.backend if arrays else default_backend()
     if recipe.is_empty:
         return array_class._over(Storage(backend, Value(0, None)), recipe.layout)
@@ -43,7 +72,8 @@ def compute(
                 arrays[place]._storage.for_reading()
         value, is_urgent = express(graph, recipe, arrays, scalars)
         storage = _new(Storage)
-        storage.backend, storage.value, storage.loan = backend, value, None
+        storage.backend, storage.value = backend, value
+        storage.loan = storage.memo = None
         value.holder = ref(storage)
         if is_urgent:
             evaluate(graph, value, True)
@@ -77,6 +107,13 @@ def update(
         return
     graph = graphs[storage.backend]
     with graph.lock:
+        if not (form[0] or is_whole) and (data := _constant(recipe, arrays, scalars)):
+            storage.backend.write_bytes(storage.for_writing(), target._offset, data)
+            if profiling.active:
+                profiling.record(
+                    storage.backend.device, (COPY.name,), 0, len(data), storage.is_shared
+                )
+            return
         if is_whole:
             if storage.loan is None or not storage.is_shared:
                 value, is_urgent = express(graph, recipe, arrays, scalars)
@@ -92,6 +129,18 @@ def update(
         else:
             storage.for_writing()
             evaluate(graph, express(graph, recipe, [*arrays, target], scalars)[0], True)
+
+
+def _constant(recipe: Recipe, arrays: Sequence[Strided], scalars: Sequence[bytes]) -> bytes | None:
+    """The bytes, if this copies a number or an array that is still to be filled with one."""
+    if not recipe.is_copy:
+        return None
+    if not arrays:
+        return scalars[0]
+    value = arrays[0]._storage.value
+    fill = value.recipe
+    is_filled = fill and fill.is_copy and not value.operands and fill.form[2] == recipe.form[2]
+    return value.scalars[0] if is_filled else None
 
 
 def scatter(target: Strided, operands: Sequence[Operand]) -> None:

@@ -10,13 +10,22 @@ _FEWEST_TO_PRUNE = 256
 
 
 class Graph:
-    __slots__ = ("backend", "check_bytes", "lock", "prune_at", "registry", "unchecked_bytes")
+    __slots__ = (
+        "backend",
+        "check_bytes",
+        "lock",
+        "prune_at",
+        "reductions",
+        "registry",
+        "unchecked_bytes",
+    )
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
         self.lock = threading.RLock()
         # Every pending value, oldest first, among some that have run or gone.
         self.registry: list[weakref.ref[Value]] = []
+        self.reductions: list[weakref.ref[Value]] = []  # The same, for those that reduce.
         self.prune_at = _FEWEST_TO_PRUNE
         # Retained memory is counted each time that ``check_bytes`` have been allocated.
         self.check_bytes = backend.retained_bytes // 4
@@ -25,6 +34,7 @@ class Graph:
     def pending(self) -> list[Value]:
         values = pending_among(self.registry)
         self.registry = list(map(weakref.ref, values))
+        self.reductions = list(map(weakref.ref, pending_among(self.reductions)))
         self.prune_at = 2 * len(values) + _FEWEST_TO_PRUNE
         return values
 

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from gparray._core.strides import byte_span
 from gparray._engine import profiling
 from gparray._engine.evaluation import allocating
 from gparray._engine.execute import ArrayT
 from gparray._engine.graph import graphs
+from gparray._engine.storage import Storage
 from gparray._engine.strided import Strided
-from gparray._ops.library import Library
+from gparray._engine.values import Value
+from gparray._ops.library import MATMUL, Library
 
 
 def call(array_class: type[ArrayT], routine: Library, operands: Sequence[Any]) -> list[ArrayT]:
@@ -19,10 +22,10 @@ def call(array_class: type[ArrayT], routine: Library, operands: Sequence[Any]) -
     backend = arrays[0]._storage.backend
     given = [(array._storage.for_reading(), array._layout) for array in arrays]
     run = partial(backend.call, routine, given, operands[len(arrays) :])
-    results = [
-        array_class._adopt(backend, layout, owner, is_read_only=False, is_shared=False)
-        for layout, owner in allocating(graphs[backend], sum(map(_result_bytes, arrays)), run)
-    ]
+    results = []
+    for layout, buffer in allocating(graphs[backend], _result_bytes(routine, arrays), run):
+        low, high = byte_span(layout.shape, layout.strides, layout.dtype.itemsize)
+        results.append(array_class._over(Storage(backend, Value(high - low, buffer)), layout))
     if profiling.active:
         shared = any(array._storage.is_shared for array in arrays)
         read, written = _bytes_in(arrays), _bytes_in(results)
@@ -34,7 +37,15 @@ def _bytes_in(arrays: Sequence[Strided]) -> int:
     return sum(math.prod(array._shape) * array._dtype.itemsize for array in arrays)
 
 
-def _result_bytes(x: Strided) -> int:
-    """Roughly the most that this operand can lead to: a matrix may give a square one."""
+def _result_bytes(routine: Library, arrays: Sequence[Strided]) -> int:
+    """Roughly the most that the results take."""
+    first, last = arrays[0], arrays[-1]
+    if routine is MATMUL:
+        return math.prod(first._shape[:-1]) * last._shape[-1] * first._dtype.itemsize
+    return sum(map(_square_bytes, arrays))
+
+
+def _square_bytes(x: Strided) -> int:
+    """A matrix may give a square one."""
     side = max(x._shape[-2:], default=1) ** min(len(x._shape), 2)
     return int(math.prod(x._shape[:-2]) * side * x._dtype.itemsize)

@@ -29,3 +29,5 @@ SHIFTED_COST = 100  # For all of a kernel's shifted copies of one value.
 LOAD_COST = 8
 # A value counts this much when it is computed whole and not stored, and 1 for a small part.
 WORN = 3
+# It counts this much once that many of its elements have been read, each by itself.
+PEEKED = WORN + 1

@@ -1,6 +1,7 @@
 """Operands other than arrays and numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from gparray._backends.base import Backend
@@ -38,6 +39,15 @@ class Fused:
         arrays: list[Strided] = []
         sort_operands(self.operands, [], arrays, [])
         return arrays[0]._storage.backend
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Composite:
+    """An operation on one array, whose steps depend only on that array's form and some options."""
+
+    name: str
+    # Takes the name, the array and the options. Equal options must mean the same.
+    build: Callable[..., Fused]
 
 
 Operand: TypeAlias = Strided | Position | Table | Fused | Scalar

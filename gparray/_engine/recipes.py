@@ -20,7 +20,7 @@ from gparray._core.strides import (
 from gparray._engine import limits
 from gparray._engine.forms import ArrayForm, OperandForm
 from gparray._engine.formula import Formula
-from gparray._ops.elementwise import SCATTER, Elementwise
+from gparray._ops.elementwise import COPY, SCATTER, Elementwise
 from gparray._ops.reductions import Reduction
 
 
@@ -42,6 +42,7 @@ class Recipe:
     swept: tuple[int, ...]
     reduction: Reduction | None
     is_empty: bool
+    is_copy: bool  # Of one array or number, with no cast.
     # Scans and steps on tables run at once, and in a kernel with one result.
     is_solitary: bool
     # The result goes into the memory of one more operand, the last.
@@ -130,6 +131,8 @@ def _recipe(
         swept=tuple(place for place, axis in enumerate(axes) if axis in swept),
         reduction=reduction,
         is_empty=0 in shape,
+        is_copy=[step.operation for step in program.steps] == [COPY.name]
+        and program.inputs[0].kind != "position",
         is_solitary=bool(tables or (reduction and reduction.scan)),
         is_in_place=is_in_place,
         weight=limits.REDUCTION_WEIGHT if reduction else 1,

@@ -17,9 +17,7 @@ def run(backend: Backend, traced: Trace) -> None:
     schedule, values, offsets, scalars = traced
     if schedule.uses:
         for number, count, element in schedule.uses:
-            value = values[number]
-            if element is None or not value.uses or element != value.last_element:
-                value.uses, value.last_element = min(value.uses + count, limits.WORN), element
+            values[number].count_use(count, element)
     for task in schedule.tasks:
         buffers = [values[number].buffer for number in task.inputs]
         for _, donor, nbytes in task.outputs:

@@ -1,18 +1,26 @@
 """Finds pending reductions that can share a pass with those that are about to run."""
 
 import math
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Container, Iterator
+from weakref import ref
 
 from gparray._engine import limits
+from gparray._engine.graph import Graph
 from gparray._engine.recipes import Recipe
 from gparray._engine.values import Value, pending_among, pending_below
 
 
-def find_siblings(traced: Collection[Value]) -> list[Value]:
+def find_siblings(graph: Graph, traced: Container[Value], reductions: list[Value]) -> list[Value]:
+    """``reductions`` are those among the traced values."""
     siblings: dict[Value, None] = {}
-    if max([len(value.readers) for value in traced]) <= 1:
-        return []
-    for reduction in traced:
+    if len(graph.reductions) <= limits.SIBLING_VISITS:  # Then this is quicker than any search.
+        waiting = pending_among(graph.reductions)
+        graph.reductions = list(map(ref, waiting))
+        if len(waiting) == len(reductions):
+            return []
+        offered = {_axes(each.recipe) for each in waiting if each.recipe and each not in traced}
+        reductions = [each for each in reductions if each.recipe and _axes(each.recipe) in offered]
+    for reduction in reductions:
         for other in _reductions_beside(reduction, traced):
             # One that waits for a further reduction would need a pass of its own.
             if _reductions_below(other) <= _reductions_below(reduction):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 from weakref import ref
 
 from gparray._backends.base import Backend, Buffer
@@ -20,7 +21,7 @@ class Lease:
 
 
 class Storage:
-    __slots__ = ("__weakref__", "backend", "loan", "value")
+    __slots__ = ("__weakref__", "backend", "loan", "memo", "value")
 
     def __init__(self, backend: Backend, value: Value) -> None:
         self.backend = backend
@@ -28,6 +29,8 @@ class Storage:
         value.holder = ref(self)
         # Gives something for as long as the memory is shared. None if it never was.
         self.loan: Callable[[], object] | None = None
+        # Whatever a caller has worked out from the contents. Every write drops it.
+        self.memo: Any = None
 
     @property
     def is_shared(self) -> bool:
@@ -40,6 +43,7 @@ class Storage:
     def replace(self, value: Value) -> None:
         """The caller holds the lock."""
         old, value.holder = self.value, self.value.holder
+        self.memo = None
         self.value = value
         old.holder = NOBODY
 
@@ -63,6 +67,7 @@ class Storage:
         graph = graphs[self.backend]
         with graph.lock:
             buffer = self.for_reading()
+            self.memo = None
             if self.value.readers:
                 evaluate_all(graph, held_readers([self.value]))
                 self.value.readers = []

@@ -1,6 +1,5 @@
 """An array as the engine sees it. The public Array adds only methods."""
 
-import math
 from typing import Self
 
 from gparray._backends.base import Backend
@@ -10,9 +9,8 @@ from gparray._core.strides import (
     Layout,
     Strides,
     byte_span,
-    dense_strides,
+    dense_layout,
     may_overlap_itself,
-    memory_order,
 )
 from gparray._engine.storage import Storage
 from gparray._engine.values import Value
@@ -43,9 +41,8 @@ class Strided:
 
         It gets memory when it first needs some.
         """
-        order = None if like is None else memory_order(shape, [like])
-        layout = Layout(shape, dense_strides(shape, dtype.itemsize, order), 0, dtype)
-        return cls._over(Storage(backend, Value(math.prod(shape) * dtype.itemsize, None)), layout)
+        layout, nbytes = dense_layout(shape, dtype, like)
+        return cls._over(Storage(backend, Value(nbytes, None)), layout)
 
     @classmethod
     def _adopt(

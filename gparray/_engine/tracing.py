@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from gparray._backends.base import Backend
+from gparray._engine.graph import graphs
 from gparray._engine.planner.schedule import Schedule, plan
 from gparray._engine.siblings import find_siblings
 from gparray._engine.values import Value
@@ -21,7 +22,7 @@ def trace(
     offsets, count = [0], root_count
     scalars: list[bytes] = []
     outline: list[Any] = [backend, is_call, root_count]
-    has_reductions = False
+    reductions = []
     for value in values:
         recipe = value.recipe
         if recipe is not None:
@@ -29,7 +30,7 @@ def trace(
             if value.scalars:
                 scalars += value.scalars
             if recipe.reduction:
-                has_reductions = True
+                reductions.append(value)
             for operand, offset in value.operands:
                 number = numbers.setdefault(operand, count)
                 if number == count:
@@ -41,8 +42,10 @@ def trace(
                     offset = offsets.index(offset)
                 outline.append(number)
                 outline.append(offset)
-    if has_reductions and not has_siblings and (siblings := find_siblings(numbers)):
-        return trace(backend, [*roots, *siblings], is_call, True)
+    if reductions and not has_siblings:
+        siblings = find_siblings(graphs[backend], numbers, reductions)
+        if siblings:
+            return trace(backend, [*roots, *siblings], is_call, True)
 
     for value in values[root_count:]:
         demand = 0

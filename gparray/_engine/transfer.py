@@ -8,8 +8,8 @@ import numpy as np
 from gparray._backends.base import Backend
 from gparray._backends.cpu.memory import HostBuffer, bytes_at
 from gparray._backends.registry import HOST
-from gparray._core.dtypes import HostArray
-from gparray._core.strides import byte_span, is_dense
+from gparray._core.dtypes import HostArray, to_dtype
+from gparray._core.strides import byte_span, dense_layout, is_dense
 from gparray._engine.execute import ArrayT, compute
 from gparray._engine.strided import Strided
 from gparray._ops.elementwise import COPY
@@ -22,9 +22,7 @@ def copy_to(x: ArrayT, backend: Backend) -> ArrayT:
         return compute(type(x), COPY, [x])
     if source is not HOST and backend is not HOST:
         return copy_to(copy_to(x, HOST), backend)
-    is_ready = is_dense(x._shape, x._strides, x._dtype.itemsize) and min(x._strides, default=0) >= 0
-    if not is_ready or _is_pending_part(x):
-        x = compute(type(x), COPY, [x])
+    x = _dense(x)
     result = x._empty(backend, x._shape, x._dtype, like=x._strides)
     if 0 in x._shape:
         return result
@@ -33,6 +31,20 @@ def copy_to(x: ArrayT, backend: Backend) -> ArrayT:
     else:
         source.download(x._storage.for_reading(), x._offset, _dense_bytes(result))
     return result
+
+
+def from_numpy(array_class: type[ArrayT], data: HostArray, backend: Backend) -> ArrayT:
+    """A copy of data that is in C order, and in one of our dtypes."""
+    result = array_class._empty(backend, data.shape, to_dtype(data.dtype))
+    if data.size:
+        backend.upload(result._storage.for_writing(), data)
+    return result
+
+
+def _dense(x: ArrayT) -> ArrayT:
+    """The array, or a copy, whose elements are a run of bytes that starts with the first."""
+    is_ready = is_dense(x._shape, x._strides, x._dtype.itemsize) and min(x._strides, default=0) >= 0
+    return x if is_ready and not _is_pending_part(x) else compute(type(x), COPY, [x])
 
 
 def _is_pending_part(x: Strided) -> bool:
@@ -56,14 +68,18 @@ def lend_to_numpy(x: Strided) -> HostArray:
 
 def read_element(x: Strided) -> Any:
     """The first element, as a Python number."""
-    data = np.empty(x._dtype.itemsize, np.uint8)
     if _is_pending_part(x):
         x = compute(Strided, COPY, [x])
-    x._storage.backend.download(x._storage.for_reading(), x._offset, data)
-    return data.view(x._dtype).item()
+    data = x._storage.backend.read_bytes(x._storage.for_reading(), x._offset, x._dtype.itemsize)
+    return np.frombuffer(data, x._dtype).item()
 
 
 def copy_to_numpy(x: Strided) -> HostArray:
     if not _is_pending_part(x):
-        x._storage.for_reading()  # As on a GPU, reading all of an array evaluates it.
-    return lend_to_numpy(copy_to(x, HOST))
+        x._storage.for_reading()  # Reading all of an array evaluates it, in whatever order.
+    x = _dense(x)
+    layout, nbytes = dense_layout(x._shape, x._dtype, x._strides)
+    data = np.empty(nbytes, np.uint8)
+    if nbytes:
+        x._storage.backend.download(x._storage.for_reading(), x._offset, data)
+    return np.ndarray(x._shape, x._dtype, data, 0, layout.strides if nbytes else None)

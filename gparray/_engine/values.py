@@ -7,6 +7,7 @@ from operator import attrgetter, call
 from typing import Any
 
 from gparray._backends.base import Buffer
+from gparray._engine import limits
 from gparray._engine.recipes import Recipe
 
 # Stands for a weak reference that has died.
@@ -26,10 +27,10 @@ class Value:
         "__weakref__",
         "buffer",
         "holder",
-        "last_element",
         "nbytes",
         "operands",
         "origin",
+        "peeked",
         "readers",
         "recipe",
         "scalars",
@@ -41,7 +42,7 @@ class Value:
     operands: Sequence[tuple["Value", int]]
     scalars: Sequence[bytes]
     serial: int
-    last_element: int | None  # Set with ``uses``: the offset, if the last use read one element.
+    peeked: set[int]  # Set with ``uses``: the offsets of the elements that were read alone.
     weight: int  # At least that of all the pending values that it reaches.
     origin: tuple[int, Recipe]  # The serial and the recipe with which those begin.
 
@@ -55,6 +56,16 @@ class Value:
         # The values that were made from this one. Some may have run, or gone.
         self.readers: list[weakref.ref[Value]] = []
         self.uses = 0  # How often it was computed and not stored.
+
+    def count_use(self, count: int, element: int | None) -> None:
+        """Probing the same few elements again and again gives no reason to store the rest."""
+        if not self.uses:
+            self.peeked = set()
+        if element is None:
+            self.uses = max(self.uses, min(self.uses + count, limits.WORN))
+        else:
+            self.peeked.add(element)
+            self.uses = limits.PEEKED if len(self.peeked) >= limits.WORN else self.uses or count
 
 
 def pending_among(references: Iterable[weakref.ref[Value]]) -> list[Value]:

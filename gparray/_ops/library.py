@@ -1,7 +1,7 @@
 """Operations that a numerical library does: NumPy here, and CuPy in ``cuda/library.py``.
 
 The caller has checked the shapes, and passes aligned arrays of one dtype, none of them empty.
-They are in C order, except for ``matmul``, and hold no narrow floats, except for ``matmul``.
+They are in C order unless the record says otherwise, and only ``matmul`` gets narrow floats.
 """
 
 from collections.abc import Callable
@@ -22,6 +22,8 @@ class Library:
     numpy: Callable[..., Any]
     # What a LinAlgError means.
     failure: str = "the algorithm did not converge"
+    # Whether a lone tall matrix is best given in Fortran order.
+    works_by_columns: bool = False
 
 
 def _matmul(a: HostArray, b: HostArray) -> HostArray:
@@ -61,9 +63,9 @@ CHOLESKY = Library("cholesky", np.linalg.cholesky, "the matrix is not positive d
 INV = Library("inv", np.linalg.inv, _SINGULAR)
 SOLVE = Library("solve", np.linalg.solve, _SINGULAR)
 SLOGDET = Library("slogdet", np.linalg.slogdet)
-QR = Library("qr", np.linalg.qr)
-SVD = Library("svd", np.linalg.svd)
-SVDVALS = Library("svdvals", np.linalg.svdvals)
+QR = Library("qr", np.linalg.qr, works_by_columns=True)
+SVD = Library("svd", np.linalg.svd, works_by_columns=True)
+SVDVALS = Library("svdvals", np.linalg.svdvals, works_by_columns=True)
 EIGH = Library("eigh", np.linalg.eigh)
 EIGVALSH = Library("eigvalsh", np.linalg.eigvalsh)
 EIG = Library("eig", _eig)

@@ -31,6 +31,17 @@ def expit(x: HostArray, out: HostArray) -> None:
     np.divide(np.where(np.signbit(x), small, 1), 1 + small, out=out)
 
 
+def erfinv(y: HostArray, out: HostArray) -> None:
+    in_float64("erfinv", y, out=out)
+    np.copysign(out, y, out=out)  # SciPy gives +0 for -0.
+
+
+def gammaln(x: HostArray, out: HostArray) -> None:
+    in_float64("gammaln", x, out=out)
+    size = np.abs(x)
+    np.copyto(out, -np.log(size), where=size < 1e-30)  # SciPy overflows for subnormals.
+
+
 def stdtrit(df: HostArray, p: HostArray, out: HostArray) -> None:
     in_float64("stdtrit", df, p, out=out)
     np.copysign(out, p - 0.5, out=out)  # SciPy gives +inf for 0.

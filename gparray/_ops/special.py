@@ -34,7 +34,7 @@ def _define(
 
 ERF = replace(elementwise.ERF, rule=rules.REAL_SPECIAL)
 ERFC = _define("erfc", 1, 60)
-ERFINV = _define("erfinv", 1, 60)
+ERFINV = _define("erfinv", 1, 60, numpy_special.erfinv)
 EXPIT = _define("expit", 1, 40, numpy_special.expit)
 LOGIT = _define("logit", 1, 100, rule=_logit_rule)
 XLOGY = _define("xlogy", 2, 36)
@@ -44,7 +44,7 @@ REL_ENTR = _define("rel_entr", 2, 120)
 NDTR = _define("ndtr", 1, 70)
 LOG_NDTR = _define("log_ndtr", 1, 120)
 NDTRI = _define("ndtri", 1, 120)
-GAMMALN = _define("gammaln", 1, 120)
+GAMMALN = _define("gammaln", 1, 120, numpy_special.gammaln)
 
 # These iterate, so a thread takes one element. CuPy's versions stop too early for large samples.
 _define_beta = partial(_define, code_size=2048, header="beta")

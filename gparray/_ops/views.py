@@ -1,13 +1,15 @@
 """Operations that change only where an array's elements lie. Their arguments are checked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from gparray._core.dtypes import DType, component_dtype
 from gparray._core.shapes import Shape
-from gparray._core.strides import Layout, Strides, broadcast_strides
+from gparray._core.strides import Strides, broadcast_strides
 
+# The fields of a Layout, whose constructor would take as long as a view does.
+Placement: TypeAlias = tuple[Shape, Strides, int, DType]
 # For each axis of the source an integer drops it and a range slices it; None adds an axis.
 Selection: TypeAlias = tuple[int | range | None, ...]
 
@@ -15,7 +17,7 @@ Selection: TypeAlias = tuple[int | range | None, ...]
 @dataclass(frozen=True, eq=False, slots=True)
 class View:
     name: str
-    arrange: Callable[..., Layout]
+    arrange: Callable[..., Placement]
     read_only: str | None = None  # Why the view refuses writes.
 
 
@@ -33,53 +35,55 @@ class Join:
     name: str
 
 
-def _select(layout: Layout, selection: Selection) -> Layout:
-    shape, strides, offset = [], [], layout.offset
-    source_strides = iter(layout.strides)
+def _select(layout: Placement, selection: Selection) -> Placement:
+    _, given, offset, dtype = layout
+    shape, strides, axis = [], [], 0
     for entry in selection:
         if entry is None:
             shape.append(1)
             strides.append(0)
-        elif isinstance(entry, range):
-            stride, extent = next(source_strides), len(entry)
+            continue
+        stride = given[axis]
+        axis += 1
+        if isinstance(entry, range):
+            extent = len(entry)
             shape.append(extent)
             # A huge step that is never taken must not reach the strides.
             strides.append(stride * entry.step if extent > 1 else stride)
             offset += stride * entry.start if extent else 0
         else:
-            offset += next(source_strides) * entry
-    return Layout(tuple(shape), tuple(strides), offset, layout.dtype)
+            offset += stride * entry
+    return tuple(shape), tuple(strides), offset, dtype
 
 
-def _permute(layout: Layout, axes: tuple[int, ...]) -> Layout:
-    shape = tuple([layout.shape[axis] for axis in axes])
-    strides = tuple([layout.strides[axis] for axis in axes])
-    return Layout(shape, strides, layout.offset, layout.dtype)
+def _permute(layout: Placement, axes: Sequence[int]) -> Placement:
+    shape, strides, offset, dtype = layout
+    return tuple([shape[a] for a in axes]), tuple([strides[a] for a in axes]), offset, dtype
 
 
-def _reshape(layout: Layout, shape: Shape, strides: Strides) -> Layout:
-    return Layout(shape, strides, layout.offset, layout.dtype)
+def _reshape(layout: Placement, shape: Shape, strides: Strides) -> Placement:
+    return shape, strides, layout[2], layout[3]
 
 
-def _broadcast(layout: Layout, shape: Shape) -> Layout:
-    return _reshape(layout, shape, broadcast_strides(layout.shape, layout.strides, shape))
+def _broadcast(layout: Placement, shape: Shape) -> Placement:
+    return _reshape(layout, shape, broadcast_strides(layout[0], layout[1], shape))
 
 
-def _component(layout: Layout, which: int) -> Layout:
-    dtype = component_dtype(layout.dtype)
-    return Layout(layout.shape, layout.strides, layout.offset + which * dtype.itemsize, dtype)
+def _component(layout: Placement, which: int) -> Placement:
+    shape, strides, offset, whole = layout
+    dtype = component_dtype(whole)
+    return shape, strides, offset + which * dtype.itemsize, dtype
 
 
-def _diagonal(layout: Layout, offset: int) -> Layout:
-    *batch, rows, columns = layout.shape
-    *batch_strides, down, across = layout.strides
+def _diagonal(layout: Placement, offset: int) -> Placement:
+    (*batch, rows, columns), (*batch_strides, down, across), start, dtype = layout
     row, column = max(-offset, 0), max(offset, 0)
     length = max(min(rows - row, columns - column), 0)
-    start = layout.offset + (row * down + column * across if length else 0)
-    return Layout((*batch, length), (*batch_strides, down + across), start, layout.dtype)
+    start += row * down + column * across if length else 0
+    return (*batch, length), (*batch_strides, down + across), start, dtype
 
 
-def _reinterpret(layout: Layout, dtype: DType) -> Layout:
+def _reinterpret(layout: Placement, dtype: DType) -> Placement:
     shape, strides, offset, old = layout
     if dtype.itemsize != old.itemsize:
         is_dense = bool(shape) and (strides[-1] == old.itemsize or shape[-1] == 1 or 0 in shape)
@@ -93,7 +97,7 @@ def _reinterpret(layout: Layout, dtype: DType) -> Layout:
     strides = tuple(dtype.itemsize if n == 1 else stride for n, stride in zip(shape, strides))
     if 0 not in shape and (offset % dtype.alignment or any(s % dtype.itemsize for s in strides)):
         raise ValueError(f"view: these elements are not aligned for {dtype}; copy them first")
-    return Layout(shape, strides, offset, dtype)
+    return shape, strides, offset, dtype
 
 
 SELECT = View("select", _select)

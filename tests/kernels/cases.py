@@ -56,6 +56,8 @@ def _operands(operation, operand_dtypes):
         # SciPy's values for extreme parameters are wrong, or change between its releases.
         sizes = np.abs([each.astype(np.float64) for each in operands])
         operands = [each[~((sizes < 0.2) | (sizes > 200)).any(axis=0)] for each in operands]
+    if operation.name == "gammaln":  # It has a zero at 1, where no relative bound holds.
+        operands = [operands[0][abs(operands[0].astype(np.float64) - 1) > 1e-3]]
     if operation is ops.LOGADDEXP:
         # Where the result is near zero it cancels, and no relative bound holds.
         larger = np.maximum(*(each.astype(np.float64) for each in operands))

@@ -10,8 +10,6 @@ from gparray._api.creation import zeros
 from gparray._api.elementwise import maximum, where
 from gparray._api.execution import evaluate
 from gparray._api.gathering import take
-from gparray._api.host_copies import to_numpy
-from gparray._api.joining import stack
 from gparray._api.ranges import arange
 from gparray._api.reducing import require_real
 from gparray._api.searching import count_nonzero, searchsorted
@@ -29,8 +27,7 @@ _FEW_BINS = 32
 def _range_of(caller: str, x: Array) -> tuple[int, int]:
     if x.dtype not in dtypes.EXACT:
         raise TypeError(f"{caller} needs integers, not {x.dtype}")
-    lowest, highest = to_numpy(stack([statistical.min(x), statistical.max(x)])).tolist()
-    return int(lowest), int(highest)
+    return statistical.integer_range(x)
 
 
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:

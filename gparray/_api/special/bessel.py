@@ -12,7 +12,6 @@ from gparray._api.special.evaluating import (
     call,
     in_library,
     on_host,
-    with_counts,
 )
 
 # CuPy scales the modified functions after computing them, which overflows from about 700.
@@ -56,7 +55,13 @@ def y1(x: ArrayLike, /) -> Array:
 
 def yn(n: ArrayLike, x: ArrayLike, /) -> Array:
     """The Bessel function of the second kind and integer order ``n``."""
-    return with_counts("yn", (0,), n, x)
+    arguments = Arguments("yn", (n, x))
+    order, value = arguments.arrays
+    # CUDA gives NaN for negative orders.
+    size = call("yn", abs(order), value, counts=(0,))
+    return arguments.result_of_counts(
+        where(order < 0, 1 - 2 * (elementwise.trunc(order) % 2), 1) * size, (0,)
+    )
 
 
 def i0(x: ArrayLike, /) -> Array:

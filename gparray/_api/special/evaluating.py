@@ -42,6 +42,11 @@ class Arguments:
     def result(self, x: Array) -> Array:
         return convert(x, self.dtype)
 
+    def result_of_counts(self, x: Array, counts: tuple[int, ...]) -> Array:
+        """SciPy gives float64 for some functions whenever these arguments are all integers."""
+        is_exact = all(common_dtype([self.types[place]]) in dtypes.EXACT for place in counts)
+        return x if is_exact else self.result(x)
+
 
 def _in_double(dtype: DType) -> DType:
     return promote(dtype, dtypes.FLOAT64)
@@ -95,11 +100,8 @@ def in_library(
 
 
 def with_counts(name: str, counts: tuple[int, ...], *given: ArrayLike) -> Array:
-    """For the functions that SciPy computes in float64 whenever their counts are integers."""
     arguments = Arguments(name, given)
-    result = call(name, *arguments.arrays, counts=counts)
-    is_exact = all(common_dtype([arguments.types[place]]) in dtypes.EXACT for place in counts)
-    return result if is_exact else arguments.result(result)
+    return arguments.result_of_counts(call(name, *arguments.arrays, counts=counts), counts)
 
 
 def on_host(name: str, reason: str, *given: ArrayLike) -> Array:

@@ -15,7 +15,7 @@ from gparray._core.device import Device
 from gparray._core.dtypes import HostArray, to_dtype
 from gparray._core.loop import Loop, Sweep
 from gparray._core.program import Program
-from gparray._core.strides import Layout
+from gparray._core.strides import Layout, byte_span
 from gparray._ops.library import Library
 
 
@@ -49,22 +49,32 @@ class CpuBackend(Backend):
     @np.errstate(all="ignore")
     def call(
         self, routine: Library, arrays: Sequence[tuple[Buffer, Layout]], options: Sequence[Any]
-    ) -> list[tuple[Layout, object]]:
+    ) -> list[tuple[Layout, Buffer]]:
         views = [
             np.ndarray(shape, dtype, cast(HostBuffer, buffer).bytes, offset, strides)
             for buffer, (shape, strides, offset, dtype) in arrays
         ]
         results = routine.numpy(*views, *options)
         return [
-            (Layout(each.shape, each.strides, each.ctypes.data, to_dtype(each.dtype)), each)
-            for each in map(np.asarray, results if isinstance(results, tuple) else [results])
+            self._own(np.asarray(x)) for x in (results if isinstance(results, tuple) else [results])
         ]
 
+    def _own(self, x: HostArray) -> tuple[Layout, Buffer]:
+        low, high = byte_span(x.shape, x.strides, x.itemsize)
+        buffer = self.adopt(x.ctypes.data + low, high - low, x)
+        return Layout(x.shape, x.strides, -low, to_dtype(x.dtype)), buffer
+
     def upload(self, buffer: Buffer, data: HostArray) -> None:
-        cast(HostBuffer, buffer).bytes[: len(data)] = data
+        cast(HostBuffer, buffer).bytes[: data.nbytes] = data.reshape(-1).view(np.uint8)
 
     def download(self, buffer: Buffer, offset: int, data: HostArray) -> None:
         data[...] = cast(HostBuffer, buffer).bytes[offset : offset + len(data)]
+
+    def read_bytes(self, buffer: Buffer, offset: int, count: int) -> bytes:
+        return cast(HostBuffer, buffer).bytes[offset : offset + count].tobytes()
+
+    def write_bytes(self, buffer: Buffer, offset: int, data: bytes) -> None:
+        cast(HostBuffer, buffer).bytes[offset : offset + len(data)] = np.frombuffer(data, np.uint8)
 
     def synchronize(self) -> None:
         """NumPy has finished when it returns."""

@@ -4,6 +4,7 @@ All our work goes to the device's legacy default stream, whatever CuPy's current
 and PyTorch use that stream too unless told otherwise, so shared memory needs no extra care.
 """
 
+import ctypes
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache, lru_cache
@@ -85,7 +86,7 @@ class CudaBackend(Backend):
 
     def call(
         self, routine: Library, arrays: Sequence[tuple[Buffer, Layout]], options: Sequence[Any]
-    ) -> list[tuple[Layout, object]]:
+    ) -> list[tuple[Layout, Buffer]]:
         with self.made_current():
             return library.call(routine, arrays, options)
 
@@ -96,6 +97,8 @@ class CudaBackend(Backend):
         return library.can_call(routine)
 
     def upload(self, buffer: Buffer, data: HostArray) -> None:
+        if data.nbytes <= limits.QUEUED_UPLOAD_BYTES:
+            return self.write_bytes(buffer, 0, data.tobytes())
         with self.made_current():
             runtime.memcpy(buffer.ptr, data.ctypes.data, data.nbytes, runtime.memcpyHostToDevice)
 
@@ -103,6 +106,21 @@ class CudaBackend(Backend):
         with self.made_current():
             address = buffer.ptr + offset
             runtime.memcpy(data.ctypes.data, address, data.nbytes, runtime.memcpyDeviceToHost)
+
+    def read_bytes(self, buffer: Buffer, offset: int, count: int) -> bytes:
+        data = (ctypes.c_char * count)()
+        with self.made_current():
+            address = ctypes.addressof(data)
+            runtime.memcpy(address, buffer.ptr + offset, count, runtime.memcpyDeviceToHost)
+        return data.raw
+
+    def write_bytes(self, buffer: Buffer, offset: int, data: bytes) -> None:
+        # CUDA has read pageable memory when this returns, and need not wait for the kernels.
+        address = np.frombuffer(data, np.uint8).ctypes.data
+        with self.made_current():
+            runtime.memcpyAsync(
+                buffer.ptr + offset, address, len(data), runtime.memcpyHostToDevice, 0
+            )
 
     def synchronize(self) -> None:
         cupy.cuda.Device(self._index).synchronize()

@@ -5,6 +5,8 @@ so this calls cuBLAS itself.
 """
 
 import math
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 import cupy
 import numpy as np
@@ -12,7 +14,9 @@ from cupy.cuda import runtime
 
 from gparray._backends.base import Buffer
 from gparray._core import dtypes
-from gparray._core.strides import Layout, dense_strides, leading_dimension
+from gparray._core.dtypes import DType
+from gparray._core.shapes import Shape
+from gparray._core.strides import Layout, Strides, dense_layout, leading_dimension
 
 _CUDA_TYPES = {
     dtypes.FLOAT16: runtime.CUDA_R_16F,
@@ -26,40 +30,69 @@ _CUDA_TYPES = {
 _FULL_PRECISION = 16
 
 
-def _operand(buffer: Buffer, layout: Layout) -> tuple[int, tuple[int, ...]]:
+class _Product(NamedTuple):
+    """cuBLAS reads by columns, so it sees each matrix transposed, and is asked for b.T @ a.T."""
+
+    result: Layout
+    nbytes: int
+    extents: tuple[int, ...]  # With the two flags that say whether an operand is transposed.
+    a_place: tuple[int, ...]
+    b_place: tuple[int, ...]
+    rest: tuple[int, ...]
+
+
+@cache
+def _factors(dtype: DType) -> tuple[int, int, object]:
+    """The addresses of a one and a zero, and their owner."""
+    factors = np.array([1, 0], dtypes.widened(dtype))
+    return factors.ctypes.data, factors.ctypes.data + factors.itemsize, factors
+
+
+def _operand(shape: Shape, strides: Strides, dtype: DType) -> tuple[int, tuple[int, ...]]:
     """Whether the matrices are transposed, and how cuBLAS finds them."""
-    found = leading_dimension(layout)
+    found = leading_dimension(shape, strides, dtype.itemsize)
     assert found is not None
     is_transposed, leading = found
-    stride = layout.strides[0] // layout.dtype.itemsize if len(layout.shape) > 2 else 0
-    return is_transposed, (buffer.ptr + layout.offset, _CUDA_TYPES[layout.dtype], leading, stride)
+    stride = strides[0] // dtype.itemsize if len(shape) > 2 else 0
+    return is_transposed, (_CUDA_TYPES[dtype], leading, stride)
 
 
-def multiply(a: tuple[Buffer, Layout], b: tuple[Buffer, Layout]) -> tuple[Layout, object]:
+@lru_cache(maxsize=1024)
+def _plan(a: tuple[Shape, Strides], b: tuple[Shape, Strides], dtype: DType) -> _Product:
     cublas = cupy.cuda.cublas
-    (*stack, rows, inner), columns, dtype = a[1].shape, b[1].shape[-1], a[1].dtype
-    batch = math.prod(stack)
-    memory = cupy.cuda.alloc(batch * rows * columns * dtype.itemsize)
-    shape = (*stack, rows, columns)
-    result = Layout(shape, dense_strides(shape, dtype.itemsize), 0, dtype)
-    factors = np.array([1, 0], dtypes.widened(dtype))
-    one = factors.ctypes.data
+    (*stack, rows, inner), columns = a[0], b[0][-1]
+    (a_transposed, a_place), (b_transposed, b_place) = _operand(*a, dtype), _operand(*b, dtype)
     is_double = dtypes.component_dtype(dtype) == dtypes.FLOAT64
-    (a_transposed, a_place), (b_transposed, b_place) = _operand(*a), _operand(*b)
+    precision = cublas.CUBLAS_COMPUTE_64F if is_double else cublas.CUBLAS_COMPUTE_32F
+    return _Product(
+        *dense_layout((*stack, rows, columns), dtype),
+        (b_transposed, a_transposed, columns, rows, inner),
+        a_place,
+        b_place,
+        (
+            _CUDA_TYPES[dtype],
+            columns,
+            rows * columns,
+            math.prod(stack),
+            precision,
+            cublas.CUBLAS_GEMM_DEFAULT,
+        ),
+    )
 
+
+def multiply(a: tuple[Buffer, Layout], b: tuple[Buffer, Layout]) -> tuple[Layout, Buffer]:
+    cublas, dtype = cupy.cuda.cublas, a[1].dtype
+    product = _plan(a[1][:2], b[1][:2], dtype)
+    memory, (one, zero, _) = cupy.cuda.alloc(product.nbytes), _factors(dtype)
     handle = cupy.cuda.get_cublas_handle()
     previous = cublas.getMathMode(handle)
     cublas.setMathMode(handle, _FULL_PRECISION)
     try:
-        # cuBLAS reads by columns, so it sees each matrix transposed, and is asked for b.T @ a.T.
         cublas.gemmStridedBatchedEx(
-            *(handle, b_transposed, a_transposed, columns, rows, inner),
-            *(one, *b_place, *a_place),
-            *(one + factors.itemsize, memory.ptr, _CUDA_TYPES[dtype], columns, rows * columns),
-            batch,
-            cublas.CUBLAS_COMPUTE_64F if is_double else cublas.CUBLAS_COMPUTE_32F,
-            cublas.CUBLAS_GEMM_DEFAULT,
+            *(handle, *product.extents, one),
+            *(b[0].ptr + b[1].offset, *product.b_place, a[0].ptr + a[1].offset, *product.a_place),
+            *(zero, memory.ptr, *product.rest),
         )
     finally:
         cublas.setMathMode(handle, previous)
-    return result._replace(offset=memory.ptr), memory
+    return product.result, memory

@@ -12,14 +12,14 @@ from gparray._backends.base import Buffer
 from gparray._backends.cuda import blas, limits
 from gparray._core import dtypes
 from gparray._core.dtypes import DType, to_dtype
-from gparray._core.strides import Layout
+from gparray._core.strides import Layout, byte_span
 from gparray._ops import library as ops
 from gparray._ops.special import SpecialRoutine
 
 
 def call(
     routine: ops.Library, arrays: Sequence[tuple[Buffer, Layout]], options: Sequence[Any]
-) -> list[tuple[Layout, object]]:
+) -> list[tuple[Layout, Buffer]]:
     if routine is ops.MATMUL and arrays[0][1].dtype in dtypes.FLOATING:
         return [blas.multiply(*arrays)]
     views = [
@@ -29,10 +29,12 @@ def call(
     # By default CuPy ignores cuSOLVER's status, and returns garbage for a singular matrix.
     with cupyx.errstate(linalg="raise"):
         results = _function(routine)(*views, *options)
-    return [
-        (Layout(each.shape, each.strides, each.data.ptr, to_dtype(each.dtype)), each)
-        for each in (results if isinstance(results, tuple) else [results])
-    ]
+    return list(map(_own, results if isinstance(results, tuple) else [results]))
+
+
+def _own(x: Any) -> tuple[Layout, Buffer]:
+    low, _ = byte_span(x.shape, x.strides, x.itemsize)
+    return Layout(x.shape, x.strides, -low, to_dtype(x.dtype)), x.data + low if low else x.data
 
 
 def _function(routine: ops.Library) -> Callable[..., Any]:

@@ -60,3 +60,6 @@ PAIRED_THREADS = 512  # Two blocks of this size share a processor.
 BLAS_EXTENT_LIMIT = 2**31
 # CuPy's integer product lays 64-row tiles along a grid axis of 65,535 blocks.
 INTEGER_PRODUCT_ROWS = 64 * 65535
+
+# The driver queues an upload up to this size, where a larger one waits for the kernels.
+QUEUED_UPLOAD_BYTES = 64 * 1024

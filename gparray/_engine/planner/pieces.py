@@ -18,7 +18,7 @@ class Pieces:
         # A piece is the work of one node, with the calls that it takes in.
         self.work: dict[Node, Work] = {}
         # What each wanted node that stays pending adds to its count of uses, and the offset if
-        # just one element is read. Reading that element again gives no reason to store the rest.
+        # just one element is read.
         self.uses: dict[Node, tuple[int, int | None]] = {}
         for node in reversed(nodes):
             if (recipe := node.recipe) and not self._take_in(node, recipe):
@@ -59,7 +59,8 @@ class Pieces:
     ) -> bool:
         cone = self._costs.cones[node]
         if is_small_part:
-            is_repeated = node.uses + cone.earlier_uses >= limits.WORN
+            own_uses = node.uses if count > 1 or node.uses == limits.PEEKED else 0
+            is_repeated = own_uses + cone.earlier_uses >= limits.WORN
             return node.is_wanted and (is_repeated or (cone.frees_memory and cone.earlier_uses > 0))
         is_broadcast = any(0 in (place.strides or ()) for _, place in reads)
         copies = max(Counter(owner for owner, _ in reads).values())
