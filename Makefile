@@ -4,13 +4,18 @@ PIP := $(VENV)/bin/python -m pip install --quiet
 PRINT_EXTRA := from gparray._backends.cuda.discovery import probe_driver; \
 	print(end=probe_driver().extra or "")
 
-.PHONY: demo test lint
+.PHONY: demo test libraries lint
 
 demo: $(VENV)/installed
 	$(VENV)/bin/python examples/demo.py
 
 test: $(VENV)/installed-tests
 	$(VENV)/bin/python -m pytest -q -n auto --maxprocesses 8
+
+# The suites of scikit-learn and SciPy, on the default device or on DEVICE.
+libraries: $(VENV)/installed-tests
+	$(VENV)/bin/python -m conformance.libraries sklearn $(DEVICE) --numprocesses=auto --maxprocesses=8
+	$(VENV)/bin/python -m conformance.libraries scipy $(DEVICE) --numprocesses=auto --maxprocesses=8
 
 lint: $(VENV)/installed-lint
 	$(VENV)/bin/ruff check .

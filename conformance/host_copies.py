@@ -8,6 +8,7 @@ from typing import Any
 from gparray._api import dlpack, host_copies
 from gparray._core.dlpack_abi import DeviceType
 
+_UNASKED = "with a warning"
 # The suites keep some assertion helpers outside their test folders.
 _TEST_MODULES = ("tests", "testing", "_testing", "_testutils", "estimator_checks", "conftest")
 _TEST_FUNCTIONS = ("xp_assert", "assert_", "_assert_")
@@ -31,26 +32,26 @@ def find_cause(library: str) -> str | None:
     return None
 
 
-def watch(on_copy: Callable[[], None]) -> None:
-    """Reports each copy, in place of the warning that some tests would turn into an error."""
+def watch(on_copy: Callable[[str], None]) -> None:
+    """Reports each copy's route, in place of the warning that some tests turn into an error."""
     export = dlpack.export
 
     def watched(function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any) -> Any:
-            on_copy()
+            on_copy(_UNASKED)
             return function(*arguments)
 
         return call
 
     def watched_export(x: Any, stream: Any, version: Any, device: Any, copy: Any) -> Any:
         if device is not None and device[0] == DeviceType.CPU:
-            on_copy()
+            on_copy("through DLPack")
         return export(x, stream, version, device, copy)
 
     patches: list[tuple[object, str, object]] = [
         (host_copies, "array_protocol", watched(host_copies.array_protocol)),
         (host_copies, "snapshot", watched(host_copies.snapshot)),
-        (host_copies, "warn_of_copy", lambda message: on_copy()),
+        (host_copies, "warn_of_copy", lambda message: on_copy(_UNASKED)),
         (dlpack, "export", watched_export),
     ]
     for module, name, replacement in patches:

@@ -58,7 +58,7 @@ def summarise(report: Path, title: str) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("library", choices=["sklearn", "scipy"])
-    parser.add_argument("device", help="cpu, cuda or cuda:N")
+    parser.add_argument("device", nargs="?", help="cpu, cuda or cuda:N; otherwise the default")
     parser.add_argument("--report", type=Path, help="where to keep the JUnit report")
     arguments, options = parser.parse_known_args()
     try:

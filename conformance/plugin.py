@@ -23,6 +23,8 @@ _RELEVANT_TEXT = {
     "sklearn": re.compile(r"yield_(mixed_)?namespace|parametrize_with_checks|estimator_checks_gen"),
     "scipy": re.compile(r"\bxp\b"),
 }
+# The tests that mix our arrays with a NumPy ``X`` ask for a copy.
+_TO_NUMPY = re.compile(f"{NAME} to numpy|X_ns_and_device=NamespaceAndDevice.xp='numpy'")
 _causes: set[str] = set()
 
 
@@ -37,9 +39,11 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
         raise pytest.UsageError("conformance.plugin needs --library sklearn or --library scipy")
     (_join_sklearn if library == "sklearn" else _join_scipy)()
 
-    def on_copy() -> None:
-        if cause := host_copies.find_cause(library):
-            _causes.add(cause)
+    def on_copy(route: str) -> None:
+        # Tests turn dispatch off to check that the library then converts its input.
+        is_on = library == "scipy" or sys.modules["sklearn"].get_config()["array_api_dispatch"]
+        if is_on and (cause := host_copies.find_cause(library)):
+            _causes.add(f"{cause}, {route}")
 
     host_copies.watch(on_copy)
 
@@ -103,4 +107,5 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
     try:
         yield
     finally:
-        item.user_properties += [(HOST_COPY, cause) for cause in sorted(_causes)]
+        if not _TO_NUMPY.search(item.name):
+            item.user_properties += [(HOST_COPY, cause) for cause in sorted(_causes)]
