@@ -148,6 +148,7 @@ from gparray._api.numpy_names.nan_reductions import (
     nanvar,
 )
 from gparray._api.numpy_names.padding import pad
+from gparray._api.numpy_names.ranges import logspace
 from gparray._api.pickling import _restore_array as _restore_array
 from gparray._api.products import matmul, tensordot, vecdot
 from gparray._api.ranges import arange, linspace
@@ -279,6 +280,7 @@ __all__ = [
     "logical_not",
     "logical_or",
     "logical_xor",
+    "logspace",
     "matmul",
     "matrix_transpose",
     "max",

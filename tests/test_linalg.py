@@ -253,16 +253,22 @@ def test_dependent_rows_are_singular(dtype, batch, rows, device):
     assert not xp.any(linalg.det(x))
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.complex128])
-def test_a_tall_matrix(dtype, device):
+@pytest.mark.parametrize("condition", [1, 1e3, 1e7])
+@pytest.mark.parametrize("dtype", [np.float32, np.complex64, np.complex128])
+def test_a_tall_matrix(dtype, condition, device):
     parts = np.random.default_rng(0).standard_normal((2, 20_000, 60))
-    host = (parts[0] + 1j * parts[1] if dtype == np.complex128 else parts[0]).astype(dtype)
+    mixing = np.geomspace(1, 1 / condition, 60)[:, None] * np.linalg.qr(parts[0, :60]).Q
+    host = ((parts[0] if dtype == np.float32 else parts[0] + 1j * parts[1]) @ mixing).astype(dtype)
     x, tolerance = xp.asarray(host, device=device, copy=True), 300 * np.finfo(dtype).eps
     u, values, vh = map(xp.to_numpy, xp.linalg.svd(x, full_matrices=False))
-    np.testing.assert_allclose(values, np.linalg.svdvals(host), tolerance)
-    np.testing.assert_allclose(xp.to_numpy(xp.linalg.svdvals(x)), values, tolerance)
+    for got in (values, xp.to_numpy(xp.linalg.svdvals(x))):
+        want = np.linalg.svdvals(host)
+        np.testing.assert_allclose(got, want, atol=tolerance * want[0], strict=True)
     np.testing.assert_allclose(u * values @ vh, host, atol=tolerance)
     np.testing.assert_allclose(u.conj().T @ u, np.eye(60), atol=tolerance)
     product = x @ x[0]
     x[0] = 0  # On a GPU the product is still pending.
     np.testing.assert_allclose(xp.to_numpy(product), host @ host[0], atol=10 * tolerance)
+    x[9, 9] = NAN
+    with pytest.raises(xp.linalg.LinAlgError, match=r"svd: .* holds NaN"):
+        xp.linalg.svd(x, full_matrices=False)

@@ -118,6 +118,11 @@ def test_unravel_index(device):
         xp.unravel_index(xp.asarray([0, 6], device=device), (2, 3))
 
 
+def test_logspace(device):
+    assert_same(xp.logspace(-3, 2, 11, device=device), np.logspace(-3, 2, 11), ulps=8)
+    assert_same(xp.logspace(0, 4, 4, False, 2, xp.int8, device=device), [1, 2, 4, 8], np.int8)
+
+
 def test_swapaxes_and_diag(device):
     check("swapaxes", device, random(2, 3, 4), 0, -1)
     for k in (0, 2, -1, 9):

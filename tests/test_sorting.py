@@ -85,3 +85,14 @@ def test_many_integers_of_a_short_range(labels, dtype, device):
     assert_same(xp.unique_values(x), want.values)
     for got, wanted in zip(xp.unique_inverse(x), want):
         assert_same(got, wanted)
+
+
+@each_dtype({dtypes.BOOL, dtypes.INT16, dtypes.FLOAT32, dtypes.FLOAT64, dtypes.COMPLEX64})
+@pytest.mark.parametrize(
+    "shape", [(1,), (2048,), (7, 9, 5), (300, 1025), (1, 2049), (300, 2100), (5, 2**19)], ids=str
+)
+def test_every_way_of_sorting_rows(shape, dtype, gpu):
+    host = np.random.default_rng(0).choice(*sample_operands(dtype), shape)
+    x, order = xp.asarray(host, device=gpu), np.argsort(host, stable=True)
+    assert_same(xp.argsort(x), order)
+    assert_same(xp.sort(x), np.take_along_axis(host, order, -1))

@@ -3,8 +3,9 @@
 from typing import Literal, NamedTuple
 
 from gparray._api.array import Array
-from gparray._api.conversion import ArrayLike
+from gparray._api.conversion import ArrayLike, convert
 from gparray._api.creation import empty, tril
+from gparray._api.elementwise import conj, sqrt
 from gparray._api.matrices import (
     as_matrices,
     identities,
@@ -12,6 +13,7 @@ from gparray._api.matrices import (
     restored,
     run,
     scaled,
+    scaled_if_finite,
     unscaled,
 )
 from gparray._core import dtypes
@@ -19,8 +21,9 @@ from gparray._core.promotion import promote
 from gparray._ops import library
 from gparray._ops.library import Library
 
-# For such matrices, cuSOLVER's SVD takes several times as long as one of the factor R.
 _TALL_ROWS, _TALL_RATIO = 16384, 8
+# Its square times the precision of float64 is far below that of float32.
+_MOST_CONDITION = 2.0**11
 
 
 class EigResult(NamedTuple):
@@ -62,9 +65,9 @@ def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete"] = "reduced") -> 
     array = as_matrices("qr", x)
     working = in_working_dtype(array)
     if working.size:
-        working, factor = scaled("qr", working, must_be_finite=False)
+        working, factor = scaled(working)
         q, r = run("qr", library.QR, working, mode)
-        r = unscaled(r, factor)
+        r = unscaled(r, factor[..., None])
     else:
         *batch, rows, columns = array.shape
         inner = rows if mode == "complete" else min(rows, columns)
@@ -72,29 +75,50 @@ def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete"] = "reduced") -> 
     return QRResult(restored(q, array.dtype), restored(r, array.dtype))
 
 
-def scaled_svd(
-    caller: str, x: Array, full_matrices: bool | None
-) -> tuple[list[Array], Array | None]:
-    """U, S and Vh, or S alone for None, in the working dtype; and any factor that S lacks."""
+def _tall_svd(caller: str, x: Array, is_values_only: bool) -> list[Array] | None:
+    """From the eigenvectors of ``x.T @ x``, if double precision has the digits that this loses.
+
+    cuSOLVER takes ten times as long for a tall matrix.
+    """
+    rows, columns = x.shape[-2:]
+    is_single = dtypes.component_dtype(x.dtype) == dtypes.FLOAT32
+    if not is_single or x.ndim > 2 or rows < max(_TALL_ROWS, _TALL_RATIO * columns):
+        return None
+    wide = convert(x, promote(x.dtype, dtypes.FLOAT64))
+    gram = (conj(wide) if x.dtype in dtypes.COMPLEX else wide).T @ wide
+    squares, vectors = (each[..., ::-1] for each in run(caller, library.EIGH, gram))
+    if not squares[-1] > squares[0] / _MOST_CONDITION**2:
+        return None
+    values = sqrt(squares)
+    singular = convert(values, dtypes.FLOAT32)
+    if is_values_only:
+        return [singular]
+    return [
+        convert(wide @ (vectors / values), x.dtype),
+        singular,
+        convert(conj(vectors).T, x.dtype),
+    ]
+
+
+def scaled_svd(caller: str, x: Array, full_matrices: bool | None) -> tuple[list[Array], Array]:
+    """U, S and Vh, or S alone for None, in the working dtype; and the factor that S lacks."""
     working = in_working_dtype(x)
     if working.size:
-        working, factor = scaled(caller, working, must_be_finite=True)
-        if full_matrices is None:
-            return run(caller, library.SVDVALS, working), factor
-        rows, columns = x.shape[-2:]
-        if not full_matrices and rows >= _TALL_ROWS and rows >= _TALL_RATIO * columns:
-            q, r = run(caller, library.QR, working, "reduced")
-            u, values, vh = run(caller, library.SVD, r, False)
-            return [q @ u, values, vh], factor
-        return run(caller, library.SVD, working, full_matrices), factor
+        with scaled_if_finite(caller, working) as (working, factor):
+            if not full_matrices and (results := _tall_svd(caller, working, full_matrices is None)):
+                return results, factor
+            if full_matrices is None:
+                return run(caller, library.SVDVALS, working), factor
+            return run(caller, library.SVD, working, full_matrices), factor
     *batch, rows, columns = x.shape
     count, real = min(rows, columns), dtypes.component_dtype(working.dtype)
-    values = empty((*batch, count), dtype=real, device=x.device)
+    values, factor = (empty((*batch, n), dtype=real, device=x.device) for n in (count, 1))
+    factor[...] = 1
     if full_matrices is None:
-        return [values], None
+        return [values], factor
     u = identities((*batch, rows, rows if full_matrices else count), working)
     vh = identities((*batch, columns if full_matrices else count, columns), working)
-    return [u, values, vh], None
+    return [u, values, vh], factor
 
 
 def svd(x: ArrayLike, /, *, full_matrices: bool = True) -> SVDResult:
@@ -117,8 +141,8 @@ def _eigen(routine: Library, x: ArrayLike, *, is_hermitian: bool) -> list[Array]
     working = in_working_dtype(array)
     if working.size:
         read = tril(working) if is_hermitian else working
-        working, factor = scaled(routine.name, read, must_be_finite=True)
-        values, *vectors = run(routine.name, routine, working)
+        with scaled_if_finite(routine.name, read) as (working, factor):
+            values, *vectors = run(routine.name, routine, working)
         results = [unscaled(values, factor), *vectors]
     else:
         dtype = working.dtype if is_hermitian else promote(working.dtype, dtypes.COMPLEX64)

@@ -1,6 +1,8 @@
 """What the linalg functions share: stacks of matrices, made ready for a library."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from numpy.linalg import LinAlgError
@@ -12,13 +14,13 @@ from gparray._api.creation import allocate
 from gparray._api.data_types import finfo
 from gparray._api.dispatch import apply, write
 from gparray._api.manipulation import in_c_order, reshape
-from gparray._api.reducing import Axes, floating_dtype, result
+from gparray._api.reducing import Axes, cast, floating_dtype, reduced, reduction
 from gparray._backends.registry import HOST
 from gparray._core import dtypes
 from gparray._core.dtypes import DType
 from gparray._core.shapes import IntsLike, Shape
 from gparray._engine.forms import Position
-from gparray._engine.operands import Fused
+from gparray._engine.operands import Composite, Fused
 from gparray._ops import elementwise as ops
 from gparray._ops.library import Library
 from gparray._ops.reductions import MAX
@@ -73,38 +75,52 @@ def run(caller: str, routine: Library, *operands: Any) -> list[Array]:
     return [reshape(convert(x, backend=backend), batch + x.shape[len(stack) :]) for x in results]
 
 
+def _peak_steps(x: Array, axes: Axes) -> Fused:
+    return cast(axes.reduce(MAX, Fused(ops.BINADE, x), None), dtypes.component_dtype(x.dtype))
+
+
+def _divisor_steps(_: str, peak: Array) -> Fused:
+    smallest = finfo(peak.dtype).smallest_normal
+    is_safe = Fused(ops.EQUAL, peak, Fused(ops.CLIP, peak, 1 / _SAFE_MAGNITUDE, _SAFE_MAGNITUDE))
+    is_kept = Fused(ops.LOGICAL_OR, is_safe, Fused(ops.ISINF, peak))
+    return Fused(ops.WHERE, is_kept, 1, Fused(ops.MAXIMUM, peak, smallest))
+
+
+_PEAKS = reduction("linalg", _peak_steps)
+_DIVISORS = Composite("linalg", _divisor_steps)
+
+
 def peaks(x: Array, axis: IntsLike) -> Array:
     """The largest magnitudes, rounded down to powers of two. NaN gives infinity."""
-    axes = Axes("linalg", x.shape, axis, keepdims=True)
-    return result(axes.reduce(MAX, Fused(ops.BINADE, x), None), dtypes.component_dtype(x.dtype))
+    return reduced(_PEAKS, x, axis, True)
 
 
 def scaled_down(x: Array, peak: Array) -> tuple[Array, Array]:
     """``x`` divided by its peaks where they are far from 1, which is exact, and the divisors."""
-    smallest = finfo(peak.dtype).smallest_normal
-    is_safe = Fused(ops.EQUAL, peak, Fused(ops.CLIP, peak, 1 / _SAFE_MAGNITUDE, _SAFE_MAGNITUDE))
-    is_kept = Fused(ops.LOGICAL_OR, is_safe, Fused(ops.ISINF, peak))
-    factor = apply(ops.WHERE, is_kept, 1, Fused(ops.MAXIMUM, peak, smallest))
+    factor = apply(_DIVISORS, peak)
     return apply(ops.DIVIDE_PARTS, x, factor), factor
 
 
-def scaled(caller: str, x: Array, *, must_be_finite: bool) -> tuple[Array, Array | None]:
-    """Each matrix scaled down as a whole, and any divisors, with one axis after the stack's."""
-    peak = peaks(x, (-2, -1))
-    if must_be_finite:
-        largest = float(peak if peak.size == 1 else statistical.max(peak))
-        if math.isinf(largest):
-            raise LinAlgError(f"{caller}: a matrix of shape {x.shape[-2:]} holds NaN or infinity")
-        if peak.size == 1 and 1 / _SAFE_MAGNITUDE <= largest <= _SAFE_MAGNITUDE:
-            return x, None
-    x, factor = scaled_down(x, peak)
+def scaled(x: Array) -> tuple[Array, Array]:
+    """Each matrix scaled down as a whole, and the divisors, with one axis after the stack's."""
+    x, factor = scaled_down(x, peaks(x, (-2, -1)))
     return x, factor[..., 0]
 
 
-def unscaled(values: Array, factor: Array | None) -> Array:
-    """For values with one axis after the stack's, or with two."""
-    if factor is None:
-        return values
-    factor = factor[..., None] if values.ndim > factor.ndim else factor
+@contextmanager
+def scaled_if_finite(caller: str, x: Array) -> Iterator[tuple[Array, Array]]:
+    """As ``scaled``, but NaN or infinity is an error on leaving, and zeros stand in until then.
+
+    Asking first would leave the device idle while the library prepares its launches.
+    """
+    peak = peaks(x, (-2, -1))
+    x, factor = scaled_down(x, peak)
+    x = apply(ops.WHERE, Fused(ops.ISINF, peak), 0, x)
+    yield x, factor[..., 0]
+    if math.isinf(peak if peak.size == 1 else statistical.max(peak)):
+        raise LinAlgError(f"{caller}: a matrix of shape {x.shape[-2:]} holds NaN or infinity")
+
+
+def unscaled(values: Array, factor: Array) -> Array:
     # The reciprocal of a power of two is exact, even where it is subnormal.
     return apply(ops.DIVIDE_PARTS, values, Fused(ops.RECIPROCAL, factor))

@@ -166,6 +166,5 @@ def pinv(x: ArrayLike, /, *, rtol: ArrayLike | None = None) -> Array:
     is_kept = _is_significant("pinv", array, values, rtol)
     inverses = apply(ops.WHERE, is_kept, Fused(ops.RECIPROCAL, values), 0)
     transposed = matmul(apply(ops.MULTIPLY, u, inverses[..., None, :]), vh).mT
-    divisor = 1 if factor is None else factor[..., None]
-    inverse = apply(ops.DIVIDE_PARTS, Fused(ops.CONJ, transposed), divisor)
+    inverse = apply(ops.DIVIDE_PARTS, Fused(ops.CONJ, transposed), factor[..., None])
     return restored(inverse, array.dtype)

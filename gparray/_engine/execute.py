@@ -23,7 +23,8 @@ from gparray._ops.elementwise import COPY, Elementwise
 ArrayT = TypeVar("ArrayT", bound=Strided)
 _new = object.__new__
 _MOST_COMPOSITES = 4096
-_composites: dict[object, tuple[Recipe, Sequence[bytes]]] = {}
+# The recipe, its scalars, and how often it takes the array.
+_composites: dict[object, tuple[Recipe, Sequence[bytes], int]] = {}
 
 
 def compute(
@@ -49,13 +50,13 @@ def compute_composite(
         numbers: list[Scalar] = []
         sort_operands(call.operands, forms, arrays, numbers)
         recipe = result_recipe(call.operation, *forms)
-        known = recipe, recipe.encode(*numbers) if numbers else ()
-        if len(arrays) != 1 or arrays[0] is not x:
+        known = recipe, recipe.encode(*numbers) if numbers else (), len(arrays)
+        if any(array is not x for array in arrays):
             return _result(array_class, recipe, arrays, known[1])
         if len(_composites) >= _MOST_COMPOSITES:
             _composites.clear()
         _composites[key] = known
-    return _result(array_class, known[0], (x,), known[1])
+    return _result(array_class, known[0], (x,) * known[2], known[1])
 
 
 def _result(

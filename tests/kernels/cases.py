@@ -219,6 +219,10 @@ def _join(rows, dtype, device):
     return xp.concat([random_array(dtype, device, rows, length) for length in lengths], axis=1)
 
 
+def _sort_rows(function, length, dtype, device):
+    return function(random_array(dtype, device, 37, length))
+
+
 def _complex_ramp(device):
     return xp.linspace(-1j, 3 + 2j, 1043, device=device)
 
@@ -234,6 +238,10 @@ LAYOUT_CASES = [
 JOIN_CASES = [
     Case(f"join_{rows}_rows-{dtype}", partial(_join, rows, dtype))
     for rows, dtype in itertools.product((1, 3), BY_SIZE)
+]
+SORT_CASES = [
+    Case(f"{function.__name__}_{length}-{dtype}", partial(_sort_rows, function, length, dtype))
+    for function, length, dtype in itertools.product((xp.sort, xp.argsort), (3, 100, 1500), BY_SIZE)
 ]
 CASES = [
     *_operation_cases(),

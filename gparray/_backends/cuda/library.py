@@ -9,7 +9,7 @@ import cupyx
 import numpy as np
 
 from gparray._backends.base import Buffer
-from gparray._backends.cuda import blas, limits
+from gparray._backends.cuda import blas, limits, sorting
 from gparray._core import dtypes
 from gparray._core.dtypes import DType, to_dtype
 from gparray._core.strides import Layout, byte_span
@@ -65,21 +65,6 @@ def can_call(routine: ops.Library) -> bool:
     return bool(check_availability("geev"))
 
 
-def _sort(x: Any, is_stable: bool) -> Any:
-    if x.ndim > 1 and x.dtype in dtypes.COMPLEX:
-        return cupy.take_along_axis(x, _argsort(x), -1)
-    x.sort()  # Thrust's sorts are all stable.
-    return x
-
-
-def _argsort(x: Any) -> Any:
-    if x.ndim == 1 or x.dtype not in dtypes.COMPLEX:
-        return cupy.argsort(x)
-    # CuPy orders complex NaNs among themselves only in a vector, so sort all, and then by row.
-    order, length = cupy.argsort(x.ravel()), x.shape[-1]
-    return (order[cupy.argsort(order // length)] % length).reshape(x.shape)
-
-
 def _fft(x: Any, axes: tuple[int, ...], is_inverse: bool) -> Any:
     if is_inverse:
         return cupy.fft.ifftn(x, axes=axes, norm="forward")
@@ -111,8 +96,8 @@ def _svdvals(x: Any) -> Any:
 
 _FUNCTIONS: dict[ops.Library, Callable[..., Any]] = {
     ops.MATMUL: cupy.matmul,
-    ops.SORT: _sort,
-    ops.ARGSORT: _argsort,
+    ops.SORT: sorting.sort,
+    ops.ARGSORT: sorting.argsort,
     ops.CHOLESKY: cupy.linalg.cholesky,
     ops.INV: cupy.linalg.inv,
     ops.SOLVE: cupy.linalg.solve,

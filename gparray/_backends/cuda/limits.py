@@ -56,6 +56,11 @@ RESIDENT_ELEMENTS = 32
 RESIDENT_BYTES = 128 * 1024  # For all the blocks on a processor.
 PAIRED_THREADS = 512  # Two blocks of this size share a processor.
 
+# Rows up to this length are sorted in shared memory. Few or long rows are sorted one by one.
+SORTED_TILE = 2048
+FEW_SORTED_ROWS = 4
+LONG_SORTED_ROW = 2**19
+
 # cuBLAS takes extents as 32-bit integers.
 BLAS_EXTENT_LIMIT = 2**31
 # CuPy's integer product lays 64-row tiles along a grid axis of 65,535 blocks.

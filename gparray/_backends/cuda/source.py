@@ -35,9 +35,12 @@ def headers_of(program: Program) -> frozenset[str]:
     return frozenset(headers)
 
 
-def type_name(program: Program, value: int) -> str:
-    dtype = program.dtype_of(value)
+def dtype_name(dtype: dtypes.DType) -> str:
     return "bool" if dtype == dtypes.BOOL else f"gp::{dtype.name}"
+
+
+def type_name(program: Program, value: int) -> str:
+    return dtype_name(program.dtype_of(value))
 
 
 def lines(statements: list[str], depth: int) -> str:
