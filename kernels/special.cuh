@@ -69,7 +69,7 @@ template <class T> GP_OUTLINE IfWide<T> log_ndtr(T x) {
 GP_OUTLINE double erfinv(double x) { return ::erfinv(x); }
 GP_INLINE float erfinv(float x) {
   const float general = ::erfinvf(x);
-  return is_tiny(x) ? multiply(x, 0x1.c5bf8ap-1f) : general;  // sqrt(pi) / 2
+  return less(magnitude(x), 0x1p-30f) ? multiply(x, 0x1.c5bf8ap-1f) : general;  // sqrt(pi) / 2
 }
 
 GP_OUTLINE double ndtri(double p) {

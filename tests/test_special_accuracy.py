@@ -40,6 +40,7 @@ def cases(dtype):
     """Each function's exact form, its arguments, and the most ulps by which it may miss."""
     generator, is_single = np.random.default_rng(1), dtype == np.float32
     tiny = spread(generator, -44 if is_single else -320, -0.3)
+    tiny[:4] = np.finfo(dtype).smallest_normal * np.array([0.9, 1, 1.1, 2])
     unit = np.concatenate([tiny, generator.random(200), 0.5 + spread(generator, -7, -1)])
     line = np.concatenate([generator.uniform(-1, 1, 400) * (15 if is_single else 39), -tiny])
     near = 1 + generator.standard_normal(600) * 0.01
