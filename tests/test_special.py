@@ -7,6 +7,7 @@ import warnings
 import numpy as np
 import pytest
 import scipy.special
+from numpy.lib import NumpyVersion
 from scipy.special._support_alternative_backends import _special_funcs
 
 import gparray as xp
@@ -117,10 +118,13 @@ def test_large_and_infinite_input(name, device):
 @pytest.mark.parametrize("name", ELEMENTWISE)
 def test_integers_and_numbers_promote_as_in_scipy(name):
     count = arity(name)
-    for first, other in itertools.product(["int8", "uint16", "int64", "float32"], repeat=2):
+    # We follow 1.18. Before it, short and Python integers gave float64 in many functions.
+    is_recent = NumpyVersion(scipy.__version__) >= "1.18.0"
+    short, numbers = (["int8", "uint16"], [1, 1.0]) if is_recent else ([], [1.0])
+    for first, other in itertools.product([*short, "int32", "int64", "float32"], repeat=2):
         arguments = [np.ones(2, first), *[np.ones(2, other)] * (count - 1)]
         assert from_gparray(name, "cpu", *arguments).dtype == from_scipy(name, *arguments).dtype
-    for dtype, number in itertools.product(["int8", "float32"], [1, 1.0]):
+    for dtype, number in itertools.product([*short[:1], "int32", "float32"], numbers):
         arguments = [*[number] * (count - 1), np.ones(2, dtype)]
         assert from_gparray(name, "cpu", *arguments).dtype == from_scipy(name, *arguments).dtype
 
