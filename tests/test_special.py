@@ -118,9 +118,9 @@ def test_large_and_infinite_input(name, device):
 @pytest.mark.parametrize("name", ELEMENTWISE)
 def test_integers_and_numbers_promote_as_in_scipy(name):
     count = arity(name)
-    # We follow 1.18. Before it, short and Python integers gave float64 in many functions.
+    # We follow 1.18. Before it, short integers and numbers gave float64 in many functions.
     is_recent = NumpyVersion(scipy.__version__) >= "1.18.0"
-    short, numbers = (["int8", "uint16"], [1, 1.0]) if is_recent else ([], [1.0])
+    short, numbers = (["int8", "uint16"], [1, 1.0]) if is_recent else ([], [])
     for first, other in itertools.product([*short, "int32", "int64", "float32"], repeat=2):
         arguments = [np.ones(2, first), *[np.ones(2, other)] * (count - 1)]
         assert from_gparray(name, "cpu", *arguments).dtype == from_scipy(name, *arguments).dtype
