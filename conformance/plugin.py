@@ -80,6 +80,12 @@ def _join_scipy() -> None:
             del sys.modules[name]
     conftest.xp_known_backends.add(NAME)
     conftest.xp_skip_cpu_only_backends.add(NAME)
+    vars(conftest)["devices"] = pytest.fixture(_devices, name="devices")
+
+
+def _devices(xp: Any) -> list[object]:
+    """SciPy 1.17's own fixture fails on the tuple that the 2025.12 standard has us return."""
+    return [*xp.__array_namespace_info__().devices(), None]
 
 
 def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
