@@ -45,7 +45,8 @@ def _mixture(d: Data) -> Any:
     model = GaussianMixture(
         8, covariance_type="diag", max_iter=5, tol=0, init_params="random_from_data", random_state=0
     )
-    return model.fit(d.x).means_
+    # Each component starts from one point. By default its variance would be float32's noise.
+    return model.set_params(reg_covar=0.1).fit(d.x).means_
 
 
 TARGETED = {
