@@ -104,12 +104,12 @@ def scaled_svd(caller: str, x: Array, full_matrices: bool | None) -> tuple[list[
     """U, S and Vh, or S alone for None, in the working dtype; and the factor that S lacks."""
     working = in_working_dtype(x)
     if working.size:
-        with scaled_if_finite(caller, working) as (working, factor):
-            if not full_matrices and (results := _tall_svd(caller, working, full_matrices is None)):
-                return results, factor
-            if full_matrices is None:
-                return run(caller, library.SVDVALS, working), factor
-            return run(caller, library.SVD, working, full_matrices), factor
+        working, factor = scaled_if_finite(caller, working)
+        if not full_matrices and (results := _tall_svd(caller, working, full_matrices is None)):
+            return results, factor
+        if full_matrices is None:
+            return run(caller, library.SVDVALS, working), factor
+        return run(caller, library.SVD, working, full_matrices), factor
     *batch, rows, columns = x.shape
     count, real = min(rows, columns), dtypes.component_dtype(working.dtype)
     values, factor = (empty((*batch, n), dtype=real, device=x.device) for n in (count, 1))
@@ -141,8 +141,8 @@ def _eigen(routine: Library, x: ArrayLike, *, is_hermitian: bool) -> list[Array]
     working = in_working_dtype(array)
     if working.size:
         read = tril(working) if is_hermitian else working
-        with scaled_if_finite(routine.name, read) as (working, factor):
-            values, *vectors = run(routine.name, routine, working)
+        working, factor = scaled_if_finite(routine.name, read)
+        values, *vectors = run(routine.name, routine, working)
         results = [unscaled(values, factor), *vectors]
     else:
         dtype = working.dtype if is_hermitian else promote(working.dtype, dtypes.COMPLEX64)

@@ -1,8 +1,6 @@
 """What the linalg functions share: stacks of matrices, made ready for a library."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from numpy.linalg import LinAlgError
@@ -107,18 +105,13 @@ def scaled(x: Array) -> tuple[Array, Array]:
     return x, factor[..., 0]
 
 
-@contextmanager
-def scaled_if_finite(caller: str, x: Array) -> Iterator[tuple[Array, Array]]:
-    """As ``scaled``, but NaN or infinity is an error on leaving, and zeros stand in until then.
-
-    Asking first would leave the device idle while the library prepares its launches.
-    """
+def scaled_if_finite(caller: str, x: Array) -> tuple[Array, Array]:
+    """As ``scaled``, but NaN or infinity is an error."""
     peak = peaks(x, (-2, -1))
     x, factor = scaled_down(x, peak)
-    x = apply(ops.WHERE, Fused(ops.ISINF, peak), 0, x)
-    yield x, factor[..., 0]
     if math.isinf(peak if peak.size == 1 else statistical.max(peak)):
         raise LinAlgError(f"{caller}: a matrix of shape {x.shape[-2:]} holds NaN or infinity")
+    return x, factor[..., 0]
 
 
 def unscaled(values: Array, factor: Array) -> Array:

@@ -223,6 +223,11 @@ def _sort_rows(function, length, dtype, device):
     return function(random_array(dtype, device, 37, length))
 
 
+def _eigenvector_sizes(size, device):
+    x = np.random.default_rng(size).random((size, size), np.float32)
+    return abs(xp.linalg.eigh(xp.asarray(x, device=device)).eigenvectors[:, -1])
+
+
 def _complex_ramp(device):
     return xp.linspace(-1j, 3 + 2j, 1043, device=device)
 
@@ -243,6 +248,7 @@ SORT_CASES = [
     Case(f"{function.__name__}_{length}-{dtype}", partial(_sort_rows, function, length, dtype))
     for function, length, dtype in itertools.product((xp.sort, xp.argsort), (3, 100, 1500), BY_SIZE)
 ]
+EIGEN_CASES = [Case(f"eigh_{size}", partial(_eigenvector_sizes, size), 64) for size in (1, 7, 64)]
 CASES = [
     *_operation_cases(),
     *_cast_cases(),

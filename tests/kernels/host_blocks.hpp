@@ -18,6 +18,17 @@ static unsigned finished;
 
 static void __syncthreads() { swapcontext(&coroutines[threadIdx.x], &scheduler); }
 
+static bool __syncthreads_or(bool vote) {
+  static bool any;
+  any = false;
+  __syncthreads();
+  any |= vote;
+  __syncthreads();
+  const bool result = any;
+  __syncthreads();
+  return result;
+}
+
 // Two boards in turn, so that a thread that runs ahead cannot spoil what others have yet to read.
 static unsigned char turns[1024];
 static unsigned __shfl_sync(unsigned, unsigned value, int lane) {

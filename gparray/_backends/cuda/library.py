@@ -9,7 +9,7 @@ import cupyx
 import numpy as np
 
 from gparray._backends.base import Buffer
-from gparray._backends.cuda import blas, limits, sorting
+from gparray._backends.cuda import blas, eigen, limits, sorting
 from gparray._core import dtypes
 from gparray._core.dtypes import DType, to_dtype
 from gparray._core.strides import Layout, byte_span
@@ -94,6 +94,18 @@ def _svdvals(x: Any) -> Any:
     return cupy.linalg.svd(x, compute_uv=False)
 
 
+def _eigh(x: Any) -> Any:
+    if eigen.is_small(x):
+        return eigen.decompose(x, has_vectors=True)
+    return _one_by_one_if_needed(cupy.linalg.eigh, x)
+
+
+def _eigvalsh(x: Any) -> Any:
+    if eigen.is_small(x):
+        return eigen.decompose(x, has_vectors=False)
+    return _one_by_one_if_needed(cupy.linalg.eigvalsh, x)
+
+
 _FUNCTIONS: dict[ops.Library, Callable[..., Any]] = {
     ops.MATMUL: cupy.matmul,
     ops.SORT: sorting.sort,
@@ -105,8 +117,8 @@ _FUNCTIONS: dict[ops.Library, Callable[..., Any]] = {
     ops.QR: cupy.linalg.qr,
     ops.SVD: partial(_one_by_one_if_needed, cupy.linalg.svd),
     ops.SVDVALS: partial(_one_by_one_if_needed, _svdvals),
-    ops.EIGH: partial(_one_by_one_if_needed, cupy.linalg.eigh),
-    ops.EIGVALSH: partial(_one_by_one_if_needed, cupy.linalg.eigvalsh),
+    ops.EIGH: _eigh,
+    ops.EIGVALSH: _eigvalsh,
     ops.EIG: cupy.linalg.eig,
     ops.EIGVALS: cupy.linalg.eigvals,
     ops.FFT: _fft,

@@ -61,6 +61,11 @@ SORTED_TILE = 2048
 FEW_SORTED_ROWS = 4
 LONG_SORTED_ROW = 2**19
 
+# One block finds the eigenvectors of a matrix up to this size, in 50 KiB of shared memory.
+JACOBI_SIDE = 64
+JACOBI_THREADS = 576
+JACOBI_SHARED_BYTES = 50 * 1024
+
 # cuBLAS takes extents as 32-bit integers.
 BLAS_EXTENT_LIMIT = 2**31
 # CuPy's integer product lays 64-row tiles along a grid axis of 65,535 blocks.
