@@ -82,15 +82,15 @@ def measure_all(references: dict[str, Any]) -> dict[str, dict[str, Timing]]:
     placed = {key: Data(*map(each[0], host_data())) for key, each in libraries.items()}
     timings: dict[str, dict[str, Timing]] = {name: {} for name in references}
     for name, want in references.items():
-        print(f"Timing {name}", file=sys.stderr, flush=True)
         for library, (_, wait, to_numpy) in libraries.items():
             try:
                 timings[name][library] = measure(name, placed[library], wait, to_numpy, want)
-            except (TypeError, RuntimeError, ValueError) as error:
+            except Exception as error:
                 if library == "gparray":
                     raise
                 print(f"{library} fails: {error}", file=sys.stderr)
                 timings[name][library] = Timing()
+        print(name, *(each.cells()[0] for each in timings[name].values()), file=sys.stderr)
         cupy.get_default_memory_pool().free_all_blocks()
         torch.cuda.empty_cache()
     return timings
