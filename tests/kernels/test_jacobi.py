@@ -80,4 +80,12 @@ def test_on_a_gpu(dtype, first, gpu):
         x = xp.asarray(matrix, device=gpu)
         return map(xp.to_numpy, (*xp.linalg.eigh(x), xp.linalg.eigvalsh(x)))
 
-    assert_decomposes(decompose, dtype, range(first, limits.JACOBI_SIDE + 3, 4))
+    assert_decomposes(decompose, dtype, range(first, limits.JACOBI_SIDE + 1, 4))
+
+
+@each_precision
+def test_the_next_size_goes_to_the_library(dtype, gpu):
+    matrix = next(matrices(limits.JACOBI_SIDE + 1)).astype(dtype)
+    got, want = xp.linalg.eigvalsh(xp.asarray(matrix, device=gpu)), np.linalg.eigvalsh(matrix)
+    # cuSOLVER works in the matrix's own precision.
+    assert abs(xp.to_numpy(got) - want).max() <= len(want) * np.finfo(dtype).eps * abs(want).max()
