@@ -205,6 +205,7 @@ template <class T> GP_INLINE IfWide<T> pow(T x, T y) {
   if (y == 2) return squared;
   if (y == 3) return multiply(squared, x);
   if (y == 4) return square(squared);
+  if (y == 1) return x;  // The derivative of a square takes this way.
   return general_pow(x, y);
 }
 
