@@ -87,4 +87,43 @@ GP_OUTLINE float gammaln(float x) {
   return less(x, smallest_normal) ? to_float(gammaln(to_double(x))) : ::lgammaf(x);
 }
 
+template <class T, class... Lower> GP_INLINE T polynomial(T x, T highest, Lower... lower) {
+  return ((highest = fma(highest, x, lower)), ...);
+}
+
+// With d = x - root, psi(x) = log1p(d / (root + 1)) + d / x * rest((1 - x) / (1 + x)). Both terms
+// have d's sign, so nothing cancels. These interpolate rest at Chebyshev's points.
+GP_INLINE float psi_rest(float u) {
+  return polynomial(u,
+      0x1.8bbbe6p-20f, 0x1.45e022p-18f, -0x1.4928acp-15f, 0x1.4c1cacp-14f, 0x1.ff3608p-12f,
+      -0x1.09297cp-7f, -0x1.bd8ec4p-4f, 0x1.99dba0p-1f);
+}
+GP_INLINE double psi_rest(double u) {
+  return polynomial(u,
+      -0x1.7526ee3e1002fp-33, 0x1.25640b978b503p-32, 0x1.6e0f35ba6c0bep-31,
+      -0x1.9fabbb3396869p-30, 0x1.0e313d1b9fd47p-32, 0x1.0208572f12ab1p-30,
+      -0x1.2c7bc0683053ap-30, 0x1.8487e4a0114c7p-28, -0x1.25980df9d57cap-26,
+      0x1.d908ba64fc759p-26, -0x1.5d863cbc653c3p-27, -0x1.db31b8fc69ba9p-24,
+      0x1.fbcecc4c16f38p-22, -0x1.1f54ec95c720ep-20, 0x1.49158e165221ap-21, 0x1.e2b01c07a772dp-18,
+      -0x1.44d269d4c0fa4p-15, 0x1.45df01e62ad69p-14, 0x1.ff1ac60715341p-12, -0x1.0926fa08d1cfdp-7,
+      -0x1.bd8ec3e6f9a70p-4, 0x1.99db9f1a69ce2p-1);
+}
+template <class T> GP_INLINE T positive_psi(T x) {
+  constexpr T root = T(0x1.762d86356be3fp0);
+  constexpr T root_error = is_same<T, float> ? 0x1.ab5f2p-27 : 0x1.b86a722197829p-54;
+  const T d = (x - root) - root_error, rest = psi_rest(fma(T(2), reciprocal(x + 1), T(-1)));
+  const T sum = add(log1p(d * T(0.40623453916297973502)), divide(d * rest, x));
+  return equal(x, infinity<T>()) ? x : sum;
+}
+GP_OUTLINE double negative_psi(double x) {
+  constexpr double pi = 3.14159265358979323846;
+  const double fraction = x - round(x);
+  return fraction == 0 ? not_a_number<double>() : positive_psi(1 - x) - pi / tan(pi * fraction);
+}
+GP_INLINE double psi(double x) { return x < 0 ? negative_psi(x) : positive_psi(x); }
+GP_INLINE float psi(float x) {
+  const float general = positive_psi(x);
+  return less(x, 0.0f) ? to_float(negative_psi(to_double(x))) : general;
+}
+
 }  // namespace gp

@@ -13,7 +13,7 @@ from scipy.special._support_alternative_backends import _special_funcs
 import gparray as xp
 from tests.support import INF, NAN, assert_same, host_copy_warning, kernels_of, run_python
 
-FUSING = "erf erfc erfinv expit logit xlogy xlog1py entr rel_entr ndtr log_ndtr ndtri gammaln"
+FUSING = "erf erfc erfinv expit logit xlogy xlog1py entr rel_entr ndtr log_ndtr ndtri gammaln psi"
 ON_HOST = {"hyp1f1", "spence"}
 COMPLEX_ON_DEVICE = ["gamma", "rgamma", "loggamma", "psi", "sinc", "xlogy", "xlog1py"]
 COMPLEX_ON_HOST = ["erf", "erfc", "erfcx", "ndtr", "log_ndtr", "exp1", "expi", "spence", "zeta"]

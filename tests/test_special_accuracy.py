@@ -58,6 +58,7 @@ def cases(dtype):
         "log_ndtr": (lambda x: mp.log1p(-mp.ncdf(-x)) if x > 0 else mp.log(mp.ncdf(x)), [line], 8),
         "ndtri": (lambda p: invert(mp.ncdf, p, scipy.special.ndtri(float(p))), [unit], 8),
         "gammaln": (mp.loggamma, [np.concatenate([unit, unit * 50 + 1e-3])], 8),
+        "psi": (mp.digamma, [np.concatenate([unit + 1e-37, near * 1.46, 1 / (unit + 1e-37)])], 5),
     }
 
 

@@ -45,6 +45,7 @@ NDTR = _define("ndtr", 1, 70)
 LOG_NDTR = _define("log_ndtr", 1, 120)
 NDTRI = _define("ndtri", 1, 120)
 GAMMALN = _define("gammaln", 1, 120, numpy_special.gammaln)
+PSI = _define("psi", 1, 100)
 
 # These iterate, so a thread takes one element. CuPy's versions stop too early for large samples.
 _define_beta = partial(_define, code_size=2048, header="beta")

@@ -51,7 +51,9 @@ def gammasgn(x: ArrayLike, /) -> Array:
 
 def psi(z: ArrayLike, /) -> Array:
     """The digamma function: the derivative of ``loggamma``."""
-    return in_library("psi", z, takes_complex=True)
+    if is_complex("psi", z):
+        return in_library("psi", z, takes_complex=True)
+    return fused(special.PSI, z)
 
 
 def polygamma(n: ArrayLike, x: ArrayLike, /) -> Array:
@@ -59,7 +61,7 @@ def polygamma(n: ArrayLike, x: ArrayLike, /) -> Array:
     arguments = Arguments("polygamma", (n, x))
     order, value = arguments.arrays
     higher = (-1.0) ** (order + 1) * call("gamma", order + 1) * call("zeta", order + 1, value)
-    result = where(order == 0, call("psi", value), higher)
+    result = where(order == 0, psi(value), higher)
     return arguments.result(result) if arguments.types[0] in dtypes.FLOATING else result
 
 
