@@ -167,6 +167,7 @@ from gparray._api.statistical import (
     var,
 )
 from gparray._api.utility import all, any, diff
+from gparray._autodiff.transforms import grad, value_and_grad, vjp
 from gparray._core.device import Device
 
 __version__ = "0.1.0"
@@ -252,6 +253,7 @@ __all__ = [
     "full",
     "full_like",
     "fusion",
+    "grad",
     "greater",
     "greater_equal",
     "hypot",
@@ -365,8 +367,10 @@ __all__ = [
     "unique_values",
     "unravel_index",
     "unstack",
+    "value_and_grad",
     "var",
     "vecdot",
+    "vjp",
     "where",
     "zeros",
     "zeros_like",

@@ -5,7 +5,7 @@ import ast
 import gparray as xp
 from tests.support import ROOT
 
-LAYERS = ["_api", "_engine", "_backends", "_ops", "_core"]
+LAYERS = ["_autodiff", "_api", "_engine", "_backends", "_ops", "_core"]
 
 
 def imports(path):
@@ -20,8 +20,8 @@ def test_imports_point_down():
     for level, layer in enumerate(LAYERS):
         for path in (ROOT / "gparray" / layer).rglob("*.py"):
             for module in imports(path):
-                # NumPy's methods and protocols are a layer over the public names.
-                allowed = [[each] for each in LAYERS[level:]] + [[]] * (layer == "_api")
+                # Derivatives, and NumPy's methods and protocols, use the public names.
+                allowed = [[each] for each in LAYERS[level:]] + [[]] * (level < 2)
                 assert module[0] != "gparray" or module[1:2] in allowed, path
                 assert module[0] != "cupy" or path.parent.name == "cuda", path
 

@@ -109,6 +109,7 @@ class Array(NdarrayMethods):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
+        dispatch.check_exit(self, "DLPack")
         return dlpack.export(self, stream, max_version, dl_device, copy)
 
     def __dlpack_device__(self, /) -> tuple[int, int]:
@@ -139,9 +140,11 @@ class Array(NdarrayMethods):
         return int(host_copies.to_number(self, int))
 
     def __float__(self) -> float:
+        dispatch.check_exit(self, "float()")
         return float(host_copies.to_number(self, float))
 
     def __complex__(self) -> complex:
+        dispatch.check_exit(self, "complex()")
         return complex(host_copies.to_number(self, complex))
 
     def __index__(self) -> int:
@@ -169,6 +172,7 @@ class Array(NdarrayMethods):
         return self.__copy__()
 
     def __reduce__(self) -> tuple[Any, ...]:
+        dispatch.check_exit(self, "pickle")
         return pickling.reduce(self)
 
     def __add__(self, other: Any, /) -> "Array":

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gparray._api import dispatch
 from gparray._api.array import Array
 from gparray._backends.registry import HOST
 from gparray._core.dlpack_abi import LEGACY_STREAM
@@ -15,6 +16,7 @@ def describe(x: Array) -> dict[str, Any]:
         raise AttributeError("an array on the cpu device has no __cuda_array_interface__")
     if x.dtype.isbuiltin != 1:
         raise AttributeError(f"__cuda_array_interface__ cannot describe {x.dtype}; use DLPack")
+    dispatch.check_exit(x, "__cuda_array_interface__")
     with graphs[storage.backend].lock:
         storage.for_writing()
         storage.share_for_good()

@@ -1,7 +1,7 @@
 """The two doors to the engine: every operation passes ``apply``, and every mutation ``write``."""
 
-from collections.abc import Sequence
-from typing import Any, overload
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, overload
 
 from gparray._api import conversion
 from gparray._api.array import Array
@@ -15,6 +15,17 @@ from gparray._ops.library import Library
 from gparray._ops.views import Join, Transfer, View
 
 
+class Recorder(NamedTuple):
+    """Sees every call while a gradient is being taken, and runs those that it records."""
+
+    apply: Callable[[Any, Sequence[Any]], Any]  # Gives None for the others.
+    write: Callable[[Array, Elementwise, Sequence[Any], bool], bool]  # Gives False for them.
+    check_exit: Callable[[Array, str], None]
+
+
+recorder: Recorder | None = None
+
+
 @overload
 def apply(operation: Elementwise | Composite | View | Transfer | Join, *operands: Any) -> Array: ...
 @overload
@@ -23,6 +34,8 @@ def apply(
     operation: Elementwise | Composite | View | Transfer | Join | Library, *operands: Any
 ) -> Any:
     """All but elementwise operations take Arrays on one device, and then their own arguments."""
+    if (hooks := recorder) and (recorded := hooks.apply(operation, operands)) is not None:
+        return recorded
     if isinstance(operation, Elementwise):
         try:
             return execute.compute(Array, operation, operands)
@@ -50,6 +63,8 @@ def apply(
 
 def write(target: Array, operation: Elementwise, *operands: Any, any_cast: bool = False) -> None:
     """Store an operation's result. Unless ``any_cast``, its dtype must be of the target's kind."""
+    if (hooks := recorder) and hooks.write(target, operation, operands, any_cast):
+        return None
     if operation is SCATTER:
         return execute.scatter(target, operands)
     try:
@@ -58,6 +73,12 @@ def write(target: Array, operation: Elementwise, *operands: Any, any_cast: bool 
         pass
     _, (_, *ready) = conversion.to_operands(operation.name, (target, *operands))
     execute.update(target, operation, ready, any_cast)
+
+
+def check_exit(x: Array, destination: str) -> None:
+    """For all that takes an array's values out of gparray, where no gradient can follow."""
+    if hooks := recorder:
+        hooks.check_exit(x, destination)
 
 
 def on_one_device(caller: str, operands: Sequence[Any]) -> tuple[Backend, Sequence[Any]]:

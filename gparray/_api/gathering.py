@@ -58,7 +58,7 @@ def scatter(key: Key, values: Array | np.generic) -> None:
     if isinstance(values, Array) and may_repeat and not view._storage.backend.writes_in_order:
         strides = broadcast_strides(values.shape, values.strides, picks.shape)
         if any(strides[key.place : key.place + len(picks.index_shape)]):
-            is_wanted = _is_last_of_its_value(offsets, view)
+            is_wanted = is_last_of_its_value(offsets, view)
     write(view, SCATTER, picks.offsets(offsets), values, is_wanted)
 
 
@@ -93,7 +93,7 @@ def _assign_under_mask(key: Key, values: Array | np.generic) -> bool:
     return True
 
 
-def _is_last_of_its_value(offsets: Array, target: Array) -> Array:
+def is_last_of_its_value(offsets: Array, target: Array) -> Array:
     """Where an index repeats NumPy keeps the last value, but threads would race."""
     keys = reshape(offsets, offsets.size)
     low, high = byte_span(target.shape, target.strides, target.dtype.itemsize)

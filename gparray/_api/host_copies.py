@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gparray._api import conversion
+from gparray._api import conversion, dispatch
 from gparray._api.array import Array
 from gparray._backends.registry import HOST
 from gparray._core import dtypes
@@ -21,7 +21,9 @@ class HostCopyWarning(UserWarning):
 
 def to_numpy(x: "conversion.ArrayLike", /) -> HostArray:
     """A NumPy copy of ``x``, from any device."""
-    return copy_to_numpy(x if isinstance(x, Array) else conversion.convert(x, backend=HOST))
+    array = x if isinstance(x, Array) else conversion.convert(x, backend=HOST)
+    dispatch.check_exit(array, "to_numpy")
+    return copy_to_numpy(array)
 
 
 def warn_of_copy(message: str) -> None:
@@ -32,14 +34,16 @@ def warn_of_copy(message: str) -> None:
     warnings.warn(message, HostCopyWarning, stacklevel=level)
 
 
-def snapshot(x: Array) -> HostArray:
+def snapshot(x: Array, destination: str) -> HostArray:
     """A read-only copy, so that a write which was meant for the array fails."""
+    dispatch.check_exit(x, destination)
     data = copy_to_numpy(x)
     data.flags.writeable = False
     return data
 
 
 def array_protocol(x: Array, dtype: DTypeLike | None, copy: bool | None) -> HostArray:
+    dispatch.check_exit(x, "conversion to a NumPy array")
     if x._storage.backend is HOST:
         if copy:
             return np.asarray(copy_to_numpy(x), dtype)

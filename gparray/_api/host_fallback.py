@@ -32,7 +32,7 @@ def run(
             return obj
         if id(obj) not in copies:
             devices.add(obj.device)
-            copies[id(obj)] = host_copies.snapshot(obj)
+            copies[id(obj)] = host_copies.snapshot(obj, f"NumPy's {name}")
         return copies[id(obj)]
 
     given = on_host(arguments)

@@ -29,7 +29,7 @@ def _norm_steps(x: Array, axes: Axes, order: float) -> Fused:
     size = Fused(ops.ABS, cast(x, dtypes.widened(dtype)))
     norm: Operand
     if order == 2:
-        norm = Fused(ops.SQRT, axes.reduce(SUM, Fused(ops.SQUARED_MAGNITUDE, wide), 0.0))
+        norm = Fused(ops.NORM_SQRT, axes.reduce(SUM, Fused(ops.SQUARED_MAGNITUDE, wide), 0.0))
     elif order == 1:
         norm = axes.reduce(SUM, size, 0.0)
     elif order == 0:
@@ -37,8 +37,8 @@ def _norm_steps(x: Array, axes: Axes, order: float) -> Fused:
     elif math.isinf(order):
         norm = axes.reduce(MAX, size, 0.0) if order > 0 else axes.reduce(MIN, size, None)
     else:
-        powers = Fused(ops.POW, Fused(ops.ABS, wide), order)
-        norm = Fused(ops.POW, axes.reduce(SUM, powers, 0.0), 1 / order)
+        powers = Fused(ops.NORM_POW, Fused(ops.ABS, wide), order)
+        norm = Fused(ops.NORM_POW, axes.reduce(SUM, powers, 0.0), 1 / order)
     return cast(norm, dtypes.component_dtype(dtype))
 
 

@@ -27,7 +27,7 @@ from gparray._core.shapes import IntsLike, to_axis, with_extent
 from gparray._engine.forms import Along
 from gparray._engine.operands import Composite, Fused
 from gparray._ops import reductions
-from gparray._ops.elementwise import CAST_TO, DIVIDE, DIVIDE_PARTS, SQRT
+from gparray._ops.elementwise import CAST_TO, DIVIDE, DIVIDE_PARTS, NORM_SQRT
 from gparray._ops.reductions import Reduction
 
 
@@ -53,7 +53,7 @@ def _spread_steps(is_root: bool, x: Array, axes: Axes, correction: float) -> Fus
     spread = axes.reduce(reductions.SPREAD, x, math.nan)
     variance = Fused(DIVIDE, spread, freedom if freedom > 0 else math.nan)
     dtype = dtypes.component_dtype(floating_dtype(x.dtype))
-    return cast(Fused(SQRT, variance) if is_root else variance, dtype)
+    return cast(Fused(NORM_SQRT, variance) if is_root else variance, dtype)
 
 
 def _scan_steps(

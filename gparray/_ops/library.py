@@ -13,6 +13,7 @@ import numpy as np
 from gparray._core import dtypes
 from gparray._core.casting import cast
 from gparray._core.dtypes import HostArray
+from gparray._ops.derivatives import Derivative
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -24,6 +25,7 @@ class Library:
     failure: str = "the algorithm did not converge"
     # Whether a lone tall matrix is best given in Fortran order.
     works_by_columns: bool = False
+    derivative: Derivative = None
 
 
 def _matmul(a: HostArray, b: HostArray) -> HostArray:
@@ -52,7 +54,9 @@ def _fft(x: HostArray, axes: tuple[int, ...], is_inverse: bool) -> HostArray:
 
 
 # Two matrices, or two equally long stacks of them, whose rows or columns are contiguous.
-MATMUL = Library("matmul", _matmul)
+MATMUL = Library(
+    "matmul", _matmul, derivative=(lambda xp, g, x2: g @ x2.mT, lambda xp, g, x1: x1.mT @ g)
+)
 
 # Along the last axis. SORT may reuse its input's memory. NaN has no sign.
 SORT = Library("sort", _sort)

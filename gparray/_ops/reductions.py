@@ -7,6 +7,8 @@ import numpy as np
 
 from gparray._core import dtypes
 from gparray._ops import numpy_reductions, rules
+from gparray._ops.derivatives import Derivative
+from gparray._ops.derivatives import reductions as slopes
 from gparray._ops.numpy_reductions import PlaceOfExtreme, Reducer, Repeated, Spread, extreme
 
 
@@ -26,6 +28,7 @@ class Reduction:
     state_bytes: int = 16
     # Roughly how many GPU instructions each element adds to a kernel.
     code_size: int = 8
+    derivative: Derivative = None
 
 
 _WIDEST = {dtypes.FLOAT32: dtypes.FLOAT64, dtypes.COMPLEX64: dtypes.COMPLEX128}
@@ -39,16 +42,32 @@ _SPREAD = replace(
     result=lambda _: dtypes.FLOAT64,
 )
 
-SUM = Reduction("sum", _TOTAL, "Sum", Repeated(numpy_reductions.total))
-PROD = Reduction("prod", _TOTAL, "Product", Repeated(numpy_reductions.product))
-MAX = Reduction("max", _EXTREME, "Max", Repeated(partial(extreme, np.maximum)))
-MIN = Reduction("min", _EXTREME, "Min", Repeated(partial(extreme, np.minimum)))
+SUM = Reduction("sum", _TOTAL, "Sum", Repeated(numpy_reductions.total), derivative=slopes.SUM)
+PROD = Reduction(
+    "prod", _TOTAL, "Product", Repeated(numpy_reductions.product), derivative=slopes.PROD
+)
+MAX = Reduction(
+    "max", _EXTREME, "Max", Repeated(partial(extreme, np.maximum)), derivative=slopes.EXTREME
+)
+MIN = Reduction(
+    "min", _EXTREME, "Min", Repeated(partial(extreme, np.minimum)), derivative=slopes.EXTREME
+)
 ARGMAX = Reduction("argmax", _PLACE, "ArgMax", PlaceOfExtreme(np.argmax), is_ordered=True)
 ARGMIN = Reduction("argmin", _PLACE, "ArgMin", PlaceOfExtreme(np.argmin), is_ordered=True)
 # The sum of squared deviations from the mean.
-SPREAD = Reduction("spread", _SPREAD, "Spread", Spread(), state_bytes=40, code_size=24)
-CUMULATIVE_SUM = replace(SUM, name="cumulative_sum", is_ordered=True, scan=np.add)
-CUMULATIVE_PROD = replace(PROD, name="cumulative_prod", is_ordered=True, scan=np.multiply)
+SPREAD = Reduction(
+    "spread", _SPREAD, "Spread", Spread(), state_bytes=40, code_size=24, derivative=slopes.SPREAD
+)
+CUMULATIVE_SUM = replace(
+    SUM, name="cumulative_sum", is_ordered=True, scan=np.add, derivative=slopes.CUMULATIVE_SUM
+)
+CUMULATIVE_PROD = replace(
+    PROD,
+    name="cumulative_prod",
+    is_ordered=True,
+    scan=np.multiply,
+    derivative=slopes.CUMULATIVE_PROD,
+)
 
 REDUCTIONS = {
     record.name: record

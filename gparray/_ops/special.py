@@ -10,6 +10,8 @@ from gparray._core import dtypes
 from gparray._core.dtypes import HostArray
 from gparray._core.promotion import OperandType
 from gparray._ops import elementwise, numpy_special, rules
+from gparray._ops.derivatives import Derivative
+from gparray._ops.derivatives import special as slopes
 from gparray._ops.elementwise import BlockFunction, Elementwise
 from gparray._ops.library import Library
 
@@ -27,36 +29,41 @@ def _define(
     *,
     header: str = "special",
     rule: rules.Rule = rules.REAL_SPECIAL,
+    derivative: Derivative,
 ) -> Elementwise:
     numpy = numpy or partial(numpy_special.in_float64, name)
-    return elementwise.define(name, arity, rule, numpy, header=header, code_size=code_size)
+    return elementwise.define(
+        name, arity, rule, numpy, header=header, code_size=code_size, derivative=derivative
+    )
 
 
 ERF = replace(elementwise.ERF, rule=rules.REAL_SPECIAL)
-ERFC = _define("erfc", 1, 60)
-ERFINV = _define("erfinv", 1, 60, numpy_special.erfinv)
-EXPIT = _define("expit", 1, 40, numpy_special.expit)
-LOGIT = _define("logit", 1, 100, rule=_logit_rule)
-XLOGY = _define("xlogy", 2, 36)
-XLOG1PY = _define("xlog1py", 2, 64)
-ENTR = _define("entr", 1, 36)
-REL_ENTR = _define("rel_entr", 2, 120)
-NDTR = _define("ndtr", 1, 70)
-LOG_NDTR = _define("log_ndtr", 1, 120)
-NDTRI = _define("ndtri", 1, 120)
-GAMMALN = _define("gammaln", 1, 120, numpy_special.gammaln)
-PSI = _define("psi", 1, 100)
+ERFC = _define("erfc", 1, 60, derivative=slopes.ERFC)
+ERFINV = _define("erfinv", 1, 60, numpy_special.erfinv, derivative=slopes.ERFINV)
+EXPIT = _define("expit", 1, 40, numpy_special.expit, derivative=slopes.EXPIT)
+LOGIT = _define("logit", 1, 100, rule=_logit_rule, derivative=slopes.LOGIT)
+XLOGY = _define("xlogy", 2, 36, derivative=slopes.XLOGY)
+XLOG1PY = _define("xlog1py", 2, 64, derivative=slopes.XLOG1PY)
+ENTR = _define("entr", 1, 36, derivative=slopes.ENTR)
+REL_ENTR = _define("rel_entr", 2, 120, derivative=slopes.REL_ENTR)
+NDTR = _define("ndtr", 1, 70, derivative=slopes.NDTR)
+LOG_NDTR = _define("log_ndtr", 1, 120, derivative=slopes.LOG_NDTR)
+NDTRI = _define("ndtri", 1, 120, derivative=slopes.NDTRI)
+GAMMALN = _define("gammaln", 1, 120, numpy_special.gammaln, derivative=slopes.GAMMALN)
+PSI = _define("psi", 1, 100, derivative=slopes.PSI)
 
 # These iterate, so a thread takes one element. CuPy's versions stop too early for large samples.
 _define_beta = partial(_define, code_size=2048, header="beta")
-BETAINC = _define_beta("betainc", 3)
-BETAINCC = _define_beta("betaincc", 3)
-BETAINCINV = _define_beta("betaincinv", 3, numpy=numpy_special.betaincinv)
-FDTR = _define_beta("fdtr", 3)
-FDTRC = _define_beta("fdtrc", 3)
-FDTRI = _define_beta("fdtri", 3)
-STDTR = _define_beta("stdtr", 2)
-STDTRIT = _define_beta("stdtrit", 2, numpy=numpy_special.stdtrit)
+BETAINC = _define_beta("betainc", 3, derivative=slopes.BETAINC)
+BETAINCC = _define_beta("betaincc", 3, derivative=slopes.BETAINCC)
+BETAINCINV = _define_beta(
+    "betaincinv", 3, numpy=numpy_special.betaincinv, derivative=slopes.BETAINCINV
+)
+FDTR = _define_beta("fdtr", 3, derivative=slopes.FDTR)
+FDTRC = _define_beta("fdtrc", 3, derivative=slopes.FDTRC)
+FDTRI = _define_beta("fdtri", 3, derivative=slopes.FDTRI)
+STDTR = _define_beta("stdtr", 2, derivative=slopes.STDTR)
+STDTRIT = _define_beta("stdtrit", 2, numpy=numpy_special.stdtrit, derivative=slopes.STDTRIT)
 
 WITHOUT_SCIPY = frozenset({ERF, EXPIT})
 

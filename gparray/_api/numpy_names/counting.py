@@ -8,12 +8,12 @@ from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike, as_array, as_array_beside, convert, to_arrays
 from gparray._api.creation import zeros
 from gparray._api.elementwise import maximum, where
-from gparray._api.execution import evaluate
 from gparray._api.gathering import take
+from gparray._api.keyed_sums import running_sums
 from gparray._api.ranges import arange
 from gparray._api.reducing import require_real
 from gparray._api.searching import count_nonzero, searchsorted
-from gparray._api.sorting import argsort, sort
+from gparray._api.sorting import sort
 from gparray._api.utility import diff
 from gparray._core import dtypes
 from gparray._core.dtypes import FLOAT64, INT64
@@ -61,18 +61,9 @@ def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int =
 
 
 def _sum_by_key(keys: Array, weights: Array, edges: Array) -> Array:
-    """Adds pairwise within each run of equal keys. Atomic additions would not be repeatable."""
-    order = argsort(keys)
-    keys, sums = take(keys, order), take(weights, order)
+    keys, sums = running_sums(keys, weights)
     bounds = searchsorted(keys, edges)
-    counts, reach = diff(bounds), 1
-    longest = int(statistical.max(counts))
-    while reach < longest:
-        earlier = where(keys[reach:] == keys[:-reach], sums[:-reach], 0)
-        evaluate(earlier)
-        sums[reach:] += earlier
-        reach *= 2
-    return where(counts > 0, take(sums, maximum(bounds[1:] - 1, 0)), 0)
+    return where(diff(bounds) > 0, take(sums, maximum(bounds[1:] - 1, 0)), 0)
 
 
 def unravel_index(

@@ -1,0 +1,22 @@
+"""Sums the values that share a key. Atomic additions would not be repeatable."""
+
+from gparray._api import utility
+from gparray._api.array import Array
+from gparray._api.elementwise import where
+from gparray._api.execution import evaluate
+from gparray._api.gathering import take
+from gparray._api.manipulation import reshape
+from gparray._api.sorting import argsort
+
+
+def running_sums(keys: Array, values: Array) -> tuple[Array, Array]:
+    """The sorted keys, and pairwise sums along the first axis that start anew with each key."""
+    order = argsort(keys)
+    keys, sums = take(keys, order), take(values, order, axis=0)
+    column, reach = reshape(keys, keys.shape + (1,) * (sums.ndim - 1)), 1
+    while reach < keys.size and utility.any(column[reach:] == column[:-reach]):
+        earlier = where(column[reach:] == column[:-reach], sums[:-reach], 0)
+        evaluate(earlier)
+        sums[reach:] += earlier
+        reach *= 2
+    return keys, sums

@@ -1,0 +1,103 @@
+"""Walks a tape back, and adds up each value's cotangent from those of its views."""
+
+from collections.abc import Iterable
+from functools import partial
+
+import gparray as xp
+from gparray._api.array import Array
+from gparray._autodiff.adding import add_at
+from gparray._autodiff.cotangents import Cotangent
+from gparray._autodiff.places import Place
+from gparray._autodiff.tape import Node, Source, Step, Tape
+from gparray._core.dtypes import widened
+
+
+def _relaid(source: Place, target: Place, x: Array) -> Array:
+    """Both places cover a whole value, and ``x`` has the shape of the first."""
+    if Place.of(x) != source or x._storage.value.nbytes != x.nbytes:
+        laid = source.within(Array._empty(x._storage.backend, (source.size,), x.dtype))
+        laid[...] = x
+        x = laid
+    return target.within(x)
+
+
+class Total:
+    """The cotangent of one value: a sum that stays deferred, plus a buffer for partial views."""
+
+    __slots__ = ("_buffer", "_node", "_whole", "dtype")
+
+    def __init__(self, node: Node) -> None:
+        self._node, self.dtype = node, widened(node.dtype)
+        self._whole: Cotangent | None = None
+        self._buffer: Array | None = None  # Flat, and no other array shares it.
+
+    def add(self, place: Place, cotangent: Cotangent) -> None:
+        if not place.size:
+            return
+        home = self._node.home
+        place = place if place == home else place.unbroadcast()
+        cotangent = cotangent.fitted(place.shape, self.dtype)
+        if place.may_overlap:
+            add_at(self.view(place), place.steps, None, cotangent.resolved())
+        elif place.size < home.size:
+            view = self.view(place)
+            view += cotangent.resolved()
+        else:
+            if place != home:
+                cotangent = cotangent.arranged(partial(_relaid, place, home))
+            self._whole = cotangent if self._whole is None else self._whole.plus(cotangent)
+
+    def view(self, place: Place) -> Array:
+        """Whatever is added to this array is added to the cotangent."""
+        if self._buffer is None:
+            device = self._node.backend.device
+            self._buffer = xp.zeros(self._node.home.size, dtype=self.dtype, device=device)
+        return place.within(self._buffer)
+
+    def settled(self, place: Place) -> Array:
+        """A view of the whole sum, through which it can be changed."""
+        if self._whole is not None:
+            values = self.cotangent().resolved()
+            self._whole = self._buffer = None
+            self.view(self._node.home)[...] = values
+        return self.view(place)
+
+    def pass_on(self, earlier: "Total") -> None:
+        """Gives a settled sum to the value that a partial write replaced, without a copy."""
+        if earlier._buffer is None:
+            earlier._buffer = self._buffer
+        else:
+            earlier._buffer += self._buffer
+
+    def cotangent(self) -> Cotangent:
+        """In the shape of the node's home."""
+        if self._whole is not None and self._buffer is None:
+            return self._whole
+        parts = Cotangent(self.view(self._node.home))
+        return parts if self._whole is None else self._whole.plus(parts)
+
+
+class Backward:
+    def __init__(self, tape: Tape) -> None:
+        self._tape = tape
+        self._totals: dict[Node, Total] = {}
+
+    def wants(self, source: Source) -> bool:
+        """Whether the array depends on this tape's inputs, and not just on another's."""
+        is_wanted = self._tape in source.node.tapes
+        if is_wanted and source.node.refusal:
+            raise NotImplementedError(source.node.refusal)
+        return is_wanted
+
+    def total(self, node: Node) -> Total:
+        if node not in self._totals:
+            self._totals[node] = Total(node)
+        return self._totals[node]
+
+    def add(self, source: Source, cotangent: Cotangent) -> None:
+        self.total(source.node).add(source.place, cotangent)
+
+    def walk(self, last_first: Iterable[Step]) -> None:
+        for result, pull in last_first:
+            if (total := self._totals.pop(result, None)) is not None:
+                pull(total, self)

@@ -1,0 +1,150 @@
+"""Steps for the operations whose records hold a derivative."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from inspect import signature
+from typing import Any, TypeAlias
+
+import gparray as xp
+from gparray._api.array import Array
+from gparray._api.conversion import convert
+from gparray._api.data_types import operand_type
+from gparray._autodiff.backward import Backward, Total
+from gparray._autodiff.cotangents import Cotangent
+from gparray._autodiff.refusals import no_derivative, refuse
+from gparray._autodiff.saving import Saved
+from gparray._autodiff.tape import Source, Sources, add_step, mark
+from gparray._core.casting import cast_scalar
+from gparray._core.dtypes import COMPLEX, EXACT, DType, widened
+from gparray._core.promotion import OperandType
+from gparray._engine.forms import Along
+from gparray._ops.derivatives import Partial, zero
+from gparray._ops.elementwise import WHERE, Elementwise
+from gparray._ops.library import Library
+from gparray._ops.reductions import Reduction
+
+_Record: TypeAlias = Elementwise | Reduction | Library
+# Among a call's values, which are its operands and then its result.
+_PLACES = {"x": 0, "x1": 0, "x2": 1, "x3": 2, "y": -1}
+
+
+@cache
+def _needs(slope: Partial) -> tuple[int, ...]:
+    return tuple(_PLACES[name] for name in signature(slope).parameters if name in _PLACES)
+
+
+class _Call:
+    """A call's traced operands, and the values that their partials need."""
+
+    __slots__ = ("_kept", "_traced")
+
+    def __init__(self, record: _Record, values: Sequence[Any], sources: Sources) -> None:
+        self._traced: list[tuple[Source, int, Partial | str]] = []
+        needed = {0} if record is WHERE else set[int]()
+        for place, (source, slope) in enumerate(zip(sources, record.derivative or ())):
+            if source and slope:
+                self._traced.append((source, place, slope))
+                needed.update(_needs(slope))
+            elif source:
+                refusal = no_derivative(record.name, f" in its argument {place + 1}")
+                self._traced.append((source, place, refusal))
+        self._kept = {
+            place: Saved(values[place]) if isinstance(values[place], Array) else values[place]
+            for place in needed
+        }
+
+    def wanted(self, backward: Backward) -> Iterator[tuple[Source, int, Partial]]:
+        for source, place, slope in self._traced:
+            if backward.wants(source):
+                if isinstance(slope, str):
+                    raise NotImplementedError(slope)
+                yield source, place, slope
+
+    def value(self, place: int) -> Any:
+        kept = self._kept[place]
+        return kept.get() if isinstance(kept, Saved) else kept
+
+
+def _record(
+    record: _Record,
+    values: Sequence[Any],
+    sources: Sources,
+    pull: Callable[[_Call, Total, Backward], None],
+) -> None:
+    result = values[-1]
+    if record.derivative is None or result.dtype in COMPLEX:
+        refuse(record.name, result, sources)
+        return
+    sources = [None if slope is zero else each for each, slope in zip(sources, record.derivative)]
+    if any(sources):
+        node = mark(result, sources)  # First, so that a saved result is traced too.
+        add_step(node, partial(pull, _Call(record, values, sources)))
+
+
+def record_elementwise(
+    operation: Elementwise, operands: Sequence[Any], sources: Sources, result: Array
+) -> None:
+    pull = partial(_pull_elementwise, operation, tuple(map(operand_type, operands)))
+    _record(operation, [*operands, result], sources, pull)
+
+
+def _pull_elementwise(
+    operation: Elementwise,
+    types: Sequence[OperandType],
+    call: _Call,
+    total: Total,
+    backward: Backward,
+) -> None:
+    g, (inputs, output) = total.cotangent(), operation.rule(operation.name, types)
+    dtypes = (*inputs, output)
+    for source, place, slope in call.wanted(backward):
+        given = [_as_computed(call.value(each), dtypes[each]) for each in _needs(slope)]
+        share = Cotangent(slope(xp, g.values, *given), g.mask)
+        if operation is WHERE:
+            condition = convert(call.value(0), inputs[0], source.node.backend)
+            share = share.only_where(condition if place == 1 else ~condition)
+        backward.add(source, share)
+
+
+def _as_computed(value: Any, dtype: DType) -> Any:
+    """As the operation saw it, but a narrow float in float32."""
+    if isinstance(value, Array):
+        return convert(convert(value, dtype), widened(dtype))
+    number = cast_scalar(value, dtype)
+    return number.item() if dtype in EXACT else float(number)
+
+
+def record_reduction(
+    operation: Reduction, along: Along, x: Array, source: Source, result: Array
+) -> None:
+    _record(operation, [x, result], [source], partial(_pull_reduction, operation, along.axes))
+
+
+def _pull_reduction(
+    operation: Reduction, axes: tuple[int, ...], call: _Call, total: Total, backward: Backward
+) -> None:
+    for source, _, slope in call.wanted(backward):
+        shape, dtype, g = source.place.shape, widened(source.node.dtype), total.cotangent()
+        if operation.scan:
+            kept, g = shape, Cotangent(g.resolved())
+        else:
+            kept = tuple([1 if axis in axes else n for axis, n in enumerate(shape)])
+        g = g.arranged(partial(xp.reshape, shape=kept))
+        given = [
+            xp.reshape(convert(call.value(each), dtype), kept if each else shape)
+            for each in _needs(slope)
+        ]
+        share = Cotangent(slope(xp, convert(g.values, dtype), *given, axes), g.mask)
+        backward.add(source, share.arranged(partial(xp.broadcast_to, shape=shape)))
+
+
+def record_library(
+    routine: Library, operands: Sequence[Any], sources: Sources, result: Array
+) -> None:
+    _record(routine, [*operands, result], sources, partial(_pull_library, result.dtype))
+
+
+def _pull_library(dtype: DType, call: _Call, total: Total, backward: Backward) -> None:
+    g = convert(total.cotangent().resolved(), dtype)
+    for source, _, slope in call.wanted(backward):
+        backward.add(source, Cotangent(slope(xp, g, *map(call.value, _needs(slope)))))

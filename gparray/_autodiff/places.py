@@ -1,0 +1,39 @@
+"""Where an array's elements lie in its value. Cotangents are laid out alike, in any dtype."""
+
+import math
+from typing import NamedTuple, Self
+
+from gparray._api.array import Array
+from gparray._core.shapes import Shape
+from gparray._core.strides import Layout, Strides, may_overlap_itself
+
+
+class Place(NamedTuple):
+    """In elements. An axis of one element has no step."""
+
+    shape: Shape
+    steps: Strides
+    start: int
+
+    @classmethod
+    def of(cls, x: Array) -> Self:
+        itemsize = x._dtype.itemsize
+        steps = [0 if n == 1 else stride // itemsize for n, stride in zip(x._shape, x._strides)]
+        return cls(x._shape, tuple(steps), x._offset // itemsize)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def may_overlap(self) -> bool:
+        return may_overlap_itself(self.shape, self.steps, 1)
+
+    def unbroadcast(self) -> Self:
+        return self._replace(shape=tuple([n if s else 1 for n, s in zip(self.shape, self.steps)]))
+
+    def within(self, x: Array) -> Array:
+        """A view of this place in the storage of ``x``."""
+        itemsize = x._dtype.itemsize
+        strides = tuple([step * itemsize for step in self.steps])
+        return Array._over(x._storage, Layout(self.shape, strides, self.start * itemsize, x._dtype))

@@ -1,0 +1,124 @@
+"""One traced run of a function, and the cotangents of its inputs."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from gparray._api.array import Array
+from gparray._api.conversion import convert
+from gparray._autodiff import recording
+from gparray._autodiff.backward import Backward
+from gparray._autodiff.cotangents import Cotangent
+from gparray._autodiff.places import Place
+from gparray._autodiff.tape import Node, Source, Step, Tape, mark, marks, source_of
+from gparray._autodiff.trees import map_leaves, paired_leaves
+from gparray._backends.base import Backend
+from gparray._core.casting import as_scalar
+from gparray._core.dtypes import REAL_FLOATING, DType, widened
+from gparray._core.shapes import Shape
+
+
+@dataclass(frozen=True, slots=True)
+class _Output:
+    """A result as it was returned. The caller may write to it afterwards."""
+
+    source: Source | None
+    shape: Shape
+    dtype: DType
+    backend: Backend
+
+
+class Trace:
+    """``result`` and ``aux`` are what the function gave for copies of ``primals``."""
+
+    def __init__(
+        self, caller: str, function: Callable[..., Any], primals: Sequence[Any], has_aux: bool
+    ) -> None:
+        self._caller, self._tape = caller, Tape()
+        self.aux: Any = None
+        recording.start(self._tape)
+        try:
+            arguments = map_leaves(self._to_input, tuple(primals))
+            self._inputs = map_leaves(lambda x: marks[x._storage.value], arguments)
+            returned = function(*arguments)
+            if has_aux and not (isinstance(returned, (tuple, list)) and len(returned) == 2):
+                raise TypeError(
+                    f"{caller}: with has_aux=True the function must return a pair of its result "
+                    f"and the rest, not {_describe(returned)}"
+                )
+            result, self.aux = returned if has_aux else (returned, None)
+            self.result = map_leaves(self._to_result, result)
+            self._outputs = map_leaves(_as_output, self.result)
+        finally:
+            self._steps = recording.stop(self._tape)
+
+    def _to_input(self, given: Any) -> Array:
+        """A copy, so that the caller's array is a constant wherever else the function meets it."""
+        x = convert(given, copy=True)
+        if x.dtype not in REAL_FLOATING:
+            raise TypeError(
+                f"{self._caller} needs real floating-point inputs, not {x.dtype}; convert them "
+                "with astype, or pass them where no derivative is taken"
+            )
+        node = marks.get(x._storage.value) or mark(x, [])
+        node.tapes += (self._tape,)
+        return x
+
+    def _to_result(self, returned: Any) -> Array:
+        x = convert(returned)
+        if x.dtype not in REAL_FLOATING:
+            raise TypeError(
+                f"{self._caller} needs real floating-point results, not {x.dtype}; "
+                "return others with has_aux=True"
+            )
+        return x
+
+    def pull_back(self, cotangents: Any, *, is_last: bool) -> Any:
+        """One gradient for each primal. The last walk frees what was saved as it goes."""
+        backward, taken = Backward(self._tape), set[object]()
+        for output, given, path in paired_leaves(self._outputs, cotangents, "the cotangent"):
+            seed = _to_seed(output, given, path)
+            taken.add(seed._storage)
+            if output.source and backward.wants(output.source):
+                backward.add(output.source, Cotangent(seed))
+        backward.walk(self._popped_steps() if is_last else reversed(self._steps))
+        return map_leaves(partial(_gradient, backward, taken), self._inputs)
+
+    def _popped_steps(self) -> Iterator[Step]:
+        while self._steps:
+            yield self._steps.pop()
+
+
+def _describe(returned: Any) -> str:
+    kind = type(returned).__name__
+    return f"a {kind} of length {len(returned)}" if isinstance(returned, (tuple, list)) else kind
+
+
+def _as_output(x: Array) -> _Output:
+    return _Output(source_of(x), x.shape, x.dtype, x._storage.backend)
+
+
+def _to_seed(output: _Output, given: Any, path: str) -> Array:
+    if given is None or isinstance(given, dict):
+        raise TypeError(f"{path} must be an array, as the result is, not {type(given).__name__}")
+    dtype = widened(output.dtype)
+    seed = convert(given, dtype if type(as_scalar(given)) is float else None, output.backend)
+    if seed.dtype not in REAL_FLOATING:
+        raise TypeError(f"{path} must be real floating-point, not {seed.dtype}")
+    if seed.shape != output.shape:
+        raise ValueError(f"{path} has shape {seed.shape}, but the result has {output.shape}")
+    return convert(seed, dtype)
+
+
+def _gradient(backward: Backward, taken: set[object], node: Node) -> Array:
+    """An array of its own, laid out as the input's copy was."""
+    values = backward.total(node).cotangent().resolved()
+    storage = values._storage
+    is_fit = Place.of(values) == node.home and storage.value.nbytes == values.nbytes
+    if is_fit and values.dtype == node.dtype and storage not in taken and not values._read_only:
+        taken.add(storage)
+        return values
+    gradient = node.home.within(Array._empty(node.backend, (node.home.size,), node.dtype))
+    gradient[...] = values
+    return gradient

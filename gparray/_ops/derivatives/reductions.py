@@ -1,0 +1,50 @@
+"""Derivatives of reductions and scans. They also take ``axes``, which ``g`` and ``y`` keep."""
+
+import math
+from typing import Any
+
+from gparray._ops.derivatives import Derivative
+
+Axes = tuple[int, ...]
+
+
+def _extreme(xp: Any, g: Any, x: Any, y: Any, axes: Axes) -> Any:
+    """Ties share equally."""
+    is_extreme = x == y
+    return g / xp.sum(is_extreme, axis=axes, dtype=g.dtype, keepdims=True) * is_extreme
+
+
+def _products_before(xp: Any, lines: Any) -> Any:
+    return xp.cumulative_prod(lines, axis=-1, include_initial=True)[..., :-1]
+
+
+def _product(xp: Any, g: Any, x: Any, axes: Axes) -> Any:
+    """The product of the other elements. Dividing would fail at zeros, and after an underflow."""
+    last = range(-len(axes), 0)
+    moved = xp.moveaxis(xp.astype(x, xp.float64), axes, last)
+    kept = moved.shape[: x.ndim - len(axes)]
+    lines = xp.reshape(moved, (*kept, math.prod(x.shape[axis] for axis in axes)))
+    others = _products_before(xp, lines) * _products_before(xp, lines[..., ::-1])[..., ::-1]
+    return g * xp.moveaxis(xp.reshape(others, moved.shape), last, axes)
+
+
+def _cumulative_sum(xp: Any, g: Any, axes: Axes) -> Any:
+    return xp.flip(xp.cumulative_sum(xp.flip(g, axis=axes), axis=axes[0]), axis=axes)
+
+
+def _cumulative_product(xp: Any, g: Any, x: Any, axes: Axes) -> Any:
+    """Solves ``sums[i] = g[i] + x[i + 1] * sums[i + 1]`` by doubling, with no division."""
+    sums, lines = (xp.moveaxis(xp.astype(each, xp.float64), axes, -1) for each in (g, x))
+    factors, reach = lines[..., 1:], 1
+    while reach < lines.shape[-1]:
+        sums[..., :-reach] += factors * sums[..., reach:]
+        factors, reach = factors[..., :-reach] * factors[..., reach:], 2 * reach
+    return xp.moveaxis(_products_before(xp, lines) * sums, -1, axes)
+
+
+SUM: Derivative = (lambda xp, g, axes: g,)
+PROD: Derivative = (_product,)
+EXTREME: Derivative = (_extreme,)
+SPREAD: Derivative = (lambda xp, g, x, axes: 2 * g * (x - xp.mean(x, axis=axes, keepdims=True)),)
+CUMULATIVE_SUM: Derivative = (_cumulative_sum,)
+CUMULATIVE_PROD: Derivative = (_cumulative_product,)
