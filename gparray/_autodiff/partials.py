@@ -38,20 +38,21 @@ class _Call:
 
     __slots__ = ("_kept", "_traced")
 
-    def __init__(self, record: _Record, values: Sequence[Any], sources: Sources) -> None:
+    def __init__(self, record: _Record, sources: Sources) -> None:
         self._traced: list[tuple[Source, int, Partial | str]] = []
-        needed = {0} if record is WHERE else set[int]()
+        self._kept: dict[int, Any] = {0: None} if record is WHERE else {}
         for place, (source, slope) in enumerate(zip(sources, record.derivative or ())):
             if source and slope:
                 self._traced.append((source, place, slope))
-                needed.update(_needs(slope))
+                self._kept |= dict.fromkeys(_needs(slope))
             elif source:
                 refusal = no_derivative(record.name, f" in its argument {place + 1}")
                 self._traced.append((source, place, refusal))
-        self._kept = {
-            place: Saved(values[place]) if isinstance(values[place], Array) else values[place]
-            for place in needed
-        }
+
+    def save(self, values: Sequence[Any]) -> None:
+        for place in self._kept:
+            value = values[place]
+            self._kept[place] = Saved(value) if isinstance(value, Array) else value
 
     def wanted(self, backward: Backward) -> Iterator[tuple[Source, int, Partial]]:
         for source, place, slope in self._traced:
@@ -77,8 +78,9 @@ def _record(
         return
     sources = [None if slope is zero else each for each, slope in zip(sources, record.derivative)]
     if any(sources):
-        node = mark(result, sources)  # First, so that a saved result is traced too.
-        add_step(node, partial(pull, _Call(record, values, sources)))
+        call = _Call(record, sources)
+        add_step(mark(result, sources), partial(pull, call))
+        call.save(values)  # Last, since copying the result is a later step on the tape.
 
 
 def record_elementwise(

@@ -222,7 +222,7 @@ FLOOR_DIVIDE = define(
     rules.FLOOR_DIVISION,
     numpy_real.floor_divide,
     code_size=60,
-    derivative=slopes.FLAT_IN_BOTH,
+    derivative=slopes.FLOOR_DIVIDE,
 )
 REMAINDER = define(
     "remainder", 2, rules.FLOOR_DIVISION, np.remainder, code_size=60, derivative=slopes.REMAINDER
@@ -268,7 +268,7 @@ ROUND_TO_FRACTION, ROUND_TO_MULTIPLE = (
         function,
         numpy_complex.by_parts(function),
         code_size=40,
-        derivative=slopes.FLAT_IN_BOTH,
+        derivative=slopes.ROUND_TO_SCALE,
     )
     for function in (numpy_real.round_to_fraction, numpy_real.round_to_multiple)
 )

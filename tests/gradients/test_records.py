@@ -1,5 +1,6 @@
 """Each record's derivative against finite differences."""
 
+import inspect
 from functools import partial
 
 import mpmath
@@ -10,7 +11,6 @@ import gparray as xp
 from gparray._api.dispatch import apply
 from gparray._core import dtypes
 from gparray._ops import elementwise as ops
-from gparray._ops.derivatives import zero
 from gparray._ops.reductions import REDUCTIONS
 from tests.gradients.differences import assert_close, check_pullback, on, slope
 from tests.support import assert_same, each_dtype, kernels_of
@@ -38,7 +38,7 @@ PARTIALS = [
 def test_every_record_of_floats_has_a_derivative():
     assert len(RECORDS) > 70
     for record in RECORDS:
-        assert len(record.derivative) == record.arity and record.derivative[-1], record.name
+        assert len(record.derivative) == record.arity and any(record.derivative), record.name
     assert all(each.derivative for each in REDUCTIONS.values() if gives_floats(each))
 
 
@@ -73,7 +73,7 @@ def derivative(record, place, operands, order=1):
 @pytest.mark.parametrize(("record", "place"), PARTIALS)
 def test_first_and_second_derivatives(record, place, device):
     operands = smooth_points(record, place)
-    for order in (1, 2):
+    for order in (1,) if record.name == "psi" else (1, 2):  # polygamma has no derivative.
         lower = derivative(record, place, on("cpu", *operands), order - 1)
         want = slope(lambda by, lower=lower: xp.to_numpy(lower(*on("cpu", operands[place] + by))))
         given = on(device, *operands)
@@ -90,18 +90,19 @@ def test_float32_with_numbers_for_the_other_operands(record, place, device):
     assert_close(got, want, 1e-5)
 
 
-@pytest.mark.parametrize("record", [r for r in RECORDS if r.arity == 1], ids=lambda r: r.name)
+# The derivative of psi comes from a library.
+UNARY = [each for each in RECORDS if each.arity == 1 and each.name != "psi"]
+
+
+@pytest.mark.parametrize("record", UNARY, ids=lambda each: each.name)
 def test_a_unary_backward_pass_is_one_kernel(record, device):
     x, g = on(device, *np.random.default_rng(0).random((2, 4096), np.float32))
     y, pullback = xp.vjp(partial(apply, record), x)
     xp.evaluate(y)
+    reads = len(inspect.signature(record.derivative[0]).parameters.keys() & {"g", "x", "y"})
     for _ in range(4):
-        kernels, _ = kernels_of(lambda: pullback(g))
-        # The derivative of psi is the one that comes from a library.
-        if record.name != "psi":
-            (kernel,) = kernels
-            assert kernel.bytes_written == x.nbytes and kernel.bytes_read <= 2 * x.nbytes
-        assert (kernels[-1].bytes_read == 0) == (record.derivative[0] is zero)
+        (kernel,), _ = kernels_of(lambda: pullback(g))
+        assert (kernel.bytes_read, kernel.bytes_written) == (reads * x.nbytes, x.nbytes)
 
 
 @pytest.mark.parametrize("name", ["sum", "prod", "max", "min", "mean", "var", "std"])

@@ -84,6 +84,7 @@ FUNCTIONS = {
     "changes a constant": changes_a_constant,
     "whole updates": updated("y *= b", "y /= 2 + y * y", "y[::-1] += y", "y **= 2"),
     "partial updates": updated("y[1] *= b", "y[:, 1:] += y[:, :-1]", "y[0, 0] = b[2]"),
+    "saved result overwritten": updated("z = xp.exp(y); z[0] = b; y += z", "y /= 3 + a; y[1] = 0"),
     "overwritten": updated("y[1:, 2] = 7", "b[...] = 2", "y *= b"),
     "writes to an input": updated("a[0] *= b", "a -= y"),
     "indexed writes": updated("y[[2, 0, 2]] = a * b", "y[[1, 1], [0, 0]] = b[3]", "y[[0]] = 1"),
@@ -114,6 +115,7 @@ def test_second_order(name, device):
 def test_without_fusion_and_in_another_order(name):
     a, b = samples()
     with xp.fusion(False):
+        check_second_order(FUNCTIONS[name], [a, b], "cpu")
         check_pullback(FUNCTIONS[name], [np.asfortranarray(a), b[::-1]], "cpu")
 
 

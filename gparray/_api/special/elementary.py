@@ -53,7 +53,10 @@ def sinc(x: ArrayLike, /) -> Array:
     """``sin(pi * x) / (pi * x)``, and 1 at 0."""
     array = as_array(x)
     angle = math.pi * convert(array, floating_dtype(array.dtype))
-    return where(angle == 0, 1, elementwise.sin(angle) / angle)
+    # Near 0 the quotient's derivatives cancel, and those of the series do not.
+    square = angle * angle
+    series = 1 - square / 6 * (1 - square / 20)
+    return where(abs(angle) < 0.005, series, elementwise.sin(angle) / angle)
 
 
 def radian(d: ArrayLike, m: ArrayLike, s: ArrayLike, /) -> Array:
@@ -65,7 +68,7 @@ def _sine_of_degrees(name: str, x: ArrayLike, quarter_turns: int) -> Array:
     """CuPy converts to radians first, and so misses the zeros."""
     arguments = Arguments(name, (x,))
     (degrees,) = arguments.arrays
-    within_turn = elementwise.copysign(abs(degrees) % 360, degrees)
+    within_turn = degrees % elementwise.copysign(360, degrees)
     quarters = elementwise.round(within_turn / 90)
     rest, quadrant = (within_turn - 90 * quarters) * (math.pi / 180), (quarters + quarter_turns) % 4
     size = where(quadrant % 2 == 0, elementwise.sin(rest), elementwise.cos(rest))

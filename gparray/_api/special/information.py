@@ -73,7 +73,7 @@ def pseudo_huber(delta: ArrayLike, r: ArrayLike, /) -> Array:
     width, residual = arguments.arrays
     # CuPy's version subtracts, and gives 0 for small residuals.
     loss = width * width * elementwise.expm1(0.5 * elementwise.log1p((residual / width) ** 2))
-    is_zero = (width == 0) | (residual == 0)
+    is_zero = (width == 0) | ((residual == 0) & ~elementwise.isfinite(width * width))
     return arguments.result(where(width < 0, math.inf, where(is_zero, 0, loss)))
 
 

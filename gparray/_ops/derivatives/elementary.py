@@ -50,7 +50,6 @@ def _share(xp: Any, g: Any, is_tied: Any, is_beaten: Any) -> Any:
 
 IDENTITY: Derivative = (_same,)
 FLAT: Derivative = (zero,)
-FLAT_IN_BOTH: Derivative = (zero, zero)
 
 # Choosing
 WHERE: Derivative = (zero, _same, _same)  # Each choice's cotangent is masked by the condition.
@@ -79,6 +78,8 @@ ADD: Derivative = (_same, _same)
 SUBTRACT: Derivative = (_same, _negated)
 MULTIPLY: Derivative = (lambda xp, g, x2: g * x2, lambda xp, g, x1: g * x1)
 DIVIDE: Derivative = (lambda xp, g, x2: g / x2, lambda xp, g, x2, y: -g * (y / x2))
+FLOOR_DIVIDE: Derivative = (zero, zero)
+ROUND_TO_SCALE: Derivative = (zero, None)
 REMAINDER: Derivative = (_same, lambda xp, g, x1, x2: -g * (x1 // x2))
 SQUARE: Derivative = (lambda xp, g, x: g * (2 * x),)
 RECIPROCAL: Derivative = (lambda xp, g, y: -g * (y * y),)

@@ -31,7 +31,7 @@ def _xlogy_factor(xp: Any, g: Any, x: Any, logarithm: Any) -> Any:
 ERFC: Derivative = (lambda xp, g, x: g * (-2 / _ROOT_PI * xp.exp(-x * x)),)
 ERFINV: Derivative = (lambda xp, g, y: g * (_ROOT_PI / 2 * xp.exp(y * y)),)
 EXPIT: Derivative = (lambda xp, g, x: g * logistic_slope(xp, x),)
-LOGIT: Derivative = (lambda xp, g, x: g / (x * (1 - x)),)
+LOGIT: Derivative = (lambda xp, g, x: g / (x * (1 - x) + 0.0),)  # Adding 0 mends -0.
 XLOGY: Derivative = (
     lambda xp, g, x1, x2: _xlogy_factor(xp, g, x1, xp.log(like(xp, x2, g))),
     lambda xp, g, x1, x2: g * ratio(xp, x1, x2),
