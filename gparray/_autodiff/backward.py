@@ -32,10 +32,12 @@ class Total:
         self._buffer: Array | None = None  # Flat, and no other array shares it.
 
     def add(self, place: Place, cotangent: Cotangent) -> None:
+        home = self._node.home
+        if place == home:
+            return self._add_whole(cotangent.fitted(home.shape, self.dtype))
         if not place.size:
             return
-        home = self._node.home
-        place = place if place == home else place.unbroadcast()
+        place = place.unbroadcast()
         cotangent = cotangent.fitted(place.shape, self.dtype)
         if place.may_overlap:
             add_at(self.view(place), place.steps, None, cotangent.resolved())
@@ -43,9 +45,10 @@ class Total:
             view = self.view(place)
             view += cotangent.resolved()
         else:
-            if place != home:
-                cotangent = cotangent.arranged(partial(_relaid, place, home))
-            self._whole = cotangent if self._whole is None else self._whole.plus(cotangent)
+            self._add_whole(cotangent.arranged(partial(_relaid, place, home)))
+
+    def _add_whole(self, cotangent: Cotangent) -> None:
+        self._whole = cotangent if self._whole is None else self._whole.plus(cotangent)
 
     def view(self, place: Place) -> Array:
         """Whatever is added to this array is added to the cotangent."""

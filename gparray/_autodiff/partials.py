@@ -1,7 +1,7 @@
 """Steps for the operations whose records hold a derivative."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from inspect import signature
 from typing import Any, TypeAlias
 
@@ -49,10 +49,10 @@ class _Call:
                 refusal = no_derivative(record.name, f" in its argument {place + 1}")
                 self._traced.append((source, place, refusal))
 
-    def save(self, values: Sequence[Any]) -> None:
+    def save(self, values: Sequence[Any], is_nested: bool) -> None:
         for place in self._kept:
             value = values[place]
-            self._kept[place] = Saved(value) if isinstance(value, Array) else value
+            self._kept[place] = Saved(value, is_nested) if isinstance(value, Array) else value
 
     def wanted(self, backward: Backward) -> Iterator[tuple[Source, int, Partial]]:
         for source, place, slope in self._traced:
@@ -78,9 +78,9 @@ def _record(
         return
     sources = [None if slope is zero else each for each, slope in zip(sources, record.derivative)]
     if any(sources):
-        call = _Call(record, sources)
-        add_step(mark(result, sources), partial(pull, call))
-        call.save(values)  # Last, since copying the result is a later step on the tape.
+        call, node = _Call(record, sources), mark(result, sources)
+        add_step(node, partial(pull, call))
+        call.save(values, len(node.tapes) > 1)  # Last, since copying the result is a later step.
 
 
 def record_elementwise(
@@ -97,21 +97,27 @@ def _pull_elementwise(
     total: Total,
     backward: Backward,
 ) -> None:
-    g, (inputs, output) = total.cotangent(), operation.rule(operation.name, types)
-    dtypes = (*inputs, output)
+    g, dtypes = total.cotangent(), _dtypes_of_values(operation, *types)
     for source, place, slope in call.wanted(backward):
         given = [_as_computed(call.value(each), dtypes[each]) for each in _needs(slope)]
         share = Cotangent(slope(xp, g.values, *given), g.mask)
         if operation is WHERE:
-            condition = convert(call.value(0), inputs[0], source.node.backend)
+            condition = convert(call.value(0), dtypes[0], source.node.backend)
             share = share.only_where(condition if place == 1 else ~condition)
         backward.add(source, share)
+
+
+@lru_cache(maxsize=4096)
+def _dtypes_of_values(operation: Elementwise, *types: OperandType) -> tuple[DType, ...]:
+    inputs, output = operation.rule(operation.name, types)
+    return *inputs, output
 
 
 def _as_computed(value: Any, dtype: DType) -> Any:
     """As the operation saw it, but a narrow float in float32."""
     if isinstance(value, Array):
-        return convert(convert(value, dtype), widened(dtype))
+        is_ready = value._dtype == dtype == widened(dtype)
+        return value if is_ready else convert(convert(value, dtype), widened(dtype))
     number = cast_scalar(value, dtype)
     return number.item() if dtype in EXACT else float(number)
 

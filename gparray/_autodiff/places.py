@@ -1,6 +1,7 @@
 """Where an array's elements lie in its value. Cotangents are laid out alike, in any dtype."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from gparray._api.array import Array
@@ -15,11 +16,9 @@ class Place(NamedTuple):
     steps: Strides
     start: int
 
-    @classmethod
-    def of(cls, x: Array) -> Self:
-        itemsize = x._dtype.itemsize
-        steps = [0 if n == 1 else stride // itemsize for n, stride in zip(x._shape, x._strides)]
-        return cls(x._shape, tuple(steps), x._offset // itemsize)
+    @staticmethod
+    def of(x: Array) -> "Place":
+        return _place(x._shape, x._strides, x._offset, x._dtype.itemsize)
 
     @property
     def size(self) -> int:
@@ -37,3 +36,9 @@ class Place(NamedTuple):
         itemsize = x._dtype.itemsize
         strides = tuple([step * itemsize for step in self.steps])
         return Array._over(x._storage, Layout(self.shape, strides, self.start * itemsize, x._dtype))
+
+
+@lru_cache(maxsize=1024)
+def _place(shape: Shape, strides: Strides, offset: int, itemsize: int) -> Place:
+    steps = [0 if n == 1 else stride // itemsize for n, stride in zip(shape, strides)]
+    return Place(shape, tuple(steps), offset // itemsize)

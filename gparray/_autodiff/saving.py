@@ -2,6 +2,7 @@
 
 from gparray._api.array import Array
 from gparray._api.dispatch import apply
+from gparray._engine.execute import compute
 from gparray._ops.elementwise import COPY
 
 
@@ -10,8 +11,10 @@ class Saved:
 
     __slots__ = ("_copy", "_original")
 
-    def __init__(self, x: Array) -> None:
-        self._original, self._copy = x, apply(COPY, x)
+    def __init__(self, x: Array, is_nested: bool) -> None:
+        """Only where tapes are nested can one of them see the backward pass of another."""
+        self._original = x
+        self._copy = apply(COPY, x) if is_nested else compute(Array, COPY, (x,))
 
     def get(self) -> Array:
         # A partial write runs the copy, and a whole one gives the original a new value.

@@ -3,13 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
-from weakref import WeakKeyDictionary
 
 from gparray._api.array import Array
 from gparray._autodiff.places import Place
 from gparray._backends.base import Backend
 from gparray._core.dtypes import DType, component_dtype
-from gparray._engine.values import Value
 
 if TYPE_CHECKING:
     from gparray._autodiff.backward import Backward, Total
@@ -21,23 +19,20 @@ Pull: TypeAlias = Callable[["Total", "Backward"], None]
 class Tape:
     """The steps that depend on the inputs of one differentiation."""
 
-    __slots__ = ("is_open", "steps")
+    __slots__ = ("steps",)
 
     def __init__(self) -> None:
-        self.is_open = True
         self.steps: list[Step] = []
 
-    def close(self) -> list["Step"]:
-        """Marks outlive their tape, and must not keep what it saved alive."""
-        steps, self.steps, self.is_open = self.steps, [], False
-        return steps
+
+OPEN_TAPES: set[Tape] = set()
 
 
 @dataclass(eq=False, slots=True)
 class Node:
     """A storage's whole contents, between two writes."""
 
-    tapes: tuple[Tape, ...]
+    tapes: set[Tape]
     backend: Backend
     dtype: DType
     home: Place  # Covers every element once.
@@ -59,14 +54,15 @@ class Step(NamedTuple):
     pull: Pull
 
 
-marks: WeakKeyDictionary[Value, Node] = WeakKeyDictionary()
+def node_of(x: Array) -> Node | None:
+    return getattr(x._storage.value, "mark", None)
 
 
 def source_of(operand: object) -> Source | None:
     if not isinstance(operand, Array):
         return None
-    node = marks.get(operand._storage.value)
-    if node is None or not any(tape.is_open for tape in node.tapes):
+    node = node_of(operand)
+    if node is None or OPEN_TAPES.isdisjoint(node.tapes):
         return None
     if operand._dtype != node.dtype and operand._dtype != component_dtype(node.dtype):
         raise NotImplementedError(
@@ -77,9 +73,9 @@ def source_of(operand: object) -> Source | None:
 
 def mark(x: Array, sources: Sources, home: Place | None = None) -> Node:
     """Marks the value of ``x``, which is all of it unless ``home`` is given."""
-    tapes = {tape: None for each in sources if each for tape in each.node.tapes if tape.is_open}
-    node = Node(tuple(tapes), x._storage.backend, x._dtype, home or Place.of(x))
-    marks[x._storage.value] = node
+    tapes = {tape for each in sources if each for tape in each.node.tapes} & OPEN_TAPES
+    node = Node(tapes, x._storage.backend, x._dtype, home or Place.of(x))
+    x._storage.value.mark = node
     return node
 
 

@@ -11,7 +11,7 @@ from gparray._autodiff import recording
 from gparray._autodiff.backward import Backward
 from gparray._autodiff.cotangents import Cotangent
 from gparray._autodiff.places import Place
-from gparray._autodiff.tape import Node, Source, Step, Tape, mark, marks, source_of
+from gparray._autodiff.tape import Node, Source, Step, Tape, mark, node_of, source_of
 from gparray._autodiff.trees import map_leaves, paired_leaves
 from gparray._backends.base import Backend
 from gparray._core.casting import as_scalar
@@ -40,7 +40,7 @@ class Trace:
         recording.start(self._tape)
         try:
             arguments = map_leaves(self._to_input, tuple(primals))
-            self._inputs = map_leaves(lambda x: marks[x._storage.value], arguments)
+            self._inputs = map_leaves(node_of, arguments)
             returned = function(*arguments)
             if has_aux and not (isinstance(returned, (tuple, list)) and len(returned) == 2):
                 raise TypeError(
@@ -61,8 +61,8 @@ class Trace:
                 f"{self._caller} needs real floating-point inputs, not {x.dtype}; convert them "
                 "with astype, or pass them where no derivative is taken"
             )
-        node = marks.get(x._storage.value) or mark(x, [])
-        node.tapes += (self._tape,)
+        node = node_of(x) or mark(x, [])
+        node.tapes.add(self._tape)
         return x
 
     def _to_result(self, returned: Any) -> Array:

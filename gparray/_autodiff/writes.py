@@ -10,7 +10,7 @@ from gparray._autodiff import moves
 from gparray._autodiff.operations import survey
 from gparray._autodiff.places import Place
 from gparray._autodiff.refusals import leaving, refuse
-from gparray._autodiff.tape import Source, add_step, mark, marks, source_of
+from gparray._autodiff.tape import Source, add_step, mark, source_of
 from gparray._core.dtypes import COMPLEX, FLOATING
 from gparray._engine import execute
 from gparray._engine.operands import UnreadyError
@@ -54,7 +54,7 @@ def _assign(target: Array, source: Source | None, run: Callable[[], None]) -> No
     if target.nbytes < target._storage.value.nbytes:
         _mark_part(target, old, source, moves.pull_write)
     elif source is None:
-        marks.pop(target._storage.value, None)
+        target._storage.value.mark = None
     elif target.dtype in COMPLEX:
         refuse("assignment", target, [source])
     else:

@@ -27,6 +27,7 @@ class Value:
         "__weakref__",
         "buffer",
         "holder",
+        "mark",
         "nbytes",
         "operands",
         "origin",
@@ -43,6 +44,7 @@ class Value:
     scalars: Sequence[bytes]
     serial: int
     peeked: set[int]  # Set with ``uses``: the offsets of the elements that were read alone.
+    mark: Any  # Set only on a value whose gradient is being taken, and unknown to the engine.
     weight: int  # At least that of all the pending values that it reaches.
     origin: tuple[int, Recipe]  # The serial and the recipe with which those begin.
 
