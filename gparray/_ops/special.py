@@ -50,7 +50,7 @@ NDTR = _define("ndtr", 1, 70, derivative=slopes.NDTR)
 LOG_NDTR = _define("log_ndtr", 1, 120, derivative=slopes.LOG_NDTR)
 NDTRI = _define("ndtri", 1, 120, derivative=slopes.NDTRI)
 GAMMALN = _define("gammaln", 1, 120, numpy_special.gammaln, derivative=slopes.GAMMALN)
-PSI = _define("psi", 1, 100, derivative=slopes.PSI)
+PSI = _define("psi", 1, 60, derivative=slopes.PSI)
 
 # These iterate, so a thread takes one element. CuPy's versions stop too early for large samples.
 _define_beta = partial(_define, code_size=2048, header="beta")

@@ -13,8 +13,8 @@ from tests.support import INF, NAN
 EDGES = [-2.0, -1.0, -0.0, 0.0, 0.5, 1.0, 2.0]
 NAMES = {each.name: each.arity for each in RECORDS if each.header != "beta"}
 PUBLIC = sorted(NAMES.keys() & {*xp.__all__, *xp.special.__all__} - {"astype", "where"})
-# PyTorch lacks the function, or its derivative.
-NOT_IN_PYTORCH = {"rel_entr", "floor_divide"}
+# PyTorch 2.11 lacks the function, or its derivative.
+NOT_IN_PYTORCH = {"rel_entr", "floor_divide", "nextafter"}
 
 
 def gradients(function, device, *operands):
@@ -91,8 +91,6 @@ def from_pytorch(torch, function, *operands):
 def is_documented_difference(name, operands):
     if name == "clip":
         return operands[1] == operands[2]
-    if name == "nextafter":
-        return operands[0] == operands[1]
     if name in ("hypot", "atan2", "xlogy", "xlog1py"):
         return (operands[0] == 0) & (operands[1] == (-1 if name == "xlog1py" else 0))
     return np.zeros(operands.shape[1], bool)

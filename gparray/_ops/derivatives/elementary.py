@@ -36,6 +36,12 @@ def _pow_exponent(xp: Any, g: Any, x1: Any, x2: Any, y: Any) -> Any:
     return g * xp.where((x1 == 0) & (x2 >= 0), 0.0, y * xp.log(like(xp, x1, g)))
 
 
+def _asinh(xp: Any, g: Any, x: Any) -> Any:
+    """The square of a large ``x`` would overflow, and hypot is slow."""
+    size = abs(x)
+    return g * xp.where(size > 1e9, xp.reciprocal(size), xp.rsqrt(1 + x * x))
+
+
 def _atan2(xp: Any, g: Any, other: Any, radius: Any) -> Any:
     return g * ratio(xp, ratio(xp, other, radius), radius)
 
@@ -125,6 +131,6 @@ ATAN2: Derivative = (
 SINH: Derivative = (lambda xp, g, x: g * xp.cosh(x),)
 COSH: Derivative = (lambda xp, g, x: g * xp.sinh(x),)
 TANH: Derivative = (lambda xp, g, x: g * (4 * logistic_slope(xp, 2 * x)),)
-ASINH: Derivative = (lambda xp, g, x: g / xp.hypot(x, 1.0),)
+ASINH: Derivative = (_asinh,)
 ACOSH: Derivative = (lambda xp, g, x: g * (xp.rsqrt(x - 1) * xp.rsqrt(x + 1)),)
 ATANH: Derivative = (lambda xp, g, x: g / ((1 - x) * (1 + x)),)
