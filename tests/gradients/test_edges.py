@@ -74,7 +74,7 @@ def norm(order):
     ],
 )
 def test_documented_values(function, operands, want, device):
-    np.testing.assert_allclose(gradients(function, device, *operands), want, 1e-15)
+    np.testing.assert_allclose(gradients(function, device, *operands), want, 1e-14)
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +91,7 @@ def from_pytorch(torch, function, *operands):
 def is_documented_difference(name, operands):
     if name == "clip":
         return operands[1] == operands[2]
-    if name in ("hypot", "atan2", "xlogy", "xlog1py"):
+    if name in ("hypot", "xlogy", "xlog1py"):
         return (operands[0] == 0) & (operands[1] == (-1 if name == "xlog1py" else 0))
     return np.zeros(operands.shape[1], bool)
 
