@@ -1,10 +1,15 @@
 PYTHON ?= python3
 VENV := .venv
 PIP := $(VENV)/bin/python -m pip install --quiet
+WORKERS := --numprocesses=auto --maxprocesses=8 --dist=worksteal
 PRINT_EXTRA := from gparray._backends.cuda.discovery import probe_driver; \
 	print(end=probe_driver().extra or "")
 
 .PHONY: demo test libraries lint
+
+# Each core has a worker already, so threads in BLAS would only wait for each other.
+test libraries: export OMP_NUM_THREADS = 1
+test libraries: export OPENBLAS_NUM_THREADS = 1
 
 demo: $(VENV)/installed
 	$(VENV)/bin/python examples/demo.py
@@ -14,8 +19,8 @@ test: $(VENV)/installed-tests
 
 # The suites of scikit-learn and SciPy, on the default device or on DEVICE.
 libraries: $(VENV)/installed-tests
-	$(VENV)/bin/python -m conformance.libraries sklearn $(DEVICE) --numprocesses=auto --maxprocesses=8
-	$(VENV)/bin/python -m conformance.libraries scipy $(DEVICE) --numprocesses=auto --maxprocesses=8
+	$(VENV)/bin/python -m conformance.libraries sklearn $(DEVICE) $(WORKERS)
+	$(VENV)/bin/python -m conformance.libraries scipy $(DEVICE) $(WORKERS)
 
 lint: $(VENV)/installed-lint
 	$(VENV)/bin/ruff check .

@@ -1,9 +1,10 @@
 """A pytest plugin that points the installed tests of scikit-learn or SciPy at gparray.
 
 Load it with ``-p conformance.plugin --library NAME``. The tests use gparray's default device, and
-those that do not take an array library are deselected.
+those that do not take an array library, or are not for a GPU, are deselected.
 """
 
+import gc
 import importlib
 import re
 import sys
@@ -102,9 +103,20 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         metafunc.definition.add_marker(marker)
 
 
+def _is_ours(item: pytest.Item) -> bool:
+    """SciPy would skip over 20,000 tests as not for a GPU, and even that takes minutes."""
+    limits = (marker.kwargs for marker in item.iter_markers("skip_xp_backends"))
+    return NAME in item.name and not any(k.get("cpu_only") or k.get("np_only") for k in limits)
+
+
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    config.hook.pytest_deselected(items=[item for item in items if NAME not in item.name])
-    items[:] = [item for item in items if NAME in item.name]
+    config.hook.pytest_deselected(items=[item for item in items if not _is_ours(item)])
+    items[:] = filter(_is_ours, items)
+
+
+def pytest_collection_finish() -> None:
+    gc.freeze()  # The collector would walk every collected test again and again.
+    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(wrapper=True)

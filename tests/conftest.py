@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -22,4 +23,9 @@ def device(request):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--long", action="store_true", help="run many more random programs")
+    parser.addoption("--long", action="store_true", help="more random programs and kernels")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The collector would walk every collected test again and again.
+    gc.set_threshold(20_000)

@@ -113,20 +113,20 @@ def test_every_public_function_is_right_or_refuses(at_zero):
         call = last_floats(function)
         try:
             cotangent = np.random.default_rng(0).random(call(*on("cpu", *arrays)).shape)
-            want = jacobian_product(call, arrays, cotangent)
-            nearby = jacobian_product(
-                call, [each + 1e-3 * (each == 0) for each in arrays], cotangent
-            )
         except (TypeError, ValueError, IndexError, AttributeError):
             continue  # It does not turn matrices of floats into floats.
-        if not np.allclose(want, nearby, 0.1, 0.1):
-            continue
         try:
             got = xp.vjp(call, *on("cpu", *arrays))[1](cotangent)
         except (NotImplementedError, TypeError) as error:
             is_named = re.match(f"{function.__name__} (has no derivative|would take)", str(error))
             outcomes[name] = bool(is_named) or str(error)
+            continue
+        want = jacobian_product(call, arrays, cotangent)
+        if all(np.allclose(*pair, 1e-5, 1e-5) for pair in zip(got, want)):
+            outcomes[name] = True
         else:
-            outcomes[name] = all(np.allclose(*pair, 1e-5, 1e-5) for pair in zip(got, want))
+            nearby = [each + 1e-3 * (each == 0) for each in arrays]
+            if np.allclose(want, jacobian_product(call, nearby, cotangent), 0.1, 0.1):
+                outcomes[name] = False
     assert len(outcomes) > 120
     assert {name: outcome for name, outcome in outcomes.items() if outcome is not True} == {}

@@ -16,7 +16,14 @@ from tests.kernels.sweep_cases import SWEEP_CASES
 
 pytestmark = pytest.mark.xdist_group("nvrtc")
 
-_OTHER_INTEGERS = re.compile(r"u?int(16|32)")
+# Other cases have these dtypes' families, and these kinds of layout.
+_FURTHER = re.compile(r"u?int(16|32)|uint8|float8_e5m2|complex128|random_")
+
+
+@pytest.fixture
+def chosen(request):
+    is_long = request.config.getoption("--long")
+    return lambda cases: [case for case in cases if is_long or not _FURTHER.search(case.name)]
 
 
 def compile_calls(calls, architecture="sm_90"):
@@ -33,8 +40,8 @@ def calls_named(pattern):
     return [case.call for case in CASES if re.fullmatch(pattern, case.name)]
 
 
-def test_every_operation_and_dtype_family_compiles():
-    ptx = compile_calls(case.call for case in CASES if not _OTHER_INTEGERS.search(case.name))
+def test_every_operation_and_dtype_family_compiles(chosen):
+    ptx = compile_calls(case.call for case in chosen(CASES))
     assert ".shared" in ptx
 
 
@@ -62,11 +69,11 @@ def test_dense_arrays_move_in_16_byte_packs(dtype):
     assert not re.search(r"ld\.param\.[ub]8", ptx)
 
 
-def test_every_reduction_compiles_and_none_flushes():
+def test_every_reduction_compiles_and_none_flushes(chosen):
     norms = [case for case in SWEEP_CASES if case.name.startswith("norm")]
     assert "shfl.sync" in compile_calls(case.call for case in norms)
     # The norms are apart because they call CUDA's maths library.
-    ptx = compile_calls(case.call for case in SWEEP_CASES if case not in norms)
+    ptx = compile_calls(case.call for case in chosen(SWEEP_CASES) if case not in norms)
     assert not set(re.findall(r"\S*\.ftz\S*", ptx))
 
 
