@@ -1,6 +1,6 @@
 PYTHON ?= python3
 VENV := .venv
-PIP := $(VENV)/bin/python -m pip install --quiet
+PIP := $(VENV)/bin/python -m pip install --quiet --no-compile
 WORKERS := --numprocesses=auto --maxprocesses=8 --dist=worksteal
 PRINT_EXTRA := from gparray._backends.cuda.discovery import probe_driver; \
 	print(end=probe_driver().extra or "")

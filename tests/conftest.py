@@ -23,7 +23,9 @@ def device(request):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--long", action="store_true", help="more random programs and kernels")
+    parser.addoption(
+        "--long", action="store_true", help="more random programs, kernels and large arrays"
+    )
 
 
 def pytest_collection_finish():

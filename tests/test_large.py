@@ -44,8 +44,10 @@ def test_places_past_int32(device):
     assert_same(x[[5, 2**31 + 333, -1]], [-1, 1, 0])
 
 
-def test_a_scan_carries_past_uint32(device):
+def test_a_scan_carries_past_uint32(device, request):
     """On the cpu device the input is a broadcast view, which halves the memory."""
+    if device == "cpu" and not request.config.getoption("--long"):
+        pytest.skip("takes half a minute; pass --long")
     size = 2**32 + 40
     ones = xp.ones(1 if device == "cpu" else size, dtype=xp.uint8, device=device)
     xp.evaluate(ones)

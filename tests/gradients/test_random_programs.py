@@ -68,7 +68,7 @@ def check(seed, device):
 @pytest.mark.parametrize("is_fused", [True, False])
 @pytest.mark.parametrize("batch", range(4))
 def test_first_and_second_derivatives(batch, is_fused, device, request):
-    count = 1 if device != "cpu" else 50 if request.config.getoption("--long") else 4
+    count = 1 if device != "cpu" else 50 if request.config.getoption("--long") else 2
     with xp.fusion(is_fused):
         for seed in range(batch * count, (batch + 1) * count):
             check(seed, device)

@@ -44,7 +44,7 @@ def compile_batch(headers, members, architecture):
 
 
 def compile_source(code, architecture):
-    """Compiles down to machine code, and returns the PTX."""
+    """Returns the PTX. An ``sm_`` architecture is also compiled to machine code."""
     folders = [
         _INCLUDE,
         *(_INCLUDE / "cupy/_cccl").glob("*/"),

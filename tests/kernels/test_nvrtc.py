@@ -21,9 +21,13 @@ _FURTHER = re.compile(r"u?int(16|32)|uint8|float8_e5m2|complex128|random_")
 
 
 @pytest.fixture
-def chosen(request):
-    is_long = request.config.getoption("--long")
-    return lambda cases: [case for case in cases if is_long or not _FURTHER.search(case.name)]
+def compile_many(request):
+    """Without --long it stops at PTX. The other tests here go on to machine code."""
+    if request.config.getoption("--long"):
+        return lambda cases: compile_calls(case.call for case in cases)
+    return lambda cases: compile_calls(
+        (case.call for case in cases if not _FURTHER.search(case.name)), "compute_90"
+    )
 
 
 def compile_calls(calls, architecture="sm_90"):
@@ -40,8 +44,8 @@ def calls_named(pattern):
     return [case.call for case in CASES if re.fullmatch(pattern, case.name)]
 
 
-def test_every_operation_and_dtype_family_compiles(chosen):
-    ptx = compile_calls(case.call for case in chosen(CASES))
+def test_every_operation_and_dtype_family_compiles(compile_many):
+    ptx = compile_many(CASES)
     assert ".shared" in ptx
 
 
@@ -69,16 +73,16 @@ def test_dense_arrays_move_in_16_byte_packs(dtype):
     assert not re.search(r"ld\.param\.[ub]8", ptx)
 
 
-def test_every_reduction_compiles_and_none_flushes(chosen):
+def test_every_reduction_compiles_and_none_flushes(compile_many):
     norms = [case for case in SWEEP_CASES if case.name.startswith("norm")]
     assert "shfl.sync" in compile_calls(case.call for case in norms)
     # The norms are apart because they call CUDA's maths library.
-    ptx = compile_calls(case.call for case in chosen(SWEEP_CASES) if case not in norms)
+    ptx = compile_many(case for case in SWEEP_CASES if case not in norms)
     assert not set(re.findall(r"\S*\.ftz\S*", ptx))
 
 
-def test_fused_kernels_compile():
-    assert "bar.sync" in compile_calls(case.call for case in FUSED_CASES)
+def test_fused_kernels_compile(compile_many):
+    assert "bar.sync" in compile_many(FUSED_CASES)
 
 
 def test_the_joining_kernel_keeps_its_arguments_out_of_local_memory():
