@@ -84,7 +84,9 @@ def test_a_fitted_model_predicts_on_a_machine_without_a_gpu(device, tmp_path):
     host = np.random.default_rng(0).standard_normal((200, 5))
     x = xp.asarray(host, device=device, copy=True)
     with sklearn.config_context(array_api_dispatch=True):
-        model = make_pipeline(StandardScaler(), LogisticRegression()).fit(x, x[:, 0] > x[:, 1])
+        model = make_pipeline(StandardScaler(), LogisticRegression()).fit(
+            x, 1 * (x[:, 0] > x[:, 1])
+        )
         expected = model.predict(x).tolist()
     (tmp_path / "model").write_bytes(pickle.dumps((model, host)))
     code = f"""

@@ -1,5 +1,6 @@
 """Records what the cpu device runs, in the form in which a GPU would be given it."""
 
+import re
 from functools import partial
 from typing import NamedTuple
 from unittest import mock
@@ -18,6 +19,9 @@ from gparray._backends.cuda.sweep_source import generate_sweep
 from gparray._backends.registry import HOST
 from gparray._core.loop import Sweep
 from gparray._engine.planner.schedule import plan
+
+# Other cases have these dtypes' families, and these kinds of layout.
+_FURTHER = re.compile(r"u?int(16|32)|uint8|float8_e5m2|complex128|random_")
 
 
 class Run(NamedTuple):
@@ -80,11 +84,20 @@ def record(call):
     return runs
 
 
-def record_cases(cases, wide_index_cases):
+def is_chosen(case, config):
+    """Compiling every case takes minutes, so some wait for --long or for a GPU."""
+    return config.getoption("--long") or not _FURTHER.search(case.name)
+
+
+def record_cases(cases, wide_index_cases, config):
     """The runs by case name and index size. The second lot are made to use 64-bit indices."""
-    recorded = {(case.name, 4): record(case.call) for case in cases}
+    recorded = {(case.name, 4): record(case.call) for case in cases if is_chosen(case, config)}
     with mock.patch.object(limits, "INDEX32_LIMIT", 0):
-        return recorded | {(case.name, 8): record(case.call) for case in wide_index_cases}
+        return recorded | {
+            (case.name, 8): record(case.call)
+            for case in wide_index_cases
+            if is_chosen(case, config)
+        }
 
 
 def each_case(cases, wide_index_cases):

@@ -16,8 +16,8 @@ WIDE_INDEX_CASES = [case for case in FUSED_CASES if case.name.endswith("-rows-fl
 
 
 @pytest.fixture(scope="module")
-def runs():
-    return record_cases(FUSED_CASES, WIDE_INDEX_CASES)
+def runs(pytestconfig):
+    return record_cases(FUSED_CASES, WIDE_INDEX_CASES, pytestconfig)
 
 
 @pytest.fixture(scope="module")

@@ -11,22 +11,18 @@ from gparray._backends.cuda.pieces import pieces_source
 from tests.kernels.cases import CASES
 from tests.kernels.fused_cases import FUSED_CASES
 from tests.kernels.nvrtc_compiler import compile_batch, compile_source
-from tests.kernels.recording import batches, record
+from tests.kernels.recording import batches, is_chosen, record
 from tests.kernels.sweep_cases import SWEEP_CASES
 
 pytestmark = pytest.mark.xdist_group("nvrtc")
-
-# Other cases have these dtypes' families, and these kinds of layout.
-_FURTHER = re.compile(r"u?int(16|32)|uint8|float8_e5m2|complex128|random_")
 
 
 @pytest.fixture
 def compile_many(request):
     """Without --long it stops at PTX. The other tests here go on to machine code."""
-    if request.config.getoption("--long"):
-        return lambda cases: compile_calls(case.call for case in cases)
+    architecture = "sm_90" if request.config.getoption("--long") else "compute_90"
     return lambda cases: compile_calls(
-        (case.call for case in cases if not _FURTHER.search(case.name)), "compute_90"
+        (case.call for case in cases if is_chosen(case, request.config)), architecture
     )
 
 

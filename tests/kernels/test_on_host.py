@@ -16,8 +16,8 @@ WIDE_INDEX_CASES = [case for case in LAYOUT_CASES if case.name.endswith("float32
 
 
 @pytest.fixture(scope="module")
-def runs():
-    return record_cases(CASES, WIDE_INDEX_CASES)
+def runs(pytestconfig):
+    return record_cases(CASES, WIDE_INDEX_CASES, pytestconfig)
 
 
 @pytest.fixture(scope="module")

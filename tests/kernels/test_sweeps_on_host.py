@@ -16,10 +16,10 @@ WIDE_INDEX_CASES = [
 
 
 @pytest.fixture(scope="module")
-def runs():
+def runs(pytestconfig):
     return {
         key: [run for run in recorded if isinstance(run.launch, SweepLaunch)]
-        for key, recorded in record_cases(SWEEP_CASES, WIDE_INDEX_CASES).items()
+        for key, recorded in record_cases(SWEEP_CASES, WIDE_INDEX_CASES, pytestconfig).items()
     }
 
 
