@@ -84,4 +84,4 @@ def _with_call(work: Work, node: Node, recipe: Recipe) -> Work | None:
                 cut = splitting(recipe, place, work.shape)
                 return cut and _with_call(work.split(*cut), node, recipe)
             added[place] = operands
-    return Work(work.shape, work.swept, work.calls | added, work.results)
+    return work.with_calls(added)

@@ -1,7 +1,8 @@
 """Calls that are laid along one loop."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Self
 
 from gparray._backends.cuda.limits import ARGUMENT_BYTES
@@ -27,10 +28,23 @@ class Work:
     calls: dict[Place, list[Place]]
     # The calls whose results are whole, and could be stored.
     results: list[Place]
+    _inputs: list[Place] | None = field(default=None, init=False)
 
     def inputs(self) -> list[Place]:
-        places = (place for operands in self.calls.values() for place in operands)
-        return list(dict.fromkeys(place for place in places if place not in self.calls))
+        if self._inputs is None:
+            self._inputs = self._outside([], self.calls)
+        return self._inputs
+
+    def _outside(self, places: list[Place], calls: dict[Place, list[Place]]) -> list[Place]:
+        """Those of the places, and of the calls' operands, that this work does not compute."""
+        distinct = dict.fromkeys(chain(places, *calls.values()))
+        return [place for place in distinct if place not in self.calls]
+
+    def with_calls(self, added: dict[Place, list[Place]]) -> "Work":
+        """A work grows by one node at a time, so its inputs are not all looked for again."""
+        work = Work(self.shape, self.swept, self.calls | added, self.results)
+        work._inputs = work._outside(self.inputs(), added)
+        return work
 
     def nodes_read(self) -> set[Node]:
         return {place.node for place in self.inputs() if place.node}
@@ -71,9 +85,10 @@ class Work:
         return work
 
     def fits_a_kernel(self) -> bool:
-        recipes = dict(map(call_at, self.calls)).values()
+        nodes = {place.node for place in self.calls}
+        recipes = [node.recipe for node in nodes if node and node.recipe]
         arrays = len(self.inputs()) + len(self.results)
-        scalars = sum(recipe.scalar_count for recipe in recipes)
+        scalars = sum([recipe.scalar_count for recipe in recipes])
         state_bytes = sum(count_state_bytes(each.program) for each in recipes if each.reduction)
         # Ranks are padded, and the loop's extents take as much room as four operands' strides.
         argument_bytes = (arrays + 5) * 8 * (2 * len(self.shape) + 5) + 16 * scalars
