@@ -1,6 +1,7 @@
 """gparray: a Python Array API namespace for NVIDIA GPUs."""
 
 from math import e, inf, nan, pi
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from ml_dtypes import bfloat16, float8_e4m3fn, float8_e5m2
 from numpy import (
@@ -20,7 +21,7 @@ from numpy import (
     uint64,
 )
 
-from gparray import fft, linalg, special
+from gparray import fft, linalg, random, special
 from gparray._api.array import Array
 from gparray._api.creation import (
     asarray,
@@ -129,11 +130,17 @@ from gparray._api.manipulation import (
     squeeze,
     unstack,
 )
-from gparray._api.numpy_names.arranging import diag, put_along_axis, swapaxes
+from gparray._api.numpy_names.arranging import diag, put_along_axis, ravel, swapaxes, transpose
+from gparray._api.numpy_names.comparing import allclose, array_equal, isclose
 from gparray._api.numpy_names.convolution import convolve
+from gparray._api.numpy_names.copying import array, copy, nan_to_num
 from gparray._api.numpy_names.counting import bincount, unravel_index
+from gparray._api.numpy_names.covariance import corrcoef, cov
+from gparray._api.numpy_names.distinct import unique
 from gparray._api.numpy_names.einsum import einsum
-from gparray._api.numpy_names.medians import median, nanmedian
+from gparray._api.numpy_names.histograms import histogram
+from gparray._api.numpy_names.interpolation import interp
+from gparray._api.numpy_names.missing import explain_missing as _explain_missing
 from gparray._api.numpy_names.nan_reductions import (
     nanargmax,
     nanargmin,
@@ -148,7 +155,10 @@ from gparray._api.numpy_names.nan_reductions import (
     nanvar,
 )
 from gparray._api.numpy_names.padding import pad
+from gparray._api.numpy_names.products import cumprod, cumsum, dot, outer
+from gparray._api.numpy_names.quantiles import median, nanmedian, percentile, quantile
 from gparray._api.numpy_names.ranges import logspace
+from gparray._api.numpy_names.stacking import concatenate, hstack, split, vstack
 from gparray._api.pickling import _restore_array as _restore_array
 from gparray._api.products import matmul, tensordot, vecdot
 from gparray._api.ranges import arange, linspace
@@ -175,6 +185,18 @@ __array_api_version__ = "2025.12"
 
 newaxis = None
 
+# NumPy's spellings of the standard's functions.
+absolute = abs
+arccos = acos
+arccosh = acosh
+arcsin = asin
+arcsinh = asinh
+arctan = atan
+arctan2 = atan2
+arctanh = atanh
+mod = remainder
+power = pow
+
 __all__ = [
     "Array",
     "Device",
@@ -182,15 +204,26 @@ __all__ = [
     "__array_api_version__",
     "__array_namespace_info__",
     "abs",
+    "absolute",
     "acos",
     "acosh",
     "add",
     "all",
+    "allclose",
     "any",
     "arange",
+    "arccos",
+    "arccosh",
+    "arcsin",
+    "arcsinh",
+    "arctan",
+    "arctan2",
+    "arctanh",
     "argmax",
     "argmin",
     "argsort",
+    "array",
+    "array_equal",
     "asarray",
     "asin",
     "asinh",
@@ -216,17 +249,24 @@ __all__ = [
     "complex64",
     "complex128",
     "concat",
+    "concatenate",
     "conj",
     "convolve",
+    "copy",
     "copysign",
+    "corrcoef",
     "cos",
     "cosh",
     "count_nonzero",
+    "cov",
+    "cumprod",
+    "cumsum",
     "cumulative_prod",
     "cumulative_sum",
     "diag",
     "diff",
     "divide",
+    "dot",
     "e",
     "einsum",
     "empty",
@@ -256,6 +296,8 @@ __all__ = [
     "grad",
     "greater",
     "greater_equal",
+    "histogram",
+    "hstack",
     "hypot",
     "iinfo",
     "imag",
@@ -264,6 +306,8 @@ __all__ = [
     "int16",
     "int32",
     "int64",
+    "interp",
+    "isclose",
     "isdtype",
     "isfinite",
     "isin",
@@ -292,9 +336,11 @@ __all__ = [
     "meshgrid",
     "min",
     "minimum",
+    "mod",
     "moveaxis",
     "multiply",
     "nan",
+    "nan_to_num",
     "nanargmax",
     "nanargmin",
     "nancumprod",
@@ -314,14 +360,20 @@ __all__ = [
     "not_equal",
     "ones",
     "ones_like",
+    "outer",
     "pad",
+    "percentile",
     "permute_dims",
     "pi",
     "positive",
     "pow",
+    "power",
     "prod",
     "profile",
     "put_along_axis",
+    "quantile",
+    "random",
+    "ravel",
     "real",
     "reciprocal",
     "remainder",
@@ -338,6 +390,7 @@ __all__ = [
     "sinh",
     "sort",
     "special",
+    "split",
     "sqrt",
     "square",
     "squeeze",
@@ -354,6 +407,7 @@ __all__ = [
     "tensordot",
     "tile",
     "to_numpy",
+    "transpose",
     "tril",
     "triu",
     "trunc",
@@ -361,6 +415,7 @@ __all__ = [
     "uint16",
     "uint32",
     "uint64",
+    "unique",
     "unique_all",
     "unique_counts",
     "unique_inverse",
@@ -371,7 +426,11 @@ __all__ = [
     "var",
     "vecdot",
     "vjp",
+    "vstack",
     "where",
     "zeros",
     "zeros_like",
 ]
+
+if not _TYPE_CHECKING:  # A type checker would take it that every name exists.
+    __getattr__ = _explain_missing(__name__)

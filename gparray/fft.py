@@ -1,7 +1,10 @@
 """The standard's Fourier transform extension."""
 
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
 from gparray._api.fourier import fft, fftn, hfft, ifft, ifftn, ihfft, irfft, irfftn, rfft, rfftn
 from gparray._api.frequencies import fftfreq, fftshift, ifftshift, rfftfreq
+from gparray._api.numpy_names.missing import explain_missing as _explain_missing
 
 __all__ = [
     "fft",
@@ -19,3 +22,6 @@ __all__ = [
     "rfftfreq",
     "rfftn",
 ]
+
+if not _TYPE_CHECKING:  # A type checker would take it that every name exists.
+    __getattr__ = _explain_missing(__name__)

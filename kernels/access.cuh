@@ -102,10 +102,21 @@ GP_INLINE Pack<T, Width> load(const T* base, const Grid<Index, Rank>& grid,
   }
 }
 
+// Consecutive positions from a multiple of the width. Spelled so, the compiler sees which bits they
+// share, and computes what depends on those alone just once.
+template <int Width> GP_INLINE Pack<int64, Width> aligned_positions(int64 first) {
+  Pack<int64, Width> pack;
+#pragma unroll
+  for (int k = 0; k < Width; ++k) pack.at[k] = (first & -int64(Width)) | k;
+  return pack;
+}
+
 // A position operand has no memory: its value is the offset that its strides give.
-template <Access, int Width, class Index, int Rank>
+template <Access Mode, int Width, class Index, int Rank>
 GP_INLINE Pack<int64, Width> load(int64 base, const Grid<Index, Rank>& grid,
                                   const Index (&strides)[Rank], Index position) {
+  if (Mode == Access::dense) return aligned_positions<Width>(base + position);
+  if (Mode == Access::packed) return aligned_positions<Width>(base + grid.offset(position, strides));
   Pack<int64, Width> pack;
 #pragma unroll
   for (int k = 0; k < Width; ++k) pack.at[k] = base + grid.offset(position + k, strides);

@@ -35,8 +35,9 @@ GP_INLINE Pack<T, Width> load_part(const T* base, Index offset, Index stride, in
   return pack;
 }
 
-template <Access, int Width, class Index>
+template <Access Mode, int Width, class Index>
 GP_INLINE Pack<int64, Width> load_part(int64 base, Index offset, Index stride, int) {
+  if (Mode == Access::packed) return aligned_positions<Width>(base + offset);
   Pack<int64, Width> pack;
 #pragma unroll
   for (int k = 0; k < Width; ++k) pack.at[k] = base + offset + k * int64(stride);

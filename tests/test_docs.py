@@ -34,7 +34,7 @@ def result_cell(record, dtype):
 
 def test_dtype_table():
     rows = {}
-    for name in sorted((BY_NAME.keys() & xp.__all__) - {"astype"}):
+    for name in sorted((BY_NAME.keys() & xp.__all__) - {"astype", "copy"}):
         cells = tuple(result_cell(BY_NAME[name], dtype) for dtype in FAMILIES)
         rows.setdefault(cells, []).append(f"`{name}`")
     lines = [["Functions", *(f"`{dtype}`" for dtype in FAMILIES)], ["---"] * 5]

@@ -22,6 +22,9 @@ OTHER_ARGUMENTS = {
     "take_along_axis": [[[0]]],
     "repeat": [2],
     "roll": [1],
+    "split": [1],
+    "percentile": [1],
+    "quantile": [1],
 }
 
 

@@ -47,13 +47,16 @@ np.linalg.diagonal(x); np.linalg.eigh(s)[0]; np.linalg.eigvalsh(s); np.linalg.ls
 np.linalg.matmul(x, s); np.linalg.matrix_norm(x); np.linalg.matrix_power(s, 2);
 np.linalg.matrix_transpose(x); np.linalg.outer(i, i); np.linalg.slogdet(s); np.linalg.solve(s, i);
 np.linalg.svdvals(x); np.linalg.tensordot(x, s, axes=1); np.linalg.trace(x); np.linalg.vecdot(x, x);
-np.linalg.vector_norm(x)
+np.linalg.vector_norm(x); np.linalg.norm(x[None], 2, (1, 2)); np.percentile(x, 30); np.cov(x);
+np.quantile(x, [0.1], axis=0, method="lower"); np.corrcoef(x, i); np.histogram(x, "auto");
+np.hstack([x, x]); np.vstack([x, i]); tuple(np.split(x, 2, 1)); np.interp(x, [0, 3], [1, 2]);
+np.isclose(x, 1, 1); np.nan_to_num(x); np.outer(x, i); np.unique(i, return_counts=True)
 """
 ON_HOST = """
-np.percentile(x, 30); np.sum(x, where=x > 1); np.pad(x, 1, "mean"); np.block([[x], [x]]);
+np.sum(x, where=x > 1); np.pad(x, 1, "mean"); np.block([[x], [x]]); np.histogram(x, "doane")[0];
 np.fmax(x, 1); np.add.outer(i, i); np.exp(x, dtype="float32"); np.reciprocal(i + 1); np.modf(x)[0];
 np.take(i, [9], mode="wrap"); np.sum(a=x); np.tril(i); np.einsum(x, [0, 1], [1]);
-np.maximum.reduce(x, initial=9); np.linalg.norm(x[None], 2, (1, 2))
+np.maximum.reduce(x, initial=9); np.percentile(x, 30, method="hazen")
 """
 
 
@@ -79,6 +82,8 @@ def test_stays_on_the_device(code, device):
 
 def test_every_counterpart_is_tried():
     tried_elsewhere = {
+        "allclose",
+        "array_equal",
         "can_cast",
         "copyto",
         "iscomplexobj",
@@ -92,6 +97,11 @@ def test_every_counterpart_is_tried():
     for function in numpy_functions._counterparts():
         name = f"{function.__module__}.{function.__name__}".replace("numpy", "np")
         assert f"{name}(" in ON_DEVICE or function.__name__ in tried_elsewhere
+
+
+def test_comparisons_of_whole_arrays_give_bools(device):
+    x, host = grid(device, 2, 3)
+    assert (np.allclose(x, host + 1e-9), np.array_equal(host + 1, x)) == (True, False)
 
 
 def test_questions_about_an_array_run_no_kernel(device):
@@ -133,6 +143,17 @@ def test_what_we_lack_runs_on_a_copy_with_a_warning(code, device):
     np.testing.assert_array_equal(got, want, strict=True)
 
 
+@each_line("""
+np.where(i > 0, "yes", "no"); np.where(i > 0, None, None); np.broadcast_arrays(i, None)[1];
+np.concatenate([i, np.array(["a"])]); np.stack([i, [None] * 4]);
+np.isin(i, np.ma.masked_less([1, 3], 2))
+""")
+def test_what_is_no_number_is_left_to_numpy(code, device):
+    with host_copy_warning(device):
+        got, want = results(code, device)
+    assert got.tolist() == want.tolist()
+
+
 def test_save(device):
     (x, host), file = grid(device, 3, 4), io.BytesIO()
     with host_copy_warning(device, "save"):
@@ -160,7 +181,8 @@ def test_writes_reach_the_array(device):
 @each_line("""
 np.fill_diagonal(x, 0); np.put(x, [0], 9); np.putmask(x, x > 0, 9); np.place(x, x > 0, 9);
 np.add.at(x, [0], 9); np.fmax(x, 9, out=x); np.add(x, 9, out=x, where=x > 0);
-np.nan_to_num(x, copy=False); np.percentile(x, 30, axis=0, out=x[0]); np.copyto(x, 9, where=x > 0)
+np.nancumsum(x, 0, out=x); np.percentile(x, 30, 0, x[0], method="hazen");
+np.copyto(x, 9, where=x > 0)
 """)
 @pytest.mark.filterwarnings("ignore::gparray.HostCopyWarning")
 def test_a_write_into_the_copy_raises(code, device):

@@ -65,7 +65,8 @@ def test_name_and_signature(ours, theirs, name):
         if wanted.kind is wanted.POSITIONAL_ONLY or wanted.name == "self":
             assert found.kind <= found.POSITIONAL_OR_KEYWORD
         else:
-            assert (found.name, found.kind) == (wanted.name, wanted.kind)
+            assert found.name == wanted.name
+            assert found.kind in (wanted.kind, found.POSITIONAL_OR_KEYWORD)  # As in NumPy.
         # array-api-strict marks some missing arguments with an object of its own.
         if isinstance(wanted.default, (type(None), int, float, str)):
             assert found.default == wanted.default
@@ -78,7 +79,7 @@ def test_name_and_signature(ours, theirs, name):
 def test_the_names_cover_the_standard():
     assert strict.__array_api_version__ == xp.__array_api_version__
     assert (len(LINALG_NAMES), len(strict.fft.__all__)) == (25, 14)
-    assert set(xp.linalg.__all__) == {*LINALG_NAMES, "LinAlgError", "lstsq"}
+    assert set(xp.linalg.__all__) == {*LINALG_NAMES, "LinAlgError", "lstsq", "norm"}
     assert set(xp.fft.__all__) == set(strict.fft.__all__)
 
 
@@ -95,7 +96,9 @@ def test_array_api_compat(device):
         compat.array_namespace(x, strict.asarray(1))
 
 
-@pytest.mark.parametrize("module", [xp, xp.linalg, xp.fft, xp.special], ids=lambda m: m.__name__)
+@pytest.mark.parametrize(
+    "module", [xp, xp.linalg, xp.fft, xp.special, xp.random], ids=lambda m: m.__name__
+)
 def test_every_function_has_a_signature_and_a_docstring(module):
     members = [getattr(module, name) for name in module.__all__]
     functions = [each for each in members if callable(each) and not isinstance(each, type)]

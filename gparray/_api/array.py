@@ -154,6 +154,12 @@ class Array(NdarrayMethods):
             )
         return int(self)
 
+    def __round__(self, ndigits: int | None = None) -> Any:
+        """A 0-d array stands where NumPy has a scalar, and so rounds as one does."""
+        if self._shape:
+            raise TypeError(f"round() needs a 0-d array; for shape {self._shape} use x.round()")
+        return round(host_copies.to_number(self, int)) if ndigits is None else self.round(ndigits)
+
     def __repr__(self) -> str:
         return printing.to_repr(self)
 

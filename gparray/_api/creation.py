@@ -15,7 +15,7 @@ from gparray._core import dtypes
 from gparray._core.casting import SCALAR_DTYPES, as_scalar, cast_scalar, check_cast
 from gparray._core.device import DeviceLike
 from gparray._core.dtypes import DType, optional_dtype, to_dtype
-from gparray._core.shapes import IntsLike, check_size, to_int, to_shape
+from gparray._core.shapes import IntsLike, check_size, to_int, to_shape, with_extent
 from gparray._core.strides import Strides
 from gparray._engine.forms import Position
 from gparray._ops.elementwise import COPY, EQUAL, KEEP_LOWER
@@ -61,8 +61,8 @@ def _filled(x: Array, value: ArrayLike) -> Array:
 def asarray(
     obj: ArrayLike,
     /,
-    *,
     dtype: DTypeLike | None = None,
+    *,
     device: DeviceLike | None = None,
     copy: bool | None = None,
 ) -> Array:
@@ -87,21 +87,21 @@ def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | Non
 
 
 def empty(
-    shape: IntsLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+    shape: IntsLike, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
 ) -> Array:
     """An array whose values are not set."""
     return _allocated(_new("empty", shape, dtype, device))
 
 
 def zeros(
-    shape: IntsLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+    shape: IntsLike, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
 ) -> Array:
     """An array of zeros."""
     return _filled(_new("zeros", shape, dtype, device), 0)
 
 
 def ones(
-    shape: IntsLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+    shape: IntsLike, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
 ) -> Array:
     """An array of ones."""
     return _filled(_new("ones", shape, dtype, device), 1)
@@ -110,8 +110,8 @@ def ones(
 def full(
     shape: IntsLike,
     fill_value: ArrayLike,
-    *,
     dtype: DTypeLike | None = None,
+    *,
     device: DeviceLike | None = None,
 ) -> Array:
     """An array of ``fill_value``, in its dtype unless one is given."""
@@ -124,21 +124,21 @@ def full(
 
 
 def empty_like(
-    x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+    x: ArrayLike, /, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
 ) -> Array:
     """Unset values, with the shape and memory order of ``x``."""
     return _allocated(_like("empty_like", x, dtype, device))
 
 
 def zeros_like(
-    x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+    x: ArrayLike, /, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
 ) -> Array:
     """Zeros, with the shape and memory order of ``x``."""
     return _filled(_like("zeros_like", x, dtype, device), 0)
 
 
 def ones_like(
-    x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+    x: ArrayLike, /, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
 ) -> Array:
     """Ones, with the shape and memory order of ``x``."""
     return _filled(_like("ones_like", x, dtype, device), 1)
@@ -148,8 +148,8 @@ def full_like(
     x: ArrayLike,
     /,
     fill_value: ArrayLike,
-    *,
     dtype: DTypeLike | None = None,
+    *,
     device: DeviceLike | None = None,
 ) -> Array:
     """``fill_value``, with the shape and memory order of ``x``."""
@@ -166,9 +166,9 @@ def eye(
     n_rows: int,
     n_cols: int | None = None,
     /,
-    *,
     k: int = 0,
     dtype: DTypeLike | None = None,
+    *,
     device: DeviceLike | None = None,
 ) -> Array:
     """A matrix with ones on diagonal ``k``, which is above the main one when positive."""
@@ -184,18 +184,23 @@ def _triangle(caller: str, x: ArrayLike, k: int, side: Literal[1, -1]) -> Array:
     return apply(KEEP_LOWER, Position((-side, side)), side * _diagonal(caller, k, array), array)
 
 
-def tril(x: ArrayLike, /, *, k: int = 0) -> Array:
+def tril(x: ArrayLike, /, k: int = 0) -> Array:
     """A copy with zeros above diagonal ``k`` of each matrix."""
     return _triangle("tril", x, k, 1)
 
 
-def triu(x: ArrayLike, /, *, k: int = 0) -> Array:
+def triu(x: ArrayLike, /, k: int = 0) -> Array:
     """A copy with zeros below diagonal ``k`` of each matrix."""
     return _triangle("triu", x, k, -1)
 
 
-def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
-    """One coordinate grid for each vector. ``"xy"`` swaps the first two axes."""
+def meshgrid(
+    *arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy", sparse: bool = False
+) -> tuple[Array, ...]:
+    """One coordinate grid for each vector. ``"xy"`` swaps the first two axes.
+
+    A ``sparse`` grid has size 1 along the axes of the other vectors.
+    """
     if indexing not in ("xy", "ij"):
         raise ValueError(f"meshgrid: indexing must be 'xy' or 'ij', not {indexing!r}")
     backend, vectors = conversion.to_arrays("meshgrid", arrays)
@@ -203,7 +208,9 @@ def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[
     if indexing == "xy":
         axes[:2] = reversed(axes[:2])
     shape = [vectors[axis].size for axis in axes]
-    grids = tuple(allocate("meshgrid", shape, vector.dtype, backend) for vector in vectors)
-    for axis, vector, grid in zip(axes, vectors, grids):
-        write(grid, COPY, reshape(vector, (vector.size,) + (1,) * (len(shape) - axis - 1)))
-    return grids
+    grids = []
+    for axis, vector in zip(axes, vectors):
+        line = reshape(vector, with_extent((1,) * len(shape), axis, vector.size))
+        grids.append(allocate("meshgrid", line.shape if sparse else shape, vector.dtype, backend))
+        write(grids[-1], COPY, line)
+    return tuple(grids)

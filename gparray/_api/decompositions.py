@@ -1,6 +1,6 @@
 """Matrix decompositions. Each takes a stack of matrices in the last two axes."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, overload
 
 from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike, convert
@@ -58,7 +58,7 @@ def cholesky(x: ArrayLike, /, *, upper: bool = False) -> Array:
     return restored(factor.mT if upper else factor, array.dtype)
 
 
-def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
+def qr(x: ArrayLike, /, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
     """``Q`` with orthonormal columns and upper triangular ``R``, whose product is ``x``."""
     if mode not in ("reduced", "complete"):
         raise ValueError(f"qr: mode must be 'reduced' or 'complete', not {mode!r}")
@@ -121,8 +121,16 @@ def scaled_svd(caller: str, x: Array, full_matrices: bool | None) -> tuple[list[
     return [u, values, vh], factor
 
 
-def svd(x: ArrayLike, /, *, full_matrices: bool = True) -> SVDResult:
-    """``U``, the singular values from the largest down, and ``Vh``."""
+@overload
+def svd(
+    x: ArrayLike, /, full_matrices: bool = ..., compute_uv: Literal[True] = ...
+) -> SVDResult: ...
+@overload
+def svd(x: ArrayLike, /, full_matrices: bool = ..., *, compute_uv: Literal[False]) -> Array: ...
+def svd(x: ArrayLike, /, full_matrices: bool = True, compute_uv: bool = True) -> SVDResult | Array:
+    """``U``, the singular values from the largest down, and ``Vh``; or else just the values."""
+    if not compute_uv:
+        return svdvals(x)
     array = as_matrices("svd", x)
     (u, values, vh), factor = scaled_svd("svd", array, bool(full_matrices))
     return SVDResult(*(restored(each, array.dtype) for each in (u, unscaled(values, factor), vh)))

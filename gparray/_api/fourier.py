@@ -151,43 +151,33 @@ def _read_one(
     return _read(caller, array, n, to_axis(caller, axis, array.ndim), norm, **kind)
 
 
-def fft(x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def fft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The transform along one axis."""
     return _complex(_read_one("fft", x, n, axis, norm))
 
 
-def ifft(
-    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
-) -> Array:
+def ifft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The inverse of ``fft``."""
     return _complex(_read_one("ifft", x, n, axis, norm, is_inverse=True))
 
 
-def rfft(
-    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
-) -> Array:
+def rfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The non-negative frequencies of a real signal."""
     return _from_real("rfft", _read_one("rfft", x, n, axis, norm))
 
 
-def irfft(
-    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
-) -> Array:
+def irfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The inverse of ``rfft``: a real signal of length ``n``, which is even by default."""
     return _to_real("irfft", _read_one("irfft", x, n, axis, norm, is_inverse=True, from_half=True))
 
 
-def hfft(
-    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
-) -> Array:
+def hfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The real spectrum of a Hermitian signal, given its first half."""
     transform = _read_one("hfft", x, n, axis, norm, from_half=True)
     return _to_real("hfft", transform._replace(x=apply(ops.CONJ, transform.x)))
 
 
-def ihfft(
-    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
-) -> Array:
+def ihfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The inverse of ``hfft``."""
     half = _from_real("ihfft", _read_one("ihfft", x, n, axis, norm, is_inverse=True))
     write(half, ops.CONJ, half)
@@ -197,7 +187,6 @@ def ihfft(
 def fftn(
     x: ArrayLike,
     /,
-    *,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
     norm: Norm = "backward",
@@ -209,7 +198,6 @@ def fftn(
 def ifftn(
     x: ArrayLike,
     /,
-    *,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
     norm: Norm = "backward",
@@ -221,7 +209,6 @@ def ifftn(
 def rfftn(
     x: ArrayLike,
     /,
-    *,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
     norm: Norm = "backward",
@@ -233,7 +220,6 @@ def rfftn(
 def irfftn(
     x: ArrayLike,
     /,
-    *,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
     norm: Norm = "backward",

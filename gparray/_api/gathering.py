@@ -106,7 +106,7 @@ def is_last_of_its_value(offsets: Array, target: Array) -> Array:
     return is_last
 
 
-def take(x: ArrayLike, indices: ArrayLike, /, *, axis: int | None = None) -> Array:
+def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None) -> Array:
     """The elements at these indices along an axis, or along the flattened array."""
     array = as_array_beside("take", x, indices)
     if axis is None:
@@ -116,7 +116,7 @@ def take(x: ArrayLike, indices: ArrayLike, /, *, axis: int | None = None) -> Arr
     return gather("take", Key(array, axis, (chosen,), (axis,)))
 
 
-def take_along_axis(x: ArrayLike, indices: ArrayLike, /, *, axis: int = -1) -> Array:
+def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int = -1) -> Array:
     """For each line along an axis, the elements at the matching line of indices."""
     caller = "take_along_axis"
     array = as_array_beside(caller, x, indices)

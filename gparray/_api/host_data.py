@@ -10,10 +10,14 @@ from gparray._core.dtypes import HostArray, supported_dtype, to_dtype
 from gparray._core.strides import Layout
 
 
+class NotNumbersError(TypeError):
+    """Data that NumPy can hold, and we cannot."""
+
+
 def read(obj: Any, *, may_copy: bool = True) -> HostArray:
     """The object as NumPy sees it, in any dtype."""
     if isinstance(obj, np.ma.MaskedArray) and np.ma.is_masked(obj):
-        raise TypeError(
+        raise NotNumbersError(
             "gparray has no masked arrays; fill the masked entries with x.filled(value)"
         )
     return np.asarray(obj, copy=None if may_copy else False)
@@ -21,10 +25,14 @@ def read(obj: Any, *, may_copy: bool = True) -> HostArray:
 
 def refusal(obj: object, data: HostArray) -> TypeError:
     if data.dtype.kind in "SUT":
-        return TypeError("arrays hold numbers, not strings; parse the text first")
+        return NotNumbersError("arrays hold numbers, not strings; parse the text first")
     if data.ndim == 0 and not isinstance(obj, (np.ndarray, np.generic)):
-        return TypeError(f"an object of type {type(obj).__name__} is not a number or an array")
-    return TypeError(f"gparray has no dtype for {data.dtype} data; convert it to numbers first")
+        return NotNumbersError(
+            f"an object of type {type(obj).__name__} is not a number or an array"
+        )
+    return NotNumbersError(
+        f"gparray has no dtype for {data.dtype} data; convert it to numbers first"
+    )
 
 
 def addressable(obj: object, data: HostArray) -> HostArray:

@@ -36,7 +36,7 @@ def with_common_dtype(caller: str, objects: Iterable[ArrayLike]) -> list[Array]:
     ]
 
 
-def concat(arrays: Iterable[ArrayLike], /, *, axis: int | None = 0) -> Array:
+def concat(arrays: Iterable[ArrayLike], /, axis: int | None = 0) -> Array:
     """The arrays joined along an axis, or flattened and joined if ``axis`` is None."""
     given = with_common_dtype("concat", arrays)
     if axis is None:
@@ -44,7 +44,7 @@ def concat(arrays: Iterable[ArrayLike], /, *, axis: int | None = 0) -> Array:
     return apply(CONCAT, *given, to_axis("concat", axis, given[0].ndim))
 
 
-def stack(arrays: Iterable[ArrayLike], /, *, axis: int = 0) -> Array:
+def stack(arrays: Iterable[ArrayLike], /, axis: int = 0) -> Array:
     """Arrays of one shape, joined along a new axis."""
     given = with_common_dtype("stack", arrays)
     for x in given:
@@ -81,7 +81,7 @@ def tile(x: ArrayLike, repetitions: IntsLike, /) -> Array:
     return _repeated("tile", array, (1,) * (array.ndim - len(counts)) + counts, is_each=False)
 
 
-def repeat(x: ArrayLike, repeats: ArrayLike, /, *, axis: int | None = None) -> Array:
+def repeat(x: ArrayLike, repeats: ArrayLike, /, axis: int | None = None) -> Array:
     """Each element repeated along an axis. An array of counts makes this wait for the device."""
     _, (array, counts) = conversion.to_operands(
         "repeat", [as_array_beside("repeat", x, repeats), repeats]
@@ -110,7 +110,7 @@ def repeat(x: ArrayLike, repeats: ArrayLike, /, *, axis: int | None = None) -> A
     return gathering.take(array, apply(SEARCH_RIGHT, Table(ends), extent, positions), axis=axis)
 
 
-def roll(x: ArrayLike, /, shift: IntsLike, *, axis: IntsLike | None = None) -> Array:
+def roll(x: ArrayLike, /, shift: IntsLike, axis: IntsLike | None = None) -> Array:
     """The elements shifted round along these axes, or along the flattened array."""
     array, shifts = as_array(x), to_ints("roll", "shift", shift)
     if axis is None:

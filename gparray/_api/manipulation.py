@@ -49,7 +49,7 @@ def expand_dims(x: ArrayLike, /, axis: IntsLike = 0) -> Array:
     return reshape(array, shape)
 
 
-def flip(x: ArrayLike, /, *, axis: IntsLike | None = None) -> Array:
+def flip(x: ArrayLike, /, axis: IntsLike | None = None) -> Array:
     """A view with these axes reversed; all of them by default."""
     array = as_array(x)
     axes = range(array.ndim) if axis is None else to_axes("flip", axis, array.ndim)
@@ -149,9 +149,11 @@ def _plan_reshape(
     return shape, reshaped_strides(Layout(source, strides, 0, dtype), shape)
 
 
-def squeeze(x: ArrayLike, /, axis: IntsLike) -> Array:
-    """A view without these axes, each of size 1."""
+def squeeze(x: ArrayLike, /, axis: IntsLike | None = None) -> Array:
+    """A view without these axes, each of size 1, or without all such axes."""
     array = as_array(x)
+    if axis is None:
+        return reshape(array, [extent for extent in array.shape if extent != 1])
     axes = to_axes("squeeze", axis, array.ndim)
     for each in axes:
         if array.shape[each] != 1:

@@ -8,41 +8,28 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 import gparray as xp  # Still loading, so its names are for the methods' bodies alone.
+from gparray._api.outputs import into
 from gparray._core import dtypes
 from gparray._core.device import DeviceLike
-from gparray._core.promotion import is_same_kind_cast
 from gparray._core.shapes import IntsLike, to_ints
+from gparray._core.strides import lies_in_order
 from gparray._engine.strided import Strided
 
 if TYPE_CHECKING:
     from gparray._api.array import Array
 
 
-def into(out: "Array | None", result: "Array") -> "Array":
-    """NumPy's ``out`` argument."""
-    if out is None:
-        return result
-    if not isinstance(out, xp.Array):
-        raise TypeError(f"out must be a gparray array, not a {type(out).__name__}")
-    if out.shape != result.shape:
-        raise ValueError(f"out has shape {out.shape}, but the result has shape {result.shape}")
-    if not is_same_kind_cast(result.dtype, out.dtype):
-        raise TypeError(f"out has dtype {out.dtype}, which cannot hold a result of {result.dtype}")
-    out[...] = result
-    return out
-
-
-def _in(x: Any, dtype: DTypeLike | None) -> "Array":
-    return xp.asarray(x, dtype=dtype)
-
-
-def _in_order(x: Any, order: str, copy: bool | None = None) -> "Array":
+def in_order(x: Any, order: str, copy: bool | None = None) -> "Array":
     """``x`` with its elements dense in C or Fortran order; "K" keeps the order that they have."""
     if order not in ("C", "F", "K"):
         raise ValueError(f"order must be 'C', 'F' or 'K', not {order!r}")
     if order == "F":
-        return _in_order(x.T, "C", copy).T
-    return xp.asarray(x, copy=copy) if order == "K" else xp.reshape(x, x.shape, copy=copy)
+        return in_order(x.T, "C", copy).T
+    if order == "K" or (not copy and lies_in_order(x.shape, x.strides, x.itemsize)):
+        return xp.asarray(x, copy=copy)
+    if copy is False:
+        raise ValueError(f"copy=False, but strides {x.strides} need a copy to be in that order")
+    return xp.reshape(x, x.shape, copy=True)
 
 
 class NdarrayMethods(Strided):
@@ -104,10 +91,10 @@ class NdarrayMethods(Strided):
         device: DeviceLike | None = None,
     ) -> "Array":
         result = xp.astype(self, dtype, copy=copy, device=device)
-        return result if order == "K" else _in_order(result, order, copy=True)
+        return result if order == "K" else in_order(result, order, copy=True)
 
     def copy(self, order: Literal["C", "F", "K"] = "C") -> "Array":
-        return _in_order(self, order, copy=True)
+        return in_order(self, order, copy=True)
 
     def fill(self: Any, value: Any) -> None:
         self[...] = value
@@ -131,8 +118,7 @@ class NdarrayMethods(Strided):
         return self.reshape(math.prod(self._shape), order=order, copy=True)
 
     def squeeze(self, axis: IntsLike | None = None) -> "Array":
-        ones = [each for each, extent in enumerate(self._shape) if extent == 1]
-        return xp.squeeze(self, ones if axis is None else axis)
+        return xp.squeeze(self, axis)
 
     def transpose(self, *axes: Any) -> "Array":
         order = axes[0] if len(axes) == 1 else axes or None
@@ -178,7 +164,7 @@ class NdarrayMethods(Strided):
         self, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
     ) -> "Array":
         """Every ``kind`` is stable."""
-        return xp.argsort(self.ravel()) if axis is None else xp.argsort(self, axis=axis)
+        return xp.argsort(self, axis)
 
     def conj(self) -> "Array":
         return xp.conj(self)
@@ -187,7 +173,7 @@ class NdarrayMethods(Strided):
         return xp.conj(self)
 
     def round(self, decimals: int = 0, out: "Array | None" = None) -> "Array":
-        return into(out, xp.round(self, decimals))
+        return xp.round(self, decimals, out)
 
     def clip(self, min: Any = None, max: Any = None, out: "Array | None" = None) -> "Array":
         """Unlike the standard's function, this promotes the array with its bounds."""
@@ -208,7 +194,7 @@ class NdarrayMethods(Strided):
         out: "Array | None" = None,
         keepdims: bool = False,
     ) -> "Array":
-        return into(out, xp.sum(self, axis=axis, dtype=dtype, keepdims=keepdims))
+        return xp.sum(self, axis, dtype, out, keepdims)
 
     def prod(
         self,
@@ -217,7 +203,7 @@ class NdarrayMethods(Strided):
         out: "Array | None" = None,
         keepdims: bool = False,
     ) -> "Array":
-        return into(out, xp.prod(self, axis=axis, dtype=dtype, keepdims=keepdims))
+        return xp.prod(self, axis, dtype, out, keepdims)
 
     def mean(
         self,
@@ -226,7 +212,7 @@ class NdarrayMethods(Strided):
         out: "Array | None" = None,
         keepdims: bool = False,
     ) -> "Array":
-        return into(out, _in(xp.mean(_in(self, dtype), axis=axis, keepdims=keepdims), dtype))
+        return xp.mean(self, axis, dtype, out, keepdims)
 
     def var(
         self,
@@ -236,7 +222,7 @@ class NdarrayMethods(Strided):
         ddof: float = 0,
         keepdims: bool = False,
     ) -> "Array":
-        return into(out, xp.var(_in(self, dtype), axis=axis, correction=ddof, keepdims=keepdims))
+        return xp.var(self, axis, dtype, out, ddof, keepdims)
 
     def std(
         self,
@@ -246,37 +232,37 @@ class NdarrayMethods(Strided):
         ddof: float = 0,
         keepdims: bool = False,
     ) -> "Array":
-        return into(out, xp.std(_in(self, dtype), axis=axis, correction=ddof, keepdims=keepdims))
+        return xp.std(self, axis, dtype, out, ddof, keepdims)
 
     def max(
         self, axis: IntsLike | None = None, out: "Array | None" = None, keepdims: bool = False
     ) -> "Array":
-        return into(out, xp.max(self, axis=axis, keepdims=keepdims))
+        return xp.max(self, axis, out, keepdims)
 
     def min(
         self, axis: IntsLike | None = None, out: "Array | None" = None, keepdims: bool = False
     ) -> "Array":
-        return into(out, xp.min(self, axis=axis, keepdims=keepdims))
+        return xp.min(self, axis, out, keepdims)
 
     def all(
         self, axis: IntsLike | None = None, out: "Array | None" = None, keepdims: bool = False
     ) -> "Array":
-        return into(out, xp.all(self, axis=axis, keepdims=keepdims))
+        return xp.all(self, axis, out, keepdims)
 
     def any(
         self, axis: IntsLike | None = None, out: "Array | None" = None, keepdims: bool = False
     ) -> "Array":
-        return into(out, xp.any(self, axis=axis, keepdims=keepdims))
+        return xp.any(self, axis, out, keepdims)
 
     def argmax(
         self, axis: int | None = None, out: "Array | None" = None, *, keepdims: bool = False
     ) -> "Array":
-        return into(out, xp.argmax(self, axis=axis, keepdims=keepdims))
+        return xp.argmax(self, axis, out, keepdims=keepdims)
 
     def argmin(
         self, axis: int | None = None, out: "Array | None" = None, *, keepdims: bool = False
     ) -> "Array":
-        return into(out, xp.argmin(self, axis=axis, keepdims=keepdims))
+        return xp.argmin(self, axis, out, keepdims=keepdims)
 
     def cumsum(
         self, axis: int | None = None, dtype: DTypeLike | None = None, out: "Array | None" = None

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
@@ -12,8 +13,9 @@ from gparray._api import host_fallback
 from gparray._api.array import Array
 from gparray._api.conversion import as_array_beside
 from gparray._api.dispatch import write
+from gparray._api.host_data import NotNumbersError
 from gparray._api.methods import NdarrayMethods
-from gparray._api.numpy_names import padding
+from gparray._api.numpy_names import histograms, padding, quantiles
 from gparray._core import dtypes
 from gparray._ops.elementwise import COPY
 
@@ -24,22 +26,21 @@ _METHODS = (
 )
 # Our functions of these names take NumPy's arguments, or else fewer of them.
 _SAME_NAMES = (
-    "astype bincount broadcast_arrays broadcast_to can_cast convolve cumulative_prod "
-    "cumulative_sum diag isin matrix_transpose meshgrid moveaxis nanargmax nanargmin "
-    "nancumprod nancumsum nanmax nanmean nanmedian nanmin nanprod nanstd nansum nanvar median "
-    "result_type swapaxes tile unique_all unique_counts unique_inverse "
-    "unique_values unravel_index unstack"
+    "allclose array_equal astype bincount broadcast_arrays broadcast_to can_cast concatenate "
+    "convolve copy corrcoef count_nonzero cov cumulative_prod cumulative_sum diag diff empty_like "
+    "expand_dims flip full_like hstack interp isclose isin matrix_transpose median meshgrid "
+    "moveaxis nan_to_num nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmedian nanmin "
+    "nanprod nanstd nansum nanvar ones_like outer result_type roll sort split stack swapaxes "
+    "tensordot tile transpose unique unique_all unique_counts unique_inverse unique_values "
+    "unravel_index unstack vstack where zeros_like"
 )
 # These reach us through NumPy's ``like`` argument.
 _CREATIONS = (np.arange, np.asarray, np.empty, np.eye, np.full, np.ones, np.zeros)
 _SAME_IN_LINALG = (
     "cholesky cross det diagonal eigh eigvalsh inv lstsq matmul matrix_norm matrix_power "
-    "matrix_transpose outer slogdet solve svdvals tensordot trace vecdot vector_norm"
+    "matrix_transpose norm outer slogdet solve svd svdvals tensordot trace vecdot vector_norm"
 )
-
-
-def _where(condition: Any, *choices: Any) -> Any:
-    return xp.where(condition, *choices) if choices else xp.nonzero(condition)
+_SAME_IN_FFT = "fft fftn fftshift hfft ifft ifftn ifftshift ihfft irfft irfftn rfft rfftn"
 
 
 def _clip(
@@ -55,14 +56,6 @@ def _clip(
     return as_array_beside("clip", a, low, high, out).clip(low, high, out)
 
 
-def _norm(x: Array, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
-    count = x.ndim if axis is None else np.size(axis)
-    if ord is None or count == 1:
-        return xp.linalg.vector_norm(x, axis=axis, keepdims=keepdims, ord=2 if ord is None else ord)
-    is_matrix = axis is None and count == 2
-    return xp.linalg.matrix_norm(x, keepdims=keepdims, ord=ord) if is_matrix else NotImplemented
-
-
 def _pad(
     array: Array, pad_width: Any, mode: Any = "constant", *, constant_values: Any = None
 ) -> Any:
@@ -76,23 +69,34 @@ def _einsum(subscripts: Any, *operands: Any, dtype: Any = None, optimize: Any = 
     return xp.einsum(subscripts, *operands, dtype=dtype) if is_text else NotImplemented
 
 
+def _histogram(
+    a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
+) -> Any:
+    if isinstance(bins, str) and bins not in histograms.WIDTHS:
+        return NotImplemented
+    return xp.histogram(a, bins, range, density, weights)
+
+
+def _quantile(
+    function: Callable[..., Array],
+    a: Any,
+    q: Any,
+    axis: Any = None,
+    out: Any = None,
+    overwrite_input: bool = False,
+    method: Any = "linear",
+    keepdims: bool = False,
+) -> Any:
+    if method not in quantiles.METHODS:
+        return NotImplemented
+    return function(a, q, axis, out, overwrite_input, method, keepdims)
+
+
 def _copyto(dst: Any, src: Any) -> Any:
     if not isinstance(dst, Array):
         return NotImplemented
     write(dst, COPY, src)
     return None
-
-
-def _along(
-    transform: Callable[..., Array], a: Any, n: Any = None, axis: int = -1, norm: Any = None
-) -> Array:
-    return transform(a, n=n, axis=axis, norm=norm or "backward")
-
-
-def _over(
-    transform: Callable[..., Array], a: Any, s: Any = None, axes: Any = None, norm: Any = None
-) -> Array:
-    return transform(a, s=s, axes=axes, norm=norm or "backward")
 
 
 @cache
@@ -103,76 +107,39 @@ def _counterparts() -> dict[object, Callable[..., Any]]:
         np.amin: Array.min,
         np.around: Array.round,
         np.clip: _clip,
-        np.concatenate: lambda arrays, axis=0: xp.concat(arrays, axis=axis),
-        np.copy: lambda a, order="K": a.copy(order),
         np.copyto: _copyto,
-        np.count_nonzero: lambda a, axis=None, *, keepdims=False: xp.count_nonzero(
-            a, axis=axis, keepdims=keepdims
-        ),
-        np.diff: lambda a, n=1, axis=-1, prepend=None, append=None: xp.diff(
-            a, n=n, axis=axis, prepend=prepend, append=append
-        ),
         np.einsum: _einsum,
-        np.empty_like: lambda a, dtype=None: xp.empty_like(a, dtype=dtype),
-        np.expand_dims: lambda a, axis: xp.expand_dims(a, axis),
-        np.flip: lambda m, axis=None: xp.flip(m, axis=axis),
-        np.full_like: lambda a, fill_value, dtype=None: xp.full_like(a, fill_value, dtype=dtype),
+        np.histogram: _histogram,
         np.imag: lambda val: val.imag,
         np.iscomplexobj: lambda x: x.dtype in dtypes.COMPLEX,
         np.isrealobj: lambda x: x.dtype not in dtypes.COMPLEX,
         np.ndim: lambda a: a.ndim,
-        np.ones_like: lambda a, dtype=None: xp.ones_like(a, dtype=dtype),
         np.pad: _pad,
+        np.percentile: partial(_quantile, xp.percentile),
         np.put_along_axis: lambda arr, indices, values, axis: (
             xp.put_along_axis(arr, indices, values, axis)
             if isinstance(arr, Array)
             else NotImplemented
         ),
+        np.quantile: partial(_quantile, xp.quantile),
         np.real: lambda val: val.real,
         np.reshape: lambda a, shape, order="C", *, copy=None: a.reshape(
             shape, order=order, copy=copy
         ),
-        np.roll: lambda a, shift, axis=None: xp.roll(a, shift, axis=axis),
         np.shape: lambda a: a.shape,
         np.size: lambda a, axis=None: np.size(np.broadcast_to(0, a.shape), axis),
-        np.sort: lambda a, axis=-1, kind=None, *, stable=None: (
-            xp.sort(a.ravel()) if axis is None else xp.sort(a, axis=axis)
-        ),
-        np.stack: lambda arrays, axis=0: xp.stack(arrays, axis=axis),
         np.take_along_axis: lambda arr, indices, axis=-1: (
             NotImplemented if axis is None else xp.take_along_axis(arr, indices, axis=axis)
         ),
-        np.tensordot: lambda a, b, axes=2: xp.tensordot(a, b, axes=axes),
-        np.transpose: lambda a, axes=None: a.transpose(axes),
         np.tril: lambda m, k=0: xp.tril(m, k=k) if m.ndim > 1 else NotImplemented,
         np.triu: lambda m, k=0: xp.triu(m, k=k) if m.ndim > 1 else NotImplemented,
-        np.where: _where,
-        np.zeros_like: lambda a, dtype=None: xp.zeros_like(a, dtype=dtype),
-        np.fft.fftshift: lambda x, axes=None: xp.fft.fftshift(x, axes=axes),
-        np.fft.ifftshift: lambda x, axes=None: xp.fft.ifftshift(x, axes=axes),
-        np.linalg.norm: _norm,
         np.linalg.qr: lambda a: xp.linalg.qr(a),
-        np.linalg.svd: lambda a, full_matrices=True: xp.linalg.svd(a, full_matrices=full_matrices),
     }
-    for name in (
-        "fft",
-        "ifft",
-        "rfft",
-        "irfft",
-        "hfft",
-        "ihfft",
-        "fftn",
-        "ifftn",
-        "rfftn",
-        "irfftn",
-    ):
-        table[getattr(np.fft, name)] = partial(
-            _over if name[-1] == "n" else _along, getattr(xp.fft, name)
-        )
     for theirs, ours, names in (
         (np, Array, _METHODS),
         (np, xp, _SAME_NAMES),
         (np.linalg, xp.linalg, _SAME_IN_LINALG),
+        (np.fft, xp.fft, _SAME_IN_FFT),
     ):
         table |= {getattr(theirs, name): getattr(ours, name) for name in names.split()}
     return table
@@ -209,8 +176,9 @@ def run(
     is_out_ours = not isinstance(options.get("out"), np.ndarray)
     if ours is not None and is_out_ours and _takes(ours, arguments, options):
         given = list(arguments)
-        if ours in vars(NdarrayMethods).values():
-            given[0] = as_array_beside(function.__name__, *arguments, *options.values())
-        if (result := ours(*given, **options)) is not NotImplemented:
-            return result
+        with suppress(NotNumbersError):
+            if ours in vars(NdarrayMethods).values():
+                given[0] = as_array_beside(function.__name__, *arguments, *options.values())
+            if (result := ours(*given, **options)) is not NotImplemented:
+                return result
     return host_fallback.run(function.__name__, function, arguments, keywords)

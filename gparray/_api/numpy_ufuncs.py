@@ -8,27 +8,19 @@ from typing import Any
 import numpy as np
 
 import gparray as xp  # Still loading, so its names are for the functions' bodies alone.
-from gparray._api import host_fallback, methods
+from gparray._api import host_fallback
 from gparray._api.array import Array
 from gparray._api.data_types import operand_type
 from gparray._api.dispatch import on_one_device
+from gparray._api.outputs import into
 from gparray._core import dtypes
 from gparray._core.promotion import common_dtype
 
 _RENAMED = {
-    "absolute": "abs",
-    "arccos": "acos",
-    "arccosh": "acosh",
-    "arcsin": "asin",
-    "arcsinh": "asinh",
-    "arctan": "atan",
-    "arctan2": "atan2",
-    "arctanh": "atanh",
     "conjugate": "conj",
     "fabs": "abs",
     "invert": "bitwise_invert",
     "left_shift": "bitwise_left_shift",
-    "power": "pow",
     "right_shift": "bitwise_right_shift",
     "rint": "round",
 }
@@ -75,7 +67,7 @@ def run(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[st
     if not outputs:
         return result
     if isinstance(outputs[0], Array):
-        return methods.into(outputs[0], xp.broadcast_to(result, outputs[0].shape))
+        return into(outputs[0], xp.broadcast_to(result, outputs[0].shape))
     np.copyto(outputs[0], np.asarray(result))
     return outputs[0]
 

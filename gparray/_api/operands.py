@@ -20,11 +20,16 @@ _READ_BACK_SIZE = 1 << 16
 
 
 def compare(operation: ops.Elementwise, x1: ArrayLike, x2: ArrayLike) -> Array:
-    is_floating = type(x1) is Array and x1._dtype in dtypes.FLOATING
-    if not is_floating and (type(x1) is int or type(x2) is int):
-        _, (x1, x2) = on_one_device(operation.name, (x1, x2))
-        x1, x2 = comparable(x1, x2), comparable(x2, x1)
+    if type(x1) is not Array or x1._dtype not in dtypes.FLOATING:
+        x1, x2 = for_comparison(operation, x1, x2)
     return apply(operation, x1, x2)
+
+
+def for_comparison(operation: ops.Elementwise, x1: ArrayLike, x2: ArrayLike) -> Sequence[Any]:
+    if type(x1) is not int and type(x2) is not int:
+        return x1, x2
+    _, (x1, x2) = on_one_device(operation.name, (x1, x2))
+    return comparable(x1, x2), comparable(x2, x1)
 
 
 def comparable(value: Any, other: Any) -> Any:

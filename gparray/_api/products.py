@@ -102,7 +102,7 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     return reshape(_multiply_stacks(left, right, batch), shape)
 
 
-def tensordot(x1: ArrayLike, x2: ArrayLike, /, *, axes: int | Sequence[IntsLike] = 2) -> Array:
+def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[IntsLike] = 2) -> Array:
     """Sums products over pairs of axes: those listed, or the last and the first ``axes``."""
     _, (a, b) = conversion.to_arrays("tensordot", [x1, x2])
     if isinstance(axes, SupportsIndex):

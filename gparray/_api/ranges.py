@@ -3,7 +3,7 @@
 import cmath
 import ctypes
 import math
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -58,8 +58,8 @@ def arange(
     /,
     stop: float | Array | None = None,
     step: float | Array = 1,
-    *,
     dtype: DTypeLike | None = None,
+    *,
     device: DeviceLike | None = None,
 ) -> Array:
     """Values ``step`` apart, from ``start`` up to but not including ``stop``."""
@@ -96,17 +96,42 @@ def _float_count(first: float, end: float, spacing: float) -> int:
     return max(math.ceil(steps), 1) if is_ahead else 0
 
 
+@overload
 def linspace(
     start: complex | Array,
     stop: complex | Array,
-    /,
-    num: int,
+    num: int = ...,
+    endpoint: bool = ...,
+    retstep: Literal[False] = ...,
+    dtype: DTypeLike | None = ...,
     *,
-    dtype: DTypeLike | None = None,
-    device: DeviceLike | None = None,
+    device: DeviceLike | None = ...,
+) -> Array: ...
+@overload
+def linspace(
+    start: complex | Array,
+    stop: complex | Array,
+    num: int = ...,
+    endpoint: bool = ...,
+    *,
+    retstep: Literal[True],
+    dtype: DTypeLike | None = ...,
+    device: DeviceLike | None = ...,
+) -> tuple[Array, Any]: ...
+def linspace(
+    start: complex | Array,
+    stop: complex | Array,
+    num: int = 50,
     endpoint: bool = True,
-) -> Array:
-    """``num`` evenly spaced values from ``start`` to ``stop``. Integer dtypes round down."""
+    retstep: bool = False,
+    dtype: DTypeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array | tuple[Array, Any]:
+    """``num`` evenly spaced values from ``start`` to ``stop``. Integer dtypes round down.
+
+    With ``retstep``, it also gives their spacing, as a Python number.
+    """
     first, last = _number("linspace", start), _number("linspace", stop)
     is_complex = isinstance(first, complex) or isinstance(last, complex)
     exact, number = (dtypes.COMPLEX128, complex) if is_complex else (dtypes.FLOAT64, float)
@@ -133,4 +158,5 @@ def linspace(
     if wanted in dtypes.INTEGRAL:
         write(values, FLOOR, values)
     result[...] = values
-    return result
+    step = (last - first) / intervals if count > bool(endpoint) else math.nan
+    return (result, step) if retstep else result

@@ -11,6 +11,7 @@ from gparray._api.dispatch import apply
 from gparray._api.execution import evaluate
 from gparray._api.keys import Key, to_indices
 from gparray._api.manipulation import in_c_order
+from gparray._api.outputs import into
 from gparray._api.reducing import Axes, cast, reduced, reduction, require_real
 from gparray._core import dtypes
 from gparray._core.dtypes import BOOL, INT64
@@ -48,18 +49,22 @@ def _place(operation: Composite, x: ArrayLike, axis: int | None, keepdims: bool)
     return reduced(operation, array, axis, keepdims)
 
 
-def argmax(x: ArrayLike, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
+def argmax(
+    x: ArrayLike, /, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
+) -> Array:
     """The index of the first NaN, or else of the first largest value."""
-    return _place(_ARGMAX, x, axis, keepdims)
+    return into(out, _place(_ARGMAX, x, axis, keepdims))
 
 
-def argmin(x: ArrayLike, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
+def argmin(
+    x: ArrayLike, /, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
+) -> Array:
     """The index of the first NaN, or else of the first smallest value."""
-    return _place(_ARGMIN, x, axis, keepdims)
+    return into(out, _place(_ARGMIN, x, axis, keepdims))
 
 
 def count_nonzero(
-    x: ArrayLike, /, *, axis: IntsLike | None = None, keepdims: bool = False
+    x: ArrayLike, /, axis: IntsLike | None = None, *, keepdims: bool = False
 ) -> Array:
     """How many elements are not zero."""
     return reduced(_COUNT_NONZERO, x, axis, keepdims)
@@ -84,7 +89,6 @@ def searchsorted(
     x1: ArrayLike,
     x2: ArrayLike,
     /,
-    *,
     side: Literal["left", "right"] = "left",
     sorter: ArrayLike | None = None,
 ) -> Array:

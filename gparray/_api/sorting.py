@@ -4,11 +4,21 @@ from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike, as_array
 from gparray._api.creation import allocate, zeros_like
 from gparray._api.dispatch import apply, write
-from gparray._api.manipulation import flip, moveaxis
+from gparray._api.manipulation import flip, moveaxis, reshape
 from gparray._core import dtypes
 from gparray._core.shapes import to_axis
 from gparray._ops.elementwise import CAST_TO, COPY, SORT_KEY, SUBTRACT
 from gparray._ops.library import ARGSORT, SORT
+
+
+def _read(caller: str, x: ArrayLike, axis: int | None, kind: str | None) -> tuple[Array, int]:
+    """NumPy's ``kind`` names an algorithm, and ours serves for each of them."""
+    if kind not in (None, "quicksort", "mergesort", "heapsort", "stable"):
+        raise ValueError(f"{caller}: {kind!r} is not a kind of sort")
+    array = as_array(x)
+    if axis is None:
+        return reshape(array, array.size), 0
+    return array, to_axis(caller, axis, array.ndim)
 
 
 def _keys(x: Array, axis: int, descending: bool) -> Array:
@@ -20,11 +30,16 @@ def _keys(x: Array, axis: int, descending: bool) -> Array:
 
 
 def sort(
-    x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: bool = True
+    x: ArrayLike,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool = True,
 ) -> Array:
-    """A sorted copy."""
-    array = as_array(x)
-    axis = to_axis("sort", axis, array.ndim)
+    """A sorted copy, which is flat if ``axis`` is None."""
+    array, axis = _read("sort", x, axis, kind)
     if not array.size:
         return apply(COPY, array)
     (ordered,) = apply(SORT, _keys(array, axis, descending), bool(stable))
@@ -34,11 +49,16 @@ def sort(
 
 
 def argsort(
-    x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: bool = True
+    x: ArrayLike,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool = True,
 ) -> Array:
     """The indices that sort ``x``. Equal elements keep their order, whatever ``stable`` is."""
-    array = as_array(x)
-    axis = to_axis("argsort", axis, array.ndim)
+    array, axis = _read("argsort", x, axis, kind)
     if not array.size:
         return zeros_like(array, dtype=dtypes.INT64)
     (order,) = apply(ARGSORT, _keys(array, axis, descending))

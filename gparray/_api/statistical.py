@@ -7,10 +7,11 @@ from typing import Any
 from numpy.typing import DTypeLike
 
 from gparray._api.array import Array
-from gparray._api.conversion import ArrayLike, as_array
+from gparray._api.conversion import ArrayLike, as_array, convert
 from gparray._api.creation import allocate
 from gparray._api.dispatch import apply, write
 from gparray._api.manipulation import reshape, sliced
+from gparray._api.outputs import into
 from gparray._api.ranges import to_real
 from gparray._api.reducing import (
     Axes,
@@ -22,7 +23,7 @@ from gparray._api.reducing import (
     total_dtype,
 )
 from gparray._core import dtypes
-from gparray._core.dtypes import DType, optional_dtype
+from gparray._core.dtypes import DType, optional_dtype, to_dtype
 from gparray._core.shapes import IntsLike, to_axis, with_extent
 from gparray._engine.forms import Along
 from gparray._engine.operands import Composite, Fused
@@ -77,35 +78,39 @@ _CUMULATIVE_PROD = Composite("cumulative_prod", partial(_scan_steps, reductions.
 def sum(
     x: ArrayLike,
     /,
-    *,
     axis: IntsLike | None = None,
     dtype: DTypeLike | None = None,
+    out: Array | None = None,
     keepdims: bool = False,
 ) -> Array:
     """The sum. Integers widen to 64 bits unless ``dtype`` is given."""
-    return reduced(_SUM, x, axis, keepdims, optional_dtype(dtype))
+    return into(out, reduced(_SUM, x, axis, keepdims, optional_dtype(dtype)))
 
 
 def prod(
     x: ArrayLike,
     /,
-    *,
     axis: IntsLike | None = None,
     dtype: DTypeLike | None = None,
+    out: Array | None = None,
     keepdims: bool = False,
 ) -> Array:
     """The product. Integers widen to 64 bits unless ``dtype`` is given."""
-    return reduced(_PROD, x, axis, keepdims, optional_dtype(dtype))
+    return into(out, reduced(_PROD, x, axis, keepdims, optional_dtype(dtype)))
 
 
-def max(x: ArrayLike, /, *, axis: IntsLike | None = None, keepdims: bool = False) -> Array:
+def max(
+    x: ArrayLike, /, axis: IntsLike | None = None, out: Array | None = None, keepdims: bool = False
+) -> Array:
     """The largest value, or NaN if there is one."""
-    return reduced(_MAX, x, axis, keepdims)
+    return into(out, reduced(_MAX, x, axis, keepdims))
 
 
-def min(x: ArrayLike, /, *, axis: IntsLike | None = None, keepdims: bool = False) -> Array:
+def min(
+    x: ArrayLike, /, axis: IntsLike | None = None, out: Array | None = None, keepdims: bool = False
+) -> Array:
     """The smallest value, or NaN if there is one."""
-    return reduced(_MIN, x, axis, keepdims)
+    return into(out, reduced(_MIN, x, axis, keepdims))
 
 
 def integer_range(x: Array) -> tuple[int, int]:
@@ -114,33 +119,60 @@ def integer_range(x: Array) -> tuple[int, int]:
     return int(lowest), int(highest)
 
 
-def mean(x: ArrayLike, /, *, axis: IntsLike | None = None, keepdims: bool = False) -> Array:
-    """The arithmetic mean. Integers give float64."""
-    return reduced(_MEAN, x, axis, keepdims)
+def mean(
+    x: ArrayLike,
+    /,
+    axis: IntsLike | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+) -> Array:
+    """The arithmetic mean. Integers give float64 unless ``dtype`` is given."""
+    if dtype is None:
+        return into(out, reduced(_MEAN, x, axis, keepdims))
+    wanted = to_dtype(dtype)
+    return into(out, convert(reduced(_MEAN, convert(x, wanted), axis, keepdims), wanted))
+
+
+def _spread(
+    operation: Composite, x: Any, axis: Any, dtype: Any, keepdims: bool, ddof: Any, correction: Any
+) -> Array:
+    caller = operation.name
+    ddof, correction = to_real(caller, "ddof", ddof), to_real(caller, "correction", correction)
+    if ddof and correction:
+        raise ValueError(f"{caller}: ddof is NumPy's name for correction; give only one of them")
+    array = x if dtype is None else convert(x, to_dtype(dtype))
+    return reduced(operation, array, axis, keepdims, ddof or correction)
 
 
 def var(
     x: ArrayLike,
     /,
-    *,
     axis: IntsLike | None = None,
-    correction: float = 0.0,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    ddof: float = 0,
     keepdims: bool = False,
+    *,
+    correction: float = 0.0,
 ) -> Array:
     """The squared deviations from the mean, over ``N - correction``; NaN unless that is above 0."""
-    return reduced(_VAR, x, axis, keepdims, to_real("var", "correction", correction))
+    return into(out, _spread(_VAR, x, axis, dtype, keepdims, ddof, correction))
 
 
 def std(
     x: ArrayLike,
     /,
-    *,
     axis: IntsLike | None = None,
-    correction: float = 0.0,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    ddof: float = 0,
     keepdims: bool = False,
+    *,
+    correction: float = 0.0,
 ) -> Array:
     """The square root of ``var``."""
-    return reduced(_STD, x, axis, keepdims, to_real("std", "correction", correction))
+    return into(out, _spread(_STD, x, axis, dtype, keepdims, ddof, correction))
 
 
 def _scan(operation: Composite, x: ArrayLike, axis: Any, dtype: Any, initial: int | None) -> Array:

@@ -5,6 +5,7 @@ from gparray._api.conversion import ArrayLike, as_array, as_array_beside
 from gparray._api.dispatch import apply
 from gparray._api.joining import with_common_dtype
 from gparray._api.manipulation import broadcast_to, sliced
+from gparray._api.outputs import into
 from gparray._api.reducing import Axes, cast, reduced, reduction
 from gparray._core.dtypes import BOOL
 from gparray._core.shapes import IntsLike, to_axis, to_int, with_extent
@@ -25,22 +26,25 @@ _ALL = reduction("all", _truth_steps, reductions.MIN)
 _ANY = reduction("any", _truth_steps, reductions.MAX)
 
 
-def all(x: ArrayLike, /, *, axis: IntsLike | None = None, keepdims: bool = False) -> Array:
+def all(
+    x: ArrayLike, /, axis: IntsLike | None = None, out: Array | None = None, keepdims: bool = False
+) -> Array:
     """Whether no element is zero. NaN counts as true."""
-    return reduced(_ALL, x, axis, keepdims)
+    return into(out, reduced(_ALL, x, axis, keepdims))
 
 
-def any(x: ArrayLike, /, *, axis: IntsLike | None = None, keepdims: bool = False) -> Array:
+def any(
+    x: ArrayLike, /, axis: IntsLike | None = None, out: Array | None = None, keepdims: bool = False
+) -> Array:
     """Whether some element is not zero. NaN counts as true."""
-    return reduced(_ANY, x, axis, keepdims)
+    return into(out, reduced(_ANY, x, axis, keepdims))
 
 
 def diff(
     x: ArrayLike,
     /,
-    *,
-    axis: int = -1,
     n: int = 1,
+    axis: int = -1,
     prepend: ArrayLike | None = None,
     append: ArrayLike | None = None,
 ) -> Array:

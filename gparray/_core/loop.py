@@ -23,9 +23,10 @@ class Sweep(NamedTuple):
     swept: Loop
 
     def is_across(self, program: Program) -> bool:
-        """Whether the largest operand's fastest axis is a kept one."""
+        """Whether the fastest axis of the largest array, or else position, is a kept one."""
         shape = self.kept.shape + self.swept.shape
         arrays = [*program.inputs_of_kind("array"), *program.outputs[: program.full_outputs]]
+        arrays = arrays or program.inputs_of_kind("position")
         inputs = [
             (distinct_bytes(shape, kept + swept, 1), abs(kept[-1]), abs(swept[-1]))
             for value, kept, swept in zip(

@@ -27,7 +27,8 @@ CHEAP_COST = 64  # Hidden behind the traffic of one read and one write.
 TRIVIAL_COST = 4  # Repeated even for each element of a broadcast.
 SHIFTED_COST = 100  # For all of a kernel's shifted copies of one value.
 LOAD_COST = 8
-# A value counts this much when it is computed whole and not stored, and 1 for a small part.
+# A value counts this much when it is computed whole and not stored. It counts 1 for a small part,
+# and for random samples.
 WORN = 3
 # It counts this much once that many of its elements have been read, each by itself.
 PEEKED = WORN + 1

@@ -11,12 +11,14 @@ import gparray as xp
 from gparray._api.dispatch import apply
 from gparray._core import dtypes
 from gparray._ops import elementwise as ops
+from gparray._ops.random import DRAWS
 from gparray._ops.reductions import REDUCTIONS
 from tests.gradients.differences import assert_close, check_pullback, on, slope
 from tests.support import assert_same, each_dtype, kernels_of
 
-# These take positions or tables, and test_structure.py reaches them through their functions.
+# These take positions or tables, and other tests reach them through their functions.
 INDIRECT = {ops.RAMP, ops.KEEP_LOWER} | {r for r in ops.BY_NAME.values() if r.header == "indirect"}
+INDIRECT |= DRAWS
 
 
 def gives_floats(record):

@@ -17,9 +17,9 @@ from gparray._core import dtypes
 from gparray._ops import elementwise as ops
 from tests.support import random_values, sample_operands
 
-# These take operands of fixed dtypes, so the creation, rounding and indexing cases reach them.
+# These take operands of fixed dtypes, so their functions' cases reach them.
 _INTERNAL = {ops.ASTYPE, ops.RAMP, ops.KEEP_LOWER, ops.ROUND_TO_FRACTION, ops.ROUND_TO_MULTIPLE}
-_INTERNAL |= {each for each in ops.BY_NAME.values() if each.header == "indirect"}
+_INTERNAL |= {each for each in ops.BY_NAME.values() if each.header in ("indirect", "random")}
 # For complex operands, whether a partial result overflows or underflows depends on the method.
 _OVERFLOW_DIFFERENTLY = {ops.MULTIPLY, ops.SQUARE, ops.POW, ops.RSQRT, ops.EXPM1}
 # One dtype for each size of element.
@@ -228,6 +228,12 @@ def _eigenvector_sizes(size, device):
     return abs(xp.linalg.eigh(xp.asarray(x, device=device)).eigenvectors[:, -1])
 
 
+def _draw(method, dtype, view, device):
+    rng = xp.random.default_rng(0)
+    bounds = [-(2**63), 2**62] * (method == "integers")  # A quarter of the words are rejected.
+    return view(getattr(rng, method)(*bounds, size=(65, 68), dtype=dtype, device=device))
+
+
 def _complex_ramp(device):
     return xp.linspace(-1j, 3 + 2j, 1043, device=device)
 
@@ -249,7 +255,29 @@ SORT_CASES = [
     for function, length, dtype in itertools.product((xp.sort, xp.argsort), (3, 100, 1500), BY_SIZE)
 ]
 EIGEN_CASES = [Case(f"eigh_{size}", partial(_eigenvector_sizes, size), 64) for size in (1, 7, 64)]
+_DRAWN_VIEWS = {
+    "whole": lambda x: x[1:].ravel()[:-1].copy(),
+    "rows": lambda x: x[:, 4:].copy(),
+    "shifted": lambda x: x.ravel()[1:].copy(),
+    "transposed": lambda x: x.T[::-1].copy(),
+    "row_peaks": lambda x: x.max(axis=1),
+    "column_peaks": lambda x: x.max(axis=0),
+}
+DRAW_CASES = [
+    Case(f"draw_{method}_{name}-{dtype}", partial(_draw, method, dtype, _DRAWN_VIEWS[name]), ulps)
+    for method, dtype, ulps, names in [
+        ("random", dtypes.FLOAT32, 0, _DRAWN_VIEWS),
+        ("random", dtypes.FLOAT64, 0, ["whole"]),
+        ("integers", dtypes.INT64, 0, ["whole", "shifted"]),
+        *itertools.product(
+            ["standard_normal", "exponential"], [dtypes.FLOAT32, dtypes.FLOAT64], [6], [["whole"]]
+        ),
+    ]
+    for name in names
+]
+
 CASES = [
+    *DRAW_CASES,
     *_operation_cases(),
     *_cast_cases(),
     *LAYOUT_CASES,

@@ -34,17 +34,17 @@ extern "C" __global__ void kernel{number}(
     return f"namespace scope{number} {{\nnamespace program {{{body}}}\n{entry}\n}}\n"
 
 
-def compile_batch(headers, members, architecture):
+def compile_batch(headers, members, architecture, read=None):
     code = "".join(f"#include <cupy/{name}>\n" for name in _CUPY_HEADERS) + paste_headers(headers)
     code += "".join(
         map(loop_source.align_arguments, {launch.arguments.layout.size for launch, _ in members})
     )
     code += "".join(_entry(number, *member) for number, member in enumerate(members))
-    return compile_source(code, architecture)
+    return compile_source(code, architecture, read)
 
 
-def compile_source(code, architecture):
-    """Returns the PTX. An ``sm_`` architecture is also compiled to machine code."""
+def compile_source(code, architecture, read=None):
+    """The PTX, or what ``read`` gets. An ``sm_`` architecture is also compiled to machine code."""
     folders = [
         _INCLUDE,
         *(_INCLUDE / "cupy/_cccl").glob("*/"),
@@ -59,7 +59,7 @@ def compile_source(code, architecture):
     program = nvrtc.createProgram(code, "batch.cu", [], [])
     try:
         nvrtc.compileProgram(program, options)
-        return nvrtc.getPTX(program).decode()
+        return read(program) if read else nvrtc.getPTX(program).decode()
     except nvrtc.NVRTCError:
         raise AssertionError(nvrtc.getProgramLog(program)[:4000]) from None
     finally:

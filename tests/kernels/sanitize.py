@@ -3,7 +3,7 @@
 import cupy
 
 import gparray as xp
-from tests.kernels.cases import EIGEN_CASES, JOIN_CASES, LAYOUT_CASES, SORT_CASES
+from tests.kernels.cases import DRAW_CASES, EIGEN_CASES, JOIN_CASES, LAYOUT_CASES, SORT_CASES
 from tests.kernels.fused_cases import FUSED_CASES
 from tests.kernels.sweep_cases import SWEEP_LAYOUT_CASES
 from tests.support import assert_same
@@ -12,6 +12,7 @@ if __name__ == "__main__":
     # The pool rounds sizes up and packs arrays together, which would hide an overrun.
     cupy.cuda.set_allocator(None)
     cases = LAYOUT_CASES + JOIN_CASES + SORT_CASES + SWEEP_LAYOUT_CASES + FUSED_CASES + EIGEN_CASES
+    cases += DRAW_CASES
     for case in cases:
         assert_same(case.call("cuda"), xp.to_numpy(case.call("cpu")), ulps=case.ulps)
     print(f"{len(cases)} cases agree with the cpu device")

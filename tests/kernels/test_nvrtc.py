@@ -5,6 +5,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from cupy.cuda import nvrtc
 
 import gparray as xp
 from gparray._backends.cuda.pieces import pieces_source
@@ -79,6 +80,21 @@ def test_every_reduction_compiles_and_none_flushes(compile_many):
 
 def test_fused_kernels_compile(compile_many):
     assert "bar.sync" in compile_many(FUSED_CASES)
+
+
+@pytest.mark.parametrize("reduces", [False, True])
+def test_neighbouring_samples_share_their_work(reduces):
+    """They cannot in a view that starts at an odd place, whose machine code is far longer."""
+
+    def code_bytes(start):
+        def call(device):
+            z = xp.random.default_rng(0).standard_normal(2**16, xp.float32, device=device)
+            return xp.sum(z[start:]) if reduces else z[start:].copy()
+
+        (batch,) = batches(record(call), 1)
+        return len(compile_batch(*batch, "sm_90", nvrtc.getCUBIN))
+
+    assert code_bytes(4) < 0.8 * code_bytes(1)
 
 
 def test_the_joining_kernel_keeps_its_arguments_out_of_local_memory():

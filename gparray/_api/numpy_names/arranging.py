@@ -1,5 +1,7 @@
 """Moving elements about."""
 
+from typing import Literal
+
 from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike, as_array
 from gparray._api.creation import zeros
@@ -8,7 +10,7 @@ from gparray._api.manipulation import permute_dims, reshape
 from gparray._api.norms import diagonal
 from gparray._api.ranges import arange
 from gparray._core.dtypes import INTEGRAL
-from gparray._core.shapes import to_axis, to_int, with_extent
+from gparray._core.shapes import IntsLike, to_axis, to_int, with_extent
 from gparray._engine.execute import check_writable
 
 
@@ -19,6 +21,16 @@ def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array:
     axes = list(range(array.ndim))
     axes[first], axes[second] = second, first
     return permute_dims(array, axes)
+
+
+def transpose(a: ArrayLike, axes: IntsLike | None = None) -> Array:
+    """A view with the axes in this order, or reversed."""
+    return as_array(a).transpose(axes)
+
+
+def ravel(a: ArrayLike, order: Literal["C", "F"] = "C") -> Array:
+    """The elements as a vector: a view if they lie in that order, or else a copy."""
+    return as_array(a).ravel(order)
 
 
 def diag(v: ArrayLike, k: int = 0) -> Array:

@@ -57,7 +57,7 @@ class Arguments(NamedTuple):
 
 
 def read_operands(
-    program: Program, strides: Sequence[Strides], addresses: Sequence[int]
+    program: Program, strides: Sequence[Strides], shifts: Sequence[int], addresses: Sequence[int]
 ) -> list[Operand]:
     """One for each of the Program's strided values."""
     kinds = [each.kind for each in program.inputs if each.kind in ("array", "table")]
@@ -65,9 +65,9 @@ def read_operands(
     remaining = (address for place, address in enumerate(addresses) if place not in tables)
     positions = program.inputs_of_kind("position")
     operands = []
-    for value, each in zip(program.strided_values(), strides):
+    for value, each, shift in zip(program.strided_values(), strides, shifts):
         if value in positions:
-            operands.append(Operand(list(each[::-1]), None, 0))
+            operands.append(Operand(list(each[::-1]), shift % limits.PACK_BYTES, 0))
         else:
             itemsize = program.dtype_of(value).itemsize
             elements, rest = divmod(next(remaining) % limits.PACK_BYTES, itemsize)

@@ -52,7 +52,7 @@ def array_shifts(program: Program, loop: Loop) -> list[int]:
 
 def plan_launch(program: Program, loop: Loop, addresses: Sequence[int]) -> Launch:
     """Only the addresses' remainders by the pack size matter."""
-    operands = read_operands(program, loop.strides, addresses)
+    operands = read_operands(program, loop.strides, loop.shifts, addresses)
     extents = list(loop.shape[::-1])
     size = code_size(program)
     widest = limits.PACK_BYTES // max(each.itemsize for each in operands)
@@ -67,8 +67,6 @@ def plan_launch(program: Program, loop: Loop, addresses: Sequence[int]) -> Launc
 
 def _flat_access(operand: Operand, extents: list[int], width: int) -> str:
     """How a pack of consecutive loop positions can be moved."""
-    if not operand.itemsize:
-        return "scattered"
     if math.prod(extents) < width:
         return "dense"  # No whole pack exists, so the most common kernel will do.
     is_aligned = operand.misalignment is not None and operand.misalignment % width == 0

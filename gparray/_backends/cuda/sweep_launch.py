@@ -68,7 +68,7 @@ def plan_sweep(program: Program, sweep: Sweep, addresses: Sequence[int]) -> Swee
     kept_count, swept_count = math.prod(kept), math.prod(swept)
     # Each operand's kept strides, then its swept ones.
     joined = [b + a for a, b in zip(sweep.kept.strides, sweep.swept.strides)]
-    operands = read_operands(program, joined, addresses)
+    operands = read_operands(program, joined, sweep.kept.shifts, addresses)
 
     size = max(
         code_size(each.body.program) + sum(one.record.code_size for one in each.reductions)
@@ -156,7 +156,8 @@ def stage_functions(variant: SweepVariant) -> tuple[str, ...]:
 
 def _width(moved: list[Operand], axis: int, extents: list[int], is_across: bool, width: int) -> int:
     """A pack stays within a row. Only the last one of a lone swept axis may be partial."""
-    if all(row_access(each, width, axis) not in ("packed", "reversed") for each in moved):
+    arrays = [each for each in moved if each.itemsize]
+    if all(row_access(each, width, axis) not in ("packed", "reversed") for each in arrays):
         width = min(width, limits.SINGLES_PER_THREAD)
     if is_across or len(extents) > 1:
         return math.gcd(width, extents[0])

@@ -9,6 +9,7 @@ from gparray._engine.planner.outline import Node
 from gparray._engine.planner.places import own_operands
 from gparray._engine.recipes import Recipe
 from gparray._ops.elementwise import BY_NAME, COPY
+from gparray._ops.random import DRAWS
 
 
 class Cone(NamedTuple):
@@ -19,6 +20,7 @@ class Cone(NamedTuple):
     reads: dict[tuple[Node, int, int], tuple[int, int]]
     size: int
     nbytes: int
+    draws: bool  # Whether it computes random samples.
 
     @property
     def cost(self) -> int:
@@ -36,6 +38,11 @@ class Cone(NamedTuple):
     @property
     def is_trivial(self) -> bool:
         return self.cost <= limits.TRIVIAL_COST and len(self.reads) <= 1
+
+    @property
+    def only_draws(self) -> bool:
+        """Whether it is samples and what follows from them, and needs next to no memory so far."""
+        return self.draws and all(count < self.size for _, count in self.reads.values())
 
     @property
     def earlier_uses(self) -> int:
@@ -63,9 +70,10 @@ class Costs:
                     self.worth_storing.add(node)
 
     def _cone(self, node: Node, recipe: Recipe) -> Cone:
-        steps = (step.operation for step in recipe.program.steps)
-        cost = sum(BY_NAME[name].code_size for name in steps if name != COPY.name)
-        cone = Cone({node: cost}, {}, math.prod(recipe.shape), recipe.nbytes)
+        records = [BY_NAME[step.operation] for step in recipe.program.steps]
+        cost = sum(record.code_size for record in records if record is not COPY)
+        draws = not DRAWS.isdisjoint(records)
+        cone = Cone({node: cost}, {}, math.prod(recipe.shape), recipe.nbytes, draws)
         for place in own_operands(node, recipe):
             if place.node is None:
                 continue
@@ -74,11 +82,17 @@ class Costs:
             if below and is_inline and (count == cone.size or below.is_trivial):
                 cone.costs.update(below.costs)
                 cone.reads.update(below.reads)
+                cone = cone._replace(draws=True) if below.draws else cone
             else:
                 cone.reads[place.node, place.offset, place.slot] = place.dtype.itemsize, count
         return cone
 
 
 def _is_worth_storing(node: Node, cone: Cone) -> bool:
+    # Samples are drawn anew for an estimate or two, but not for every round of a loop.
+    if cone.draws and node.uses + cone.earlier_uses >= limits.WORN:
+        return True
+    if cone.only_draws:
+        return False
     saves_reads = node.uses >= limits.WORN and 4 * cone.bytes_read > 5 * cone.nbytes
     return not cone.is_cheap or cone.frees_memory or saves_reads or cone.earlier_uses >= limits.WORN

@@ -51,7 +51,8 @@ class Pieces:
         self.work.update(grown)
         if node.is_wanted:
             element = reads[0][1].offset if is_small_part and count == 1 else None
-            self.uses[node] = 1 if is_small_part else limits.WORN, element
+            is_light = is_small_part or self._costs.cones[node].only_draws
+            self.uses[node] = 1 if is_light else limits.WORN, element
         return True
 
     def _prefers_memory(
@@ -68,7 +69,7 @@ class Pieces:
         return (
             node in self._costs.worth_storing
             or (is_broadcast and not cone.is_trivial)
-            or (count > cone.size and not cone.is_cheap)
+            or (count > cone.size and not (cone.is_cheap or cone.only_draws))
             or (count > cone.size and copies > 1 and shifted_cost > limits.SHIFTED_COST)
         )
 

@@ -1,0 +1,63 @@
+"""Copies of arrays."""
+
+from typing import Literal
+
+from numpy.typing import DTypeLike
+
+from gparray._api.array import Array
+from gparray._api.conversion import ArrayLike, as_array, convert
+from gparray._api.creation import asarray
+from gparray._api.data_types import finfo
+from gparray._api.elementwise import isinf, isnan, where
+from gparray._api.manipulation import reshape
+from gparray._api.methods import in_order
+from gparray._core import dtypes
+from gparray._core.device import DeviceLike
+from gparray._core.shapes import to_int
+from gparray._engine.execute import check_writable
+
+
+def array(
+    object: ArrayLike,
+    dtype: DTypeLike | None = None,
+    *,
+    copy: bool | None = True,
+    order: Literal["C", "F", "K"] = "K",
+    ndmin: int = 0,
+    device: DeviceLike | None = None,
+) -> Array:
+    """As ``asarray``, but a copy by default. Leading axes of size 1 make up ``ndmin``."""
+    x = asarray(object, dtype=dtype, device=device, copy=copy)
+    if (missing := to_int("array", "ndmin", ndmin) - x.ndim) > 0:
+        x = reshape(x, (1,) * missing + x.shape)
+    return in_order(x, order, copy=False if copy is False else None)
+
+
+def copy(a: ArrayLike, order: Literal["C", "F", "K"] = "K") -> Array:
+    """A copy, whose axes lie in memory in the order of ``a``'s unless another is given."""
+    return array(a, order=order)
+
+
+def nan_to_num(
+    x: ArrayLike,
+    copy: bool = True,
+    nan: ArrayLike = 0.0,
+    posinf: ArrayLike | None = None,
+    neginf: ArrayLike | None = None,
+) -> Array:
+    """NaN and the infinities replaced, the latter by the largest finite numbers by default."""
+    source = as_array(x)
+    if not copy:
+        if not isinstance(x, Array):
+            raise TypeError(f"nan_to_num: copy=False needs a gparray array, not {type(x).__name__}")
+        check_writable(source)
+    result = convert(source, copy=bool(copy))
+    if source.dtype not in dtypes.FLOATING:
+        return result
+    info = finfo(source.dtype)
+    given = nan, info.max if posinf is None else posinf, info.min if neginf is None else neginf
+    for_nan, above, below = (convert(each, info.dtype, source._storage.backend) for each in given)
+    for part in (result.real, result.imag) if source.dtype in dtypes.COMPLEX else (result,):
+        finite = where(isinf(part), where(part > 0, above, below), part)
+        part[...] = where(isnan(part), for_nan, finite)
+    return result

@@ -1,0 +1,71 @@
+"""Piecewise linear interpolation."""
+
+from gparray._api.array import Array
+from gparray._api.conversion import ArrayLike, as_array_beside, convert, to_arrays
+from gparray._api.elementwise import clip, isnan, where
+from gparray._api.gathering import take
+from gparray._api.joining import concat
+from gparray._api.ranges import to_real
+from gparray._api.reducing import require_real
+from gparray._api.searching import searchsorted
+from gparray._api.sorting import argsort
+from gparray._core.dtypes import COMPLEX, COMPLEX128, FLOAT64
+
+
+def _on_lines(x: Array, start: Array, end: Array, first: Array, last: Array) -> Array:
+    """An infinite value at one end makes NaN, which measuring from the other end may mend."""
+    slope = (last - first) / (end - start)
+    forward, backward = slope * (x - start) + first, slope * (x - end) + last
+    mended = where(isnan(backward) & (first == last), first, backward)
+    return where(x == start, first, where(isnan(forward), mended, forward))
+
+
+def _real(x: Array, points: Array, values: Array, left: Array, right: Array) -> Array:
+    count = points.size
+    after = clip(searchsorted(points, x, side="right"), min(1, count - 1), count - 1)
+    before = clip(after - 1, 0)
+    ends = [take(table, places) for table in (points, values) for places in (before, after)]
+    inside = where(x == points[-1], values[-1], _on_lines(x, *ends))
+    return where(isnan(x), x, where(x < points[0], left, where(x > points[-1], right, inside)))
+
+
+def interp(
+    x: ArrayLike,
+    xp: ArrayLike,
+    fp: ArrayLike,
+    left: ArrayLike | None = None,
+    right: ArrayLike | None = None,
+    period: float | None = None,
+) -> Array:
+    """The broken line through the points ``(xp, fp)``, at ``x``. ``xp`` must increase.
+
+    Outside them it is ``left`` or ``right``, or else level. With a ``period`` it repeats, and
+    ``xp`` may be in any order.
+    """
+    _, (places, points, values) = to_arrays("interp", [x, xp, fp])
+    for each in (places, points):
+        require_real("interp", each)
+    if points.ndim != 1 or points.shape != values.shape or not points.size:
+        raise ValueError(
+            "interp: xp and fp must be vectors of one length, and not empty, "
+            f"but have shapes {points.shape} and {values.shape}"
+        )
+    places, points = convert(places, FLOAT64), convert(points, FLOAT64)
+    values = convert(values, COMPLEX128 if values.dtype in COMPLEX else FLOAT64)
+    if period is not None:
+        if not (length := abs(to_real("interp", "period", period))):
+            raise ValueError("interp: period must not be zero")
+        order = argsort(points % length)
+        places, points, values = places % length, take(points % length, order), take(values, order)
+        points = concat([points[-1:] - length, points, points[:1] + length])
+        values = concat([values[-1:], values, values[:1]])
+    below, above = (
+        end if given is None else convert(as_array_beside("interp", given, end), values.dtype)
+        for given, end in ((left, values[0]), (right, values[-1]))
+    )
+    result = convert(_real(places, points, values.real, below.real, above.real), values.dtype)
+    if values.dtype in COMPLEX:
+        result.imag = where(
+            isnan(places), 0, _real(places, points, values.imag, below.imag, above.imag)
+        )
+    return result

@@ -1,0 +1,1 @@
+"""``gparray.random``: generators, and the distributions that they draw from."""

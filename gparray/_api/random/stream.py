@@ -1,0 +1,58 @@
+"""What a seed stands for: a key, and a run of numbered draws."""
+
+import threading
+from typing import Any, NamedTuple, Self
+
+from numpy.random import SeedSequence
+
+from gparray._api.array import Array
+from gparray._api.creation import allocate
+from gparray._api.dispatch import write
+from gparray._backends.base import Backend
+from gparray._core.dtypes import UINT64
+from gparray._core.shapes import Shape
+from gparray._core.strides import dense_strides
+from gparray._engine.forms import Position
+from gparray._ops.elementwise import Elementwise
+
+
+class Draw(NamedTuple):
+    """One call's endless sequence of samples."""
+
+    key: int
+    number: int
+
+    def samples(
+        self, operation: Elementwise, shape: Shape, backend: Backend, *further: Any
+    ) -> Array:
+        """The first ones, in C order. They are deferred like any elementwise result."""
+        out = allocate("random", shape, operation.rule(operation.name, ()).output, backend)
+        write(out, operation, self.key, self.number, Position(dense_strides(shape, 1)), *further)
+        return out
+
+
+class Stream:
+    def __init__(self, seeds: SeedSequence, key: int, number: int) -> None:
+        self._seeds, self._next = seeds, Draw(key, number)
+        self._lock = threading.Lock()
+
+    @classmethod
+    def seeded(cls, seeds: SeedSequence) -> Self:
+        """The first draw's number is random too, so that streams differ in 128 bits."""
+        return cls(seeds, *seeds.generate_state(2, UINT64).tolist())
+
+    def take(self) -> Draw:
+        """Each call takes one draw, once its arguments have passed their checks."""
+        with self._lock:
+            draw = self._next
+            self._next = Draw(draw.key, (draw.number + 1) % 2**64)
+        return draw
+
+    def spawn(self, count: int) -> list[Self]:
+        with self._lock:
+            return list(map(self.seeded, self._seeds.spawn(count)))
+
+    def state(self) -> tuple[dict[str, Any], int, int]:
+        """The arguments of the SeedSequence, the key, and the next draw's number."""
+        with self._lock:
+            return dict(self._seeds.state), *self._next

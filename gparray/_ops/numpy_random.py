@@ -1,0 +1,93 @@
+"""NumPy versions of the samples in ``kernels/random.cuh``.
+
+Every element of a block has the same key and draw, so only their first elements are read.
+"""
+
+import math
+
+import numpy as np
+
+from gparray._core.dtypes import DType, HostArray
+
+_MULTIPLIERS = np.array([[0xD2511F53], [0xCD9E8D57]], np.uint64)
+_KEY_STEPS = np.arange(10, dtype=np.uint32)[:, None] * np.array([0x9E3779B9, 0xBB67AE85], np.uint32)
+_LOW_HALF = 0xFFFFFFFF
+
+
+def _halves(words: HostArray) -> HostArray:
+    """A view whose last axis has the low half of each word, and then the high one."""
+    return words[..., None].view(np.uint32)
+
+
+def philox(key: HostArray, draw: HostArray, blocks: HostArray) -> HostArray:
+    """A row of two words for each block."""
+    state = np.stack([blocks.view(np.uint64), np.broadcast_to(draw[0], blocks.shape)])
+    multiplied, carried = state & _LOW_HALF, state >> 32
+    for round_key in (_halves(key[:1]) + _KEY_STEPS).astype(np.uint64)[..., None]:
+        multiplied *= _MULTIPLIERS
+        products = multiplied[::-1]
+        carried ^= products >> 32
+        carried ^= round_key
+        products &= _LOW_HALF
+        multiplied, carried = carried, products
+    return np.ascontiguousarray((carried << 32 | multiplied).T)
+
+
+def _parts(key: HostArray, draw: HostArray, positions: HostArray, part: str) -> HostArray:
+    """The blocks are cut into parts of this dtype, and each position has one."""
+    shift = (16 // np.dtype(part).itemsize).bit_length() - 1
+    blocks = positions >> shift
+    first, last = blocks.min(), blocks.max()
+    if last - first < len(blocks):  # Neighbours share blocks.
+        blocks, places = np.arange(first, last + 1), positions - (first << shift)
+    else:
+        places = np.arange(len(blocks)) << shift | positions & ((1 << shift) - 1)
+    parts: HostArray = philox(key, draw, blocks).view(part).take(places)
+    return parts
+
+
+def uniform(key: HostArray, draw: HostArray, positions: HostArray, out: HostArray) -> None:
+    digits = np.finfo(out.dtype).nmant + 1
+    out[...] = _parts(key, draw, positions, f"u{out.itemsize}") >> (8 * out.itemsize - digits)
+    out *= 2.0**-digits
+
+
+def _multiply_high(a: HostArray, b: HostArray) -> HostArray:
+    a_low, a_high, b_low, b_high = a & _LOW_HALF, a >> 32, b & _LOW_HALF, b >> 32
+    middle = a_high * b_low + (a_low * b_low >> 32)
+    carry = (a_low * b_high + (middle & _LOW_HALF)) >> 32
+    high: HostArray = a_high * b_high + (middle >> 32) + carry
+    return high
+
+
+def integer(
+    key: HostArray, draw: HostArray, positions: HostArray, largest: HostArray, out: HostArray
+) -> None:
+    counts, words = largest + 1, _parts(key, draw, positions, "u8")
+    (unfair,) = np.nonzero(words * counts < counts)
+    while unfair.size:
+        key, own = key[:1] + 1, counts[unfair]
+        unfair = unfair[words[unfair] * own < (0 - own) % own]
+        if unfair.size:
+            words[unfair] = _parts(key, draw, positions[unfair], "u8")
+    out[...] = np.where(counts, _multiply_high(words, counts), words)
+
+
+def _exponential_of(words: HostArray, dtype: DType) -> HostArray:
+    samples: HostArray = 0 - np.log((words | 1).astype(dtype) * 2.0**-64)
+    return samples
+
+
+def exponential(key: HostArray, draw: HostArray, positions: HostArray, out: HostArray) -> None:
+    out[...] = _exponential_of(_parts(key, draw, positions, "u8"), out.dtype)
+
+
+def normal(key: HostArray, draw: HostArray, positions: HostArray, out: HostArray) -> None:
+    pairs = _parts(key, draw, positions >> 1, f"V{2 * out.itemsize}")
+    words = pairs.view(np.uint64).reshape(len(out), -1)
+    radius, angle, bits = words[:, 0], words[:, -1].view(np.int64), np.finfo(out.dtype).nmant
+    turns = (angle & ((1 << bits) - 1) | 1).astype(out.dtype) * 2.0**-bits - 0.5
+    x = turns * (math.pi / 2)
+    side = np.where((angle ^ positions) & 1, np.sin(x), np.cos(x))
+    sign = (1 - (angle >> (bits - 1) & 2)).astype(out.dtype)
+    np.multiply(np.sqrt(2 * _exponential_of(radius, out.dtype)) * sign, side, out=out)
