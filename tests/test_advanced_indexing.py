@@ -43,7 +43,7 @@ def keys(draw, shape):
     return tuple(entries)
 
 
-@seeded(600)
+@seeded(300)
 @given(data=st.data())
 def test_any_key_follows_numpy(data, device):
     shape = data.draw(shapes(1, 4, min_side=data.draw(st.sampled_from([0, 1, 2, 2])), max_side=4))

@@ -29,7 +29,9 @@ def beta_upper(a, b, x):
     points = [min(x + k * mp.sqrt(a * b / (a + b) ** 3), 1) for k in range(14)]
     first = (a - 1) * mp.log(x) + (b - 1) * mp.log1p(-x)
     density = lambda t: mp.exp((a - 1) * mp.log(t) + (b - 1) * mp.log1p(-t) - first)  # noqa: E731
-    return mp.quad(density, points) * mp.exp(scale + first)
+    with mp.workdps(30):
+        area = mp.quad(density, points, method="gauss-legendre")
+    return area * mp.exp(scale + first)
 
 
 def spread(generator, low, high):
