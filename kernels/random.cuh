@@ -11,13 +11,8 @@ namespace gp {
 struct RandomBlock { uint64 low, high; };
 struct Halves { uint32 low, high; };
 
-// One instruction. Written in C++, the product gets a second one that adds nothing.
-GP_INLINE Halves multiply_wide(uint32 a, uint32 b) {
-  Halves r;
-  GP_PTX("{ .reg .u64 t; mul.wide.u32 t, %2, %3; mov.b64 {%0, %1}, t; }",
-         (Halves{a * b, multiply_high(a, b)}), "=r"(r.low), "=r"(r.high) : "r"(a), "r"(b));
-  return r;
-}
+// In this order the two become one instruction, where a 64-bit product would take two.
+GP_INLINE Halves multiply_wide(uint32 a, uint32 b) { return {a * b, multiply_high(a, b)}; }
 
 // Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3" (2011).
 GP_INLINE RandomBlock philox(uint64 key, uint64 draw, uint64 block) {
@@ -33,13 +28,14 @@ GP_INLINE RandomBlock philox(uint64 key, uint64 draw, uint64 block) {
   return {uint64(b) << 32 | a, uint64(d) << 32 | c};
 }
 
-// Each block serves 2^Shift positions. The shift is opaque, or the optimiser would rewrite it for
-// some of them and no longer see that they are the same.
+// Each block serves 2^Shift positions.
 template <int Shift> GP_INLINE RandomBlock block_at(uint64 key, uint64 draw, uint64 position) {
-  const uint64 last = position | ((1 << Shift) - 1);
-  uint64 r;
-  GP_PTX("shr.u64 %0, %1, %2;", last >> Shift, "=l"(r) : "l"(last), "n"(Shift));
-  return philox(key, draw, r);
+#ifdef __CUDA_ARCH__
+  // This changes no result. It keeps the optimiser from spelling the shift differently for the
+  // last two of a pack of four, which would then not share their block.
+  if (Shift == 1) position = position >> 32 << 32 | __byte_perm(uint32(position) | 1, 0, 0x3210);
+#endif
+  return philox(key, draw, position >> Shift);
 }
 
 // Likewise, each half of a block serves 2^Shift positions.
@@ -81,14 +77,28 @@ GP_INLINE float quick_reciprocal(float a) {
   GP_PTX("rcp.approx.ftz.f32 %0, %1;", 1 / a, "=f"(r) : "f"(a));
   return r;
 }
-GP_INLINE double quick_reciprocal(double a) { return 1 / a; }
+
+// The exact division and root have a branch, so a rough start is refined instead.
+GP_INLINE double quick_reciprocal(double a) {
+  double r;
+  GP_PTX("rcp.approx.ftz.f64 %0, %1;", float(1 / a), "=d"(r) : "d"(a));
+  const double error = fma(-a, r, 1.0);
+  return fma(r, fma(error, error, error), r);
+}
 
 GP_INLINE float quick_sqrt(float a) {
   float r;
   GP_PTX("sqrt.approx.ftz.f32 %0, %1;", ::sqrtf(a), "=f"(r) : "f"(a));
   return r;
 }
-GP_INLINE double quick_sqrt(double a) { return ::sqrt(a); }
+
+GP_INLINE double quick_sqrt(double a) {
+  double r;
+  const double positive = a + 0x1p-200;
+  GP_PTX("rsqrt.approx.ftz.f64 %0, %1;", float(1 / ::sqrt(positive)), "=d"(r) : "d"(positive));
+  const double root = a * r, error = fma(-root, r, 1.0);
+  return fma(root, error * fma(error, 0.375, 0.5), root);
+}
 
 template <class T> constexpr int fraction_bits = is_same<T, float> ? 23 : 52;
 

@@ -33,6 +33,7 @@ np.add(1, 2, out=i, where=[True, False, True, False]); np.cumsum(x, out=y); np.d
 np.concatenate([x[:1], x[1:]], out=y); np.quantile(A, 0.3, 0, y); np.dot(x.astype("f4"), y[0]);
 np.histogram(x, 3, (x.min(), x.max())); np.percentile(A, [5, 95]); np.isclose(x, y, atol=abs(x));
 np.hstack([x.astype("f4"), 1.5]); np.cov(x[:1]); np.cov(A, ddof=9); np.unique(A[:0], axis=0);
+np.power(i[:0], -1);
 np.unique(A[:, :0], axis=0); np.nan_to_num(x / 0, posinf=y); np.interp(0.5, np.sort(x), y)
 """
 CREATIONS = """

@@ -45,7 +45,8 @@ def for_power(x1: ArrayLike, x2: ArrayLike) -> Sequence[Any]:
         return x1, x2
     _, (base, exponent) = on_one_device("pow", (x1, x2))
     types = [operand_type(base), operand_type(exponent)]
-    if common_dtype(types) in dtypes.INTEGRAL and _has_negative(exponent):
+    is_empty = isinstance(base, Array) and not base.size
+    if common_dtype(types) in dtypes.INTEGRAL and not is_empty and _has_negative(exponent):
         raise ValueError(
             "pow: an integer cannot take a negative integer exponent; "
             "convert it first with astype(x, float64)"

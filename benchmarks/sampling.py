@@ -1,0 +1,119 @@
+"""Random numbers: a Monte Carlo estimate, and plain draws, beside PyTorch and CuPy."""
+
+import math
+import statistics
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import cupy
+import torch
+from scipy import stats
+
+import gparray as xp
+from benchmarks.bandwidth import seconds
+from benchmarks.report import describe_gpu, finish, print_header, print_row
+
+COUNT = 2**28
+REQUIRED_GAIN, AIMED_GAIN = 5, 10
+OURS, CUPYS = xp.random.default_rng(0), cupy.random.default_rng(0)
+
+
+def estimate(ns: Any, draw: Callable[[], Any]) -> Any:
+    z = draw()
+    g = 100 * ns.exp(0.03 + 0.2 * z) - 105
+    result = ns.mean(ns.where(g > 0, g, 0.0))
+    if ns is xp:
+        xp.evaluate(result)
+    return result
+
+
+def estimates(dtype: str) -> list[Callable[[], Any]]:
+    return [
+        partial(estimate, xp, partial(OURS.standard_normal, COUNT, dtype)),
+        partial(
+            estimate, torch, partial(torch.randn, COUNT, dtype=getattr(torch, dtype), device="cuda")
+        ),
+        partial(estimate, cupy, partial(CUPYS.standard_normal, COUNT, dtype)),
+    ]
+
+
+def checked_seconds(call: Callable[[], Any], calls: int = 10) -> float:
+    """By the host's clock, from before each draw until its number has arrived."""
+    lower = (math.log(100 / 105) + 0.03) / 0.2
+    exact = 100 * math.exp(0.05) * stats.norm.cdf(lower + 0.2) - 105 * stats.norm.cdf(lower)
+    start = time.perf_counter()
+    results = [float(call()) for _ in range(calls)]
+    elapsed = time.perf_counter() - start
+    # Six standard errors.
+    assert all(abs(each - exact) < 6 * 14 / math.sqrt(COUNT) for each in results), (results, exact)
+    return elapsed / calls
+
+
+def allocated_bytes(call: Callable[[], Any]) -> int:
+    pool = cupy.get_default_memory_pool()
+    pool.free_all_blocks()
+    before = pool.total_bytes()
+    call()
+    return int(pool.total_bytes() - before)
+
+
+def estimate_targets() -> list[tuple[str, bool]]:
+    print_header("Estimate", "Timed by", "gparray, ms", "PyTorch", "CuPy", "Over PyTorch")
+    targets = []
+    for dtype in ("float32", "float64"):
+        calls = estimates(dtype)
+        for clock, timer in (("Host", checked_seconds), ("Device", partial(seconds, rounds=1))):
+            rounds = [[timer(call) for call in calls] for _ in range(8)]
+            times = list(map(statistics.median, zip(*rounds[1:])))
+            gain = times[1] / times[0]
+            print_row(f"`{dtype}`", clock, *(f"{t * 1e3:.2f}" for t in times), f"{gain:.1f}")
+            if dtype == "float32":
+                text = f"{clock}: {gain:.1f} times PyTorch, of at least {REQUIRED_GAIN}"
+                targets.append((f"{text} (the aim is {AIMED_GAIN})", gain >= REQUIRED_GAIN))
+        taken = allocated_bytes(calls[0])
+        targets.append((f"the {dtype} estimate allocates {taken:,} bytes", taken < COUNT // 100))
+    return targets
+
+
+def evaluated(method: str, *arguments: Any, **keywords: Any) -> xp.Array:
+    samples: xp.Array = getattr(OURS, method)(*arguments, **keywords)
+    xp.evaluate(samples)
+    return samples
+
+
+def print_draws() -> None:
+    print_header("Stored samples", "gparray, ms", "PyTorch", "CuPy")
+    rows: dict[str, list[Callable[[], object]]] = {}
+    for method, torchs, cupys in [
+        ("random", torch.Tensor.uniform_, CUPYS.random),
+        ("standard_normal", torch.Tensor.normal_, CUPYS.standard_normal),
+        ("exponential", torch.Tensor.exponential_, CUPYS.standard_exponential),
+    ]:
+        for dtype in ("float32", "float64"):
+            empty = partial(torch.empty, COUNT, dtype=getattr(torch, dtype), device="cuda")
+            rows[f"`{method}`, `{dtype}`"] = [
+                partial(evaluated, method, size=COUNT, dtype=dtype),
+                lambda fill=torchs, empty=empty: fill(empty()),
+                partial(cupys, COUNT, dtype),
+            ]
+    rows["`integers(1000)`"] = [
+        partial(evaluated, "integers", 1000, size=COUNT),
+        partial(torch.randint, 1000, (COUNT,), device="cuda"),
+        partial(CUPYS.integers, 1000, size=COUNT),
+    ]
+    rows["`permutation(2**24)`"] = [
+        partial(evaluated, "permutation", 2**24),
+        partial(torch.randperm, 2**24, device="cuda"),
+        partial(cupy.random.permutation, 2**24),
+    ]
+    for label, calls in rows.items():
+        print_row(label, *(f"{seconds(call, rounds=5, calls=3) * 1e3:.2f}" for call in calls))
+
+
+if __name__ == "__main__":
+    print(describe_gpu())
+    targets = estimate_targets()
+    print_draws()
+    finish(targets)
