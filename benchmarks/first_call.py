@@ -24,7 +24,7 @@ def time_first_calls(dtype: str) -> dict[str, float]:
     values = np.random.default_rng().uniform(1, 9, 4096).astype(dtype)
     x = xp.asarray(values, device="cuda")
     times = {}
-    for name in sorted(BY_NAME.keys() & xp.__all__):
+    for name in sorted((BY_NAME.keys() & xp.__all__) - {"copy"}):
         start = time.perf_counter()
         with contextlib.suppress(TypeError):
             xp.evaluate(getattr(xp, name)(*[x] * BY_NAME[name].arity))

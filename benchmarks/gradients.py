@@ -21,7 +21,7 @@ UNARY = [
     name
     for name in dict.fromkeys([*xp.__all__, *xp.special.__all__])
     if name in BY_NAME and BY_NAME[name].arity == 1 and BY_NAME[name].derivative
-    if name not in ("astype", "psi")
+    if name not in ("astype", "copy", "psi")
 ]
 # Other functions take normal samples.
 DOMAINS = {

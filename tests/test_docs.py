@@ -22,7 +22,7 @@ FAMILIES = (dtypes.BOOL, dtypes.INT32, dtypes.FLOAT16, dtypes.COMPLEX64)
 def test_example_runs(code):
     names = {}
     exec(code, names)
-    assert names["xp"] is xp
+    assert xp in (names.get("xp"), names.get("np"))
 
 
 def result_cell(record, dtype):

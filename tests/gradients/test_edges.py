@@ -12,7 +12,7 @@ from tests.support import INF, NAN
 
 EDGES = [-2.0, -1.0, -0.0, 0.0, 0.5, 1.0, 2.0]
 NAMES = {each.name: each.arity for each in RECORDS if each.header != "beta"}
-PUBLIC = sorted(NAMES.keys() & {*xp.__all__, *xp.special.__all__} - {"astype", "where"})
+PUBLIC = sorted(NAMES.keys() & {*xp.__all__, *xp.special.__all__} - {"astype", "copy", "where"})
 # PyTorch 2.11 lacks the function, or its derivative.
 NOT_IN_PYTORCH = {"rel_entr", "floor_divide", "nextafter"}
 

@@ -264,7 +264,7 @@ _DRAWN_VIEWS = {
     "column_peaks": lambda x: x.max(axis=0),
 }
 DRAW_CASES = [
-    Case(f"draw_{method}_{name}-{dtype}", partial(_draw, method, dtype, _DRAWN_VIEWS[name]), ulps)
+    Case(f"draw_{name}_{method}-{dtype}", partial(_draw, method, dtype, _DRAWN_VIEWS[name]), ulps)
     for method, dtype, ulps, names in [
         ("random", dtypes.FLOAT32, 0, _DRAWN_VIEWS),
         ("random", dtypes.FLOAT64, 0, ["whole"]),

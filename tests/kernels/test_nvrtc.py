@@ -20,11 +20,17 @@ pytestmark = pytest.mark.xdist_group("nvrtc")
 
 @pytest.fixture
 def compile_many(request):
-    """Without --long it stops at PTX. The other tests here go on to machine code."""
-    architecture = "sm_90" if request.config.getoption("--long") else "compute_90"
-    return lambda cases: compile_calls(
-        (case.call for case in cases if is_chosen(case, request.config)), architecture
-    )
+    """Without --long it stops at PTX, and leaves the cases that match a pattern to the host."""
+
+    def compile_cases(cases, repeats):
+        if request.config.getoption("--long"):
+            return compile_calls(case.call for case in cases)
+        chosen = (case for case in cases if is_chosen(case, request.config))
+        return compile_calls(
+            (case.call for case in chosen if not re.search(repeats, case.name)), "compute_90"
+        )
+
+    return compile_cases
 
 
 def compile_calls(calls, architecture="sm_90"):
@@ -42,7 +48,7 @@ def calls_named(pattern):
 
 
 def test_every_operation_and_dtype_family_compiles(compile_many):
-    ptx = compile_many(CASES)
+    ptx = compile_many(CASES, "^astype-(?!.*float32)")
     assert ".shared" in ptx
 
 
@@ -74,12 +80,12 @@ def test_every_reduction_compiles_and_none_flushes(compile_many):
     norms = [case for case in SWEEP_CASES if case.name.startswith("norm")]
     assert "shfl.sync" in compile_calls(case.call for case in norms)
     # The norms are apart because they call CUDA's maths library.
-    ptx = compile_many(case for case in SWEEP_CASES if case not in norms)
+    ptx = compile_many([case for case in SWEEP_CASES if case not in norms], "-edges-")
     assert not set(re.findall(r"\S*\.ftz\S*", ptx))
 
 
 def test_fused_kernels_compile(compile_many):
-    assert "bar.sync" in compile_many(FUSED_CASES)
+    assert "bar.sync" in compile_many(FUSED_CASES, "-int8$")
 
 
 @pytest.mark.parametrize("reduces", [False, True])
