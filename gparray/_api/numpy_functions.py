@@ -24,14 +24,15 @@ _METHODS = (
     "all any argmax argmin argsort cumprod cumsum diagonal dot max mean min nonzero prod ravel "
     "repeat round searchsorted squeeze std sum take trace var"
 )
-# Our functions of these names take NumPy's arguments, or else fewer of them.
+# Our functions of these names take NumPy's arguments, or else fewer of them. `unique` is left to
+# NumPy: code that was not written for other arrays makes keys and attributes of its results.
 _SAME_NAMES = (
     "allclose array_equal astype bincount broadcast_arrays broadcast_to can_cast concatenate "
     "convolve copy corrcoef count_nonzero cov cumulative_prod cumulative_sum diag diff empty_like "
     "expand_dims flip full_like hstack interp isclose isin matrix_transpose median meshgrid "
     "moveaxis nan_to_num nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmedian nanmin "
     "nanprod nanstd nansum nanvar ones_like outer result_type roll sort split stack swapaxes "
-    "tensordot tile transpose unique unique_all unique_counts unique_inverse unique_values "
+    "tensordot tile transpose unique_all unique_counts unique_inverse unique_values "
     "unravel_index unstack vstack where zeros_like"
 )
 # These reach us through NumPy's ``like`` argument.
