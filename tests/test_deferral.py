@@ -14,6 +14,7 @@ from tests.support import assert_same, grid, kernels_of, run_python
 
 
 def test_nothing_runs_until_it_is_needed(device):
+    xp.synchronize()  # Other tests' garbage may hold pending arrays.
     x, host = grid(device, 10)
     with xp.profile() as profile:
         y, dropped = xp.sum(x * 2), x + 1
