@@ -130,6 +130,7 @@ from gparray._api.manipulation import (
     squeeze,
     unstack,
 )
+from gparray._api.memory import memory_info, release_memory
 from gparray._api.numpy_names.arranging import diag, put_along_axis, ravel, swapaxes, transpose
 from gparray._api.numpy_names.comparing import allclose, array_equal, isclose
 from gparray._api.numpy_names.convolution import convolve
@@ -333,6 +334,7 @@ __all__ = [
     "maximum",
     "mean",
     "median",
+    "memory_info",
     "meshgrid",
     "min",
     "minimum",
@@ -376,6 +378,7 @@ __all__ = [
     "ravel",
     "real",
     "reciprocal",
+    "release_memory",
     "remainder",
     "repeat",
     "reshape",

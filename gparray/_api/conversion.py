@@ -12,6 +12,7 @@ from gparray._backends.registry import HOST, default_backend
 from gparray._core import dtypes
 from gparray._core.casting import SCALAR_DTYPES, as_scalar, cast_scalar
 from gparray._core.dtypes import DType, HostArray
+from gparray._core.shapes import check_size
 from gparray._engine.transfer import from_numpy, lend_to_numpy
 from gparray._ops.elementwise import CAST_TO, COPY
 from gparray._ops.views import SELECT, TO_DEVICE
@@ -176,7 +177,9 @@ def _open_nested(obj: Any, dtype: DType | None, backend: Backend | None) -> _Sou
         return _Source(array, is_host_data=True, is_copy=True)
     backend = backend or _common_backend("asarray", nest.arrays)
     result = Array._empty(backend, nest.shape, nest.natural_dtype() if dtype is None else dtype)
-    _assemble(result, nest, nest.tree)
+    check_size("asarray", result.shape, result.itemsize)
+    if result.size:
+        _assemble(result, nest, nest.tree)
     return _Source(result, is_copy=True)
 
 

@@ -65,18 +65,33 @@ def export(
             raise BufferError("copy=False, but DLPack before 1.0 cannot mark an array read-only")
         copy = True
     exported = move(x, backend, copy)
-    # Making the capsule launches the pending work, which the consumer must wait for.
-    capsule = _capsule(exported, is_versioned, is_copy=exported is not x)
+    # Lending the memory launches the pending work, which the consumer must wait for.
+    lease = exported._storage.lend()
+    if backend.is_apart(stream):
+        lease = _LeaseToStream(backend, lease)
+    capsule = _capsule(exported, lease, is_versioned, is_copy=exported is not x)
     backend.hand_over(stream)
     return capsule
 
 
-def _capsule(x: Array, is_versioned: bool, *, is_copy: bool) -> object:
+class _LeaseToStream:
+    """A consumer lets go as soon as its work is queued. Ours must not overtake that work."""
+
+    def __init__(self, backend: Backend, lease: object) -> None:
+        weakref.finalize(self, _outwait, backend, lease).atexit = False
+
+
+def _outwait(backend: Backend, lease: object) -> None:
+    """The lease lasts until this returns. The stream may be gone, so it waits for the device."""
+    if not backend.fault:
+        backend.synchronize()
+
+
+def _capsule(x: Array, lease: object, is_versioned: bool, *, is_copy: bool) -> object:
     """NumPy builds the capsule for a stand-in that holds our lease, and we fill in the rest.
 
     That gives it a deleter written in C, which is safe on any thread and at shutdown.
     """
-    lease = x._storage.lend()
     memory = bytes_at(x._address or 1, 1, lease)  # Never read.
     stand_in = np.ndarray(x.shape, np.uint8, memory, 0, (0,) * x.ndim)
     capsule = stand_in.__dlpack__(max_version=abi.VERSION if is_versioned else None)
@@ -163,5 +178,6 @@ class _Loan:
 
 def _give_back(backend: Backend, managed: abi.Legacy | abi.Versioned) -> None:
     # The producer may reuse the memory at once, on a stream that does not wait for ours.
-    backend.synchronize()
-    managed.deleter(ctypes.addressof(managed))
+    if not backend.fault:
+        backend.synchronize()
+        managed.deleter(ctypes.addressof(managed))

@@ -1,11 +1,13 @@
 """Reads nested lists of numbers and arrays."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from gparray._api.array import Array
+from gparray._backends.registry import HOST
 from gparray._core import dtypes
 from gparray._core.casting import SCALAR_DTYPES, as_scalar, cast, check_cast
 from gparray._core.dtypes import DType, HostArray
@@ -13,6 +15,9 @@ from gparray._core.promotion import common_dtype
 from gparray._core.shapes import MAX_DIMENSIONS, Shape, check_size
 
 SEQUENCES = (list, tuple, range)
+# Shorter lists of numbers take less time to read again than to remember.
+_SHORTEST_REMEMBERED = 64
+_MOST_UNCHECKED_ELEMENTS = 1 << 20
 
 
 class HoldsArrays(list[Any]):
@@ -26,6 +31,8 @@ class Nest:
         self._open_leaf = open_leaf
         self._dtypes: set[DType] = set()
         self.arrays: list[Array] = []
+        # A few lists that repeat each other can stand for more elements than could ever be read.
+        self._seen: dict[int, tuple[Any, Shape]] = {}
         self.tree, self.shape = self._survey(obj, 0)
         check_size("asarray", self.shape, 1)
 
@@ -34,6 +41,13 @@ class Nest:
 
     def to_host(self, branch: Any, dtype: DType | None) -> HostArray:
         """A part of the tree that holds no Array."""
+        if branch is self.tree:
+            wanted, count = self.natural_dtype() if dtype is None else dtype, math.prod(self.shape)
+            check_size("asarray", self.shape, wanted.itemsize)
+            if not count:
+                return np.empty(self.shape, wanted)
+            if count > _MOST_UNCHECKED_ELEMENTS:  # NumPy would read them all before it asks.
+                HOST.allocate(count * wanted.itemsize)
         if dtype is not None:
             check_cast(self.natural_dtype(), dtype)
             return _build(branch, dtype)
@@ -54,11 +68,14 @@ class Nest:
             return self._survey_leaf(item)
         if depth == MAX_DIMENSIONS:
             raise ValueError(f"lists are nested deeper than the limit of {MAX_DIMENSIONS}")
+        if id(item) in self._seen:
+            return self._seen[id(item)]
         types = {int} if isinstance(item, range) else set(map(type, item))
         if types <= SCALAR_DTYPES.keys():
             self._dtypes.update(SCALAR_DTYPES[each] for each in types)
+            if len(item) >= _SHORTEST_REMEMBERED:
+                self._seen[id(item)] = item, (len(item),)
             return item, (len(item),)
-        arrays_before = len(self.arrays)
         branches, shapes = zip(*[self._survey(each, depth + 1) for each in item])
         for shape in shapes:
             if shape != shapes[0]:
@@ -66,8 +83,9 @@ class Nest:
                     f"the nested list is ragged: on axis {depth} it holds items of shapes "
                     f"{shapes[0]} and {shape}"
                 )
-        holds_arrays = len(self.arrays) > arrays_before
-        return HoldsArrays(branches) if holds_arrays else branches, (len(item), *shapes[0])
+        holds_arrays = any(isinstance(each, (Array, HoldsArrays)) for each in branches)
+        tree = HoldsArrays(branches) if holds_arrays else branches
+        return self._seen.setdefault(id(item), (tree, (len(item), *shapes[0])))
 
     def _survey_leaf(self, item: Any) -> tuple[Any, Shape]:
         scalar = as_scalar(item)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 from gparray._core.device import Device
 from gparray._core.dtypes import DType, HostArray
 from gparray._core.loop import Loop, Sweep
+from gparray._core.memory import MemoryInfo
 from gparray._core.program import Program
 from gparray._core.strides import Layout
 from gparray._ops.library import Library
@@ -61,6 +62,7 @@ class Backend(ABC):
     def __init__(self, device: Device) -> None:
         self.device = device
         self.compiles = 0
+        self.fault: str | None = None  # Why the device can no longer be used.
 
     def is_current(self) -> bool:
         """Whether this thread's work goes to our device and stream, as ``Kernel.run`` needs."""
@@ -76,6 +78,21 @@ class Backend(ABC):
     @abstractmethod
     def allocate_here(self, nbytes: int) -> Buffer:
         """For a caller that has made the device current."""
+
+    @abstractmethod
+    def memory_info(self) -> MemoryInfo: ...
+
+    @abstractmethod
+    def release_memory(self) -> None: ...
+
+    def out_of_memory(self, request: str) -> MemoryError:
+        return MemoryError(
+            f"{self.device} is out of memory: {request}, and {self.memory_info().free:,} bytes are "
+            "free. Every array keeps its value, so you can drop some and go on"
+        )
+
+    def refusal_of(self, nbytes: int) -> MemoryError:
+        return self.out_of_memory(f"{nbytes:,} bytes were asked for")
 
     @abstractmethod
     def adopt(self, address: int, nbytes: int, owner: object) -> Buffer:
@@ -124,6 +141,10 @@ class Backend(ABC):
 
     @abstractmethod
     def synchronize(self) -> None: ...
+
+    def is_apart(self, stream: int | None) -> bool:
+        """Whether work on a consumer's stream, numbered as in DLPack, may overlap ours."""
+        return False
 
     @abstractmethod
     def hand_over(self, stream: int | None) -> None:

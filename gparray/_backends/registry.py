@@ -65,3 +65,18 @@ def _first_gpu() -> Backend | None:
     except discovery.UnusableGpuError as error:
         warnings.warn(f"gparray is running on the CPU. {error}", RuntimeWarning, stacklevel=2)
         return None
+
+
+def _forget_gpus() -> None:
+    """A forked child inherits their arrays, but not the right to touch them."""
+    for name in _backends.keys() - {"cpu"}:
+        _backends.pop(name).fault = discovery.FORKED
+        default_backend.cache_clear()
+        _first_gpu.cache_clear()
+    _opening.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_opening.acquire, after_in_parent=_opening.release, after_in_child=_forget_gpus
+    )

@@ -1,5 +1,6 @@
 """Each device's deferred work."""
 
+import os
 import threading
 import weakref
 
@@ -45,3 +46,22 @@ class _Graphs(dict[Backend, Graph]):
 
 
 graphs = _Graphs()
+_forking = threading.local()
+
+
+def _before_fork() -> None:
+    """A child would inherit a half-changed graph, and a lock that no thread of its own holds."""
+    _forking.locks = [graph.lock for graph in list(graphs.values())]
+    for lock in _forking.locks:
+        lock.acquire()
+
+
+def _after_fork() -> None:
+    for lock in _forking.locks:
+        lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork
+    )

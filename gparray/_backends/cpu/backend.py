@@ -8,12 +8,13 @@ import numpy as np
 
 from gparray._backends.base import Backend, Buffer, Kernel, Pieces
 from gparray._backends.cpu.kernel import BlockKernel
-from gparray._backends.cpu.memory import HostBuffer, bytes_at
+from gparray._backends.cpu.memory import HostBuffer, bytes_at, system_bytes
 from gparray._backends.cpu.steps import Routine
 from gparray._backends.cpu.sweep import SweepKernel, SweepRoutine
 from gparray._core.device import Device
 from gparray._core.dtypes import HostArray, to_dtype
 from gparray._core.loop import Loop, Sweep
+from gparray._core.memory import MemoryInfo
 from gparray._core.program import Program
 from gparray._core.strides import Layout, byte_span
 from gparray._ops.library import Library
@@ -28,7 +29,17 @@ class CpuBackend(Backend):
         self._routine = lru_cache(maxsize=4096)(self._translate)
 
     def allocate_here(self, nbytes: int) -> Buffer:
-        return HostBuffer(np.empty(nbytes, np.uint8))
+        try:
+            return HostBuffer(np.empty(nbytes, np.uint8))
+        except MemoryError:
+            raise self.refusal_of(nbytes) from None
+
+    def memory_info(self) -> MemoryInfo:
+        free, total = map(system_bytes, ("SC_AVPHYS_PAGES", "SC_PHYS_PAGES"))
+        return MemoryInfo(used=0, cached=0, free=free, total=total)
+
+    def release_memory(self) -> None:
+        """NumPy has given it back already."""
 
     def adopt(self, address: int, nbytes: int, owner: object) -> Buffer:
         return HostBuffer(bytes_at(address, nbytes, owner))
@@ -54,7 +65,10 @@ class CpuBackend(Backend):
             np.ndarray(shape, dtype, cast(HostBuffer, buffer).bytes, offset, strides)
             for buffer, (shape, strides, offset, dtype) in arrays
         ]
-        results = routine.numpy(*views, *options)
+        try:
+            results = routine.numpy(*views, *options)
+        except MemoryError as error:
+            raise self.out_of_memory(f"{routine.name} failed ({error})") from None
         return [
             self._own(np.asarray(x)) for x in (results if isinstance(results, tuple) else [results])
         ]

@@ -1,5 +1,8 @@
 """Host memory as NumPy byte arrays."""
 
+import mmap
+import os
+
 import numpy as np
 
 from gparray._core.dtypes import HostArray
@@ -14,6 +17,12 @@ class HostBuffer:
     @property
     def ptr(self) -> int:
         return self.bytes.ctypes.data
+
+
+def system_bytes(counter: str) -> int:
+    """From one of the system's counts of pages, or 0 where it has no such count."""
+    is_known = counter in getattr(os, "sysconf_names", ())
+    return os.sysconf(counter) * mmap.PAGESIZE if is_known else 0
 
 
 class _Region:

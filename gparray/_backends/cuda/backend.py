@@ -13,9 +13,10 @@ from typing import Any
 import cupy
 import numpy as np
 from cupy.cuda import get_current_stream, runtime
+from cupy.cuda.compiler import CompileException
 
 from gparray._backends.base import Backend, Buffer, Kernel, Pieces
-from gparray._backends.cuda import library, limits, loop_source, source
+from gparray._backends.cuda import kernel_cache, library, limits, loop_source, source
 from gparray._backends.cuda.launch import Variant
 from gparray._backends.cuda.pieces import KERNEL_NAME, pieces_source, plan_pieces
 from gparray._backends.cuda.running import LoopKernel, SweepKernel
@@ -28,6 +29,7 @@ from gparray._core.device import Device
 from gparray._core.dlpack_abi import LEGACY_STREAM
 from gparray._core.dtypes import DType, HostArray
 from gparray._core.loop import Loop, Sweep
+from gparray._core.memory import MemoryInfo
 from gparray._core.program import Program
 from gparray._core.strides import Layout
 from gparray._ops.library import Library
@@ -37,6 +39,8 @@ _UNCHANGED = nullcontext()
 
 
 class CudaBackend(Backend):
+    FAULTS = (MemoryError, OSError, CompileException)
+
     def __init__(self, device: Device) -> None:
         super().__init__(device)
         self._index = device.index
@@ -46,6 +50,8 @@ class CudaBackend(Backend):
         self._check_toolchain()
 
     def is_current(self) -> bool:
+        if self.fault:
+            raise RuntimeError(self.fault)
         is_ours: bool = runtime.getDevice() == self._index
         return is_ours and not get_current_stream(self._index).ptr
 
@@ -64,8 +70,41 @@ class CudaBackend(Backend):
                 previous.use()
 
     def allocate_here(self, nbytes: int) -> Buffer:
-        buffer: Buffer = cupy.cuda.alloc(nbytes)
+        buffer: Buffer
+        try:
+            buffer = cupy.cuda.alloc(nbytes)
+        except MemoryError:
+            self.release_memory()
+            try:
+                buffer = cupy.cuda.alloc(nbytes)
+            except MemoryError:
+                raise self.refusal_of(nbytes) from None
         return buffer
+
+    def memory_info(self) -> MemoryInfo:
+        with self.made_current():
+            pool, (free, total) = cupy.get_default_memory_pool(), runtime.memGetInfo()
+            used, cached, limit = pool.used_bytes(), pool.free_bytes(), pool.get_limit()
+        free = min(free + cached, max(limit - used, 0) if limit else total)
+        return MemoryInfo(used=used, cached=cached, free=free, total=total)
+
+    def release_memory(self) -> None:
+        with self.made_current():
+            cupy.fft.config.get_plan_cache().clear()  # Each plan holds working memory.
+            cupy.get_default_memory_pool().free_all_blocks()
+
+    def explained(self, work: str, error: Exception) -> Exception:
+        """One of the ``FAULTS``, with its cause and what to do."""
+        if isinstance(error, MemoryError):
+            return self.out_of_memory(f"{work} failed ({error})")
+        if isinstance(error, OSError):
+            return OSError(
+                f"the kernel for {work} could not be kept ({error}); {kernel_cache.ADVICE}"
+            )
+        return RuntimeError(
+            f"the kernel for {work} did not compile. Every array keeps its value, and "
+            f"`python -m gparray` checks the installation. The compiler said: {str(error)[:1000]}"
+        )
 
     def adopt(self, address: int, nbytes: int, owner: object) -> Buffer:
         memory = cupy.cuda.UnownedMemory(address, nbytes, owner, self._index)
@@ -82,13 +121,19 @@ class CudaBackend(Backend):
         with self.made_current():
             for word_bytes, blocks, arguments in plan_pieces(target.ptr, pitch, rows, pieces):
                 kernel = self._pieces_kernel(word_bytes)
-                kernel(blocks, (limits.BLOCK_THREADS,), (np.void(arguments),))
+                try:
+                    kernel(blocks, (limits.BLOCK_THREADS,), (np.void(arguments),))
+                except self.FAULTS as error:
+                    raise self.explained("concat", error) from None
 
     def call(
         self, routine: Library, arrays: Sequence[tuple[Buffer, Layout]], options: Sequence[Any]
     ) -> list[tuple[Layout, Buffer]]:
         with self.made_current():
-            return library.call(routine, arrays, options)
+            try:
+                return library.call(routine, arrays, options)
+            except self.FAULTS as error:
+                raise self.explained(routine.name, error) from None
 
     def can_multiply(self, dtype: DType, batch: int, rows: int, inner: int, columns: int) -> bool:
         return library.can_multiply(dtype, batch, rows, inner, columns)
@@ -123,11 +168,15 @@ class CudaBackend(Backend):
             )
 
     def synchronize(self) -> None:
-        cupy.cuda.Device(self._index).synchronize()
+        with self.made_current():
+            runtime.deviceSynchronize()
+
+    def is_apart(self, stream: int | None) -> bool:
+        # The standard forbids 0, but some consumers send it for the legacy stream.
+        return stream not in (None, 0, LEGACY_STREAM)
 
     def hand_over(self, stream: int | None) -> None:
-        # The standard forbids 0, but some consumers send it for the legacy stream.
-        if stream in (None, _NO_ORDERING, 0, LEGACY_STREAM):
+        if stream == _NO_ORDERING or not self.is_apart(stream):
             return
         if not isinstance(stream, int) or stream < 0:
             raise ValueError(f"stream must be None, -1 or a CUDA stream's number, not {stream!r}")

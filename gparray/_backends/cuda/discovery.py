@@ -7,10 +7,15 @@ from functools import cache
 from typing import NamedTuple
 
 from gparray._backends.base import Backend
+from gparray._backends.cuda import kernel_cache
 from gparray._core.device import Device
 
 _NO_DEVICE = 100
 _STUB_LIBRARY = 34
+FORKED = (
+    "CUDA was started before this process was forked, and cannot be used in it. Start processes "
+    "with multiprocessing's 'spawn' or 'forkserver' method, or use device='cpu' in them"
+)
 
 
 class NoGpuError(RuntimeError):
@@ -25,6 +30,7 @@ class Driver(NamedTuple):
     device_count: int = 0
     cuda_major: int = 0
     problem: str | None = None
+    process: int | None = None  # The one in which it was started.
 
     @property
     def extra(self) -> str | None:
@@ -49,11 +55,13 @@ def probe_driver() -> Driver:
     count, version = ctypes.c_int(), ctypes.c_int()
     library.cuDeviceGetCount(ctypes.byref(count))
     library.cuDriverGetVersion(ctypes.byref(version))
-    return Driver(count.value, version.value // 1000)
+    return Driver(count.value, version.value // 1000, process=os.getpid())
 
 
 def open_device(device: Device) -> Backend:
     driver = probe_driver()
+    if driver.process not in (None, os.getpid()):
+        raise RuntimeError(FORKED)
     if driver.problem or (driver.device_count and not driver.extra):
         problem = driver.problem or f"the driver supports only CUDA {driver.cuda_major}"
         raise UnusableGpuError(
@@ -65,10 +73,15 @@ def open_device(device: Device) -> Backend:
         names = ", ".join(f"cuda:{index}" for index in range(driver.device_count))
         raise ValueError(f"{device} does not exist; the devices are cpu, {names}")
     try:
-        from gparray._backends.cuda.backend import CudaBackend
+        with kernel_cache.writable_folder():
+            from gparray._backends.cuda.backend import CudaBackend
 
         return CudaBackend(device)
     except Exception as error:
+        if isinstance(error, OSError) and error.filename:
+            raise UnusableGpuError(
+                f"{device} cannot keep its kernels ({error}); {kernel_cache.ADVICE}"
+            ) from error
         raise UnusableGpuError(
             f"{device} cannot be used ({type(error).__name__}: {error}). Install gparray with "
             f"the extra for this driver: pip install '.[{driver.extra}]' in its source folder."

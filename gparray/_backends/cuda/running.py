@@ -50,11 +50,15 @@ class _CudaKernel(ABC):
             address = buffer.ptr + offset
             low_bits |= address
             addresses.append(address + shift)
-        if low_bits & _ALIGNMENT_MASK:
-            start = self._start_at(addresses)
-        else:
-            start = self._aligned_start = self._aligned_start or self._start_at(addresses)
-        start(addresses, scalars, receipt)
+        try:
+            if low_bits & _ALIGNMENT_MASK:
+                start = self._start_at(addresses)
+            else:
+                start = self._aligned_start = self._aligned_start or self._start_at(addresses)
+            start(addresses, scalars, receipt)
+        except self._backend.FAULTS as error:
+            names = dict.fromkeys(step.operation for step in self._program.steps)
+            raise self._backend.explained(", ".join(names), error) from None
 
     def _start_at(self, addresses: list[int]) -> _Start:
         alignment = tuple([address & _ALIGNMENT_MASK for address in addresses])
@@ -78,7 +82,7 @@ class LoopKernel(_CudaKernel):
                 _start_tiled, partial(kernel, (blocks,), (limits.BLOCK_THREADS,)), arguments
             )
         launch = partial(kernel, size=threads, block_size=limits.BLOCK_THREADS)
-        return partial(_start_elementwise, launch, arguments)
+        return partial(_start_elementwise, launch, arguments.layout.pack, arguments.geometry)
 
 
 class SweepKernel(_CudaKernel):
@@ -92,9 +96,15 @@ class SweepKernel(_CudaKernel):
 
 
 def _start_elementwise(
-    launch: Any, arguments: Arguments, addresses: list[int], scalars: _Scalars, receipt: Receipt
+    launch: Any,
+    pack: Callable[..., bytes],
+    geometry: bytes,
+    addresses: list[int],
+    scalars: _Scalars,
+    receipt: Receipt,
 ) -> None:
-    receipt.extend(map(launch, (np.void(arguments.pack(addresses, scalars)),)))
+    """Most launches come this way, so it does the work of ``Arguments.pack`` itself."""
+    receipt.extend(map(launch, (np.void(pack(*addresses, geometry, *scalars)),)))
 
 
 def _start_tiled(
