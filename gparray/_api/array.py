@@ -25,6 +25,7 @@ class Array(NdarrayMethods):
     __slots__ = ()
     __module__ = "gparray"
     __hash__ = None  # type: ignore[assignment]
+    __array_priority__ = 1.0  # Above NumPy's, so that Dask multiplies mixed chunks on the device.
 
     def __init__(self, *arguments: object, **keywords: object) -> None:
         raise TypeError("Array cannot be called; use asarray, zeros or another creation function")
@@ -170,6 +171,10 @@ class Array(NdarrayMethods):
         if spec and self._shape:
             raise TypeError(f"format {spec!r} needs a 0-d array, not one of shape {self._shape}")
         return format(host_copies.to_number(self, complex), spec) if spec else str(self)
+
+    def __sizeof__(self) -> int:
+        """With the elements, wherever they lie. Dask spills its results by this size."""
+        return object.__sizeof__(self) + min(self.nbytes, self._storage.value.nbytes)
 
     def __copy__(self) -> "Array":
         return dispatch.apply(ops.COPY, self)

@@ -14,7 +14,7 @@ from gparray._api.array import Array
 from gparray._api.conversion import as_array_beside
 from gparray._api.dispatch import write
 from gparray._api.host_data import NotNumbersError
-from gparray._api.methods import NdarrayMethods
+from gparray._api.methods import NdarrayMethods, in_order
 from gparray._api.numpy_names import histograms, padding, quantiles
 from gparray._core import dtypes
 from gparray._ops.elementwise import COPY
@@ -28,15 +28,15 @@ _METHODS = (
 # NumPy: code that was not written for other arrays makes keys and attributes of its results.
 _SAME_NAMES = (
     "allclose array_equal astype bincount broadcast_arrays broadcast_to can_cast concatenate "
-    "convolve copy corrcoef count_nonzero cov cumulative_prod cumulative_sum diag diff empty_like "
-    "expand_dims flip full_like hstack interp isclose isin matrix_transpose median meshgrid "
-    "moveaxis nan_to_num nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmedian nanmin "
-    "nanprod nanstd nansum nanvar ones_like outer result_type roll sort split stack swapaxes "
-    "tensordot tile transpose unique_all unique_counts unique_inverse unique_values "
-    "unravel_index unstack vstack where zeros_like"
+    "convolve copy corrcoef count_nonzero cov cumulative_prod cumulative_sum diag diff "
+    "expand_dims flip hstack interp isclose isin matrix_transpose median meshgrid moveaxis "
+    "nan_to_num nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmedian nanmin nanprod "
+    "nanstd nansum nanvar outer result_type roll sort split stack swapaxes tensordot tile "
+    "transpose unique_all unique_counts unique_inverse unique_values unravel_index unstack vstack "
+    "where"
 )
 # These reach us through NumPy's ``like`` argument.
-_CREATIONS = (np.arange, np.asarray, np.empty, np.eye, np.full, np.ones, np.zeros)
+_CREATIONS = (np.arange, np.array, np.asarray, np.empty, np.eye, np.full, np.ones, np.zeros)
 _SAME_IN_LINALG = (
     "cholesky cross det diagonal eigh eigvalsh inv lstsq matmul matrix_norm matrix_power "
     "matrix_transpose norm outer slogdet solve svd svdvals tensordot trace vecdot vector_norm"
@@ -68,6 +68,31 @@ def _pad(
 def _einsum(subscripts: Any, *operands: Any, dtype: Any = None, optimize: Any = False) -> Any:
     is_text = isinstance(subscripts, str)
     return xp.einsum(subscripts, *operands, dtype=dtype) if is_text else NotImplemented
+
+
+def _like(
+    create: Callable[..., Array],
+    a: Array,
+    dtype: Any = None,
+    order: Any = "K",
+    subok: bool = True,
+    shape: Any = None,
+) -> Array:
+    """``create`` is one of our ``*_like`` functions."""
+    if shape is not None:
+        a = xp.zeros(shape, a.dtype, device=a.device)  # Deferred, so it takes no memory.
+    return in_order(create(a, dtype=dtype), order or "K")
+
+
+def _full_like(
+    a: Array,
+    fill_value: Any,
+    dtype: Any = None,
+    order: Any = "K",
+    subok: bool = True,
+    shape: Any = None,
+) -> Array:
+    return _like(partial(xp.full_like, fill_value=fill_value), a, dtype, order, subok, shape)
 
 
 def _histogram(
@@ -110,6 +135,10 @@ def _counterparts() -> dict[object, Callable[..., Any]]:
         np.clip: _clip,
         np.copyto: _copyto,
         np.einsum: _einsum,
+        np.empty_like: partial(_like, xp.empty_like),
+        np.full_like: _full_like,
+        np.ones_like: partial(_like, xp.ones_like),
+        np.zeros_like: partial(_like, xp.zeros_like),
         np.histogram: _histogram,
         np.imag: lambda val: val.imag,
         np.iscomplexobj: lambda x: x.dtype in dtypes.COMPLEX,
@@ -168,7 +197,7 @@ def run(
 ) -> Any:
     if not all(issubclass(each, (Array, np.ndarray)) for each in types):
         return NotImplemented
-    if function in _CREATIONS and keywords.keys() <= {"dtype", "copy"}:
+    if function in _CREATIONS and keywords.keys() <= {"dtype", "copy", "ndmin"}:
         create = getattr(xp, function.__name__)
         if _takes(create, arguments, keywords):
             return create(*arguments, **keywords, device=model.device)

@@ -1,19 +1,20 @@
 """``__array_ufunc__``: NumPy's and SciPy's ufuncs run on the device where we have their like."""
 
 import sys
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 import gparray as xp  # Still loading, so its names are for the functions' bodies alone.
-from gparray._api import host_fallback
+from gparray._api import dask_arrays, host_fallback
 from gparray._api.array import Array
 from gparray._api.data_types import operand_type
 from gparray._api.dispatch import on_one_device
 from gparray._api.outputs import into
 from gparray._core import dtypes
+from gparray._core.dtypes import DType
 from gparray._core.promotion import common_dtype
 
 _RENAMED = {
@@ -36,7 +37,7 @@ _METHODS: dict[tuple[object, str], str] = {
 }
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _counterpart(ufunc: np.ufunc) -> Callable[..., Array] | None:
     name = ufunc.__name__
     if getattr(np, name, None) is ufunc:
@@ -54,6 +55,8 @@ def _has_own_protocol(obj: object) -> bool:
 
 def run(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     outputs = keywords.get("out", ())
+    if any(map(dask_arrays.is_dask, inputs)) and dask_arrays.register():
+        return getattr(ufunc, method)(*inputs, **keywords)  # Dask may have declined already.
     if any(map(_has_own_protocol, (*inputs, *outputs))):
         return NotImplemented  # A data frame, say, which will call again with what it wraps.
     name = f"{ufunc.__name__}.{method}".removesuffix(".__call__")
@@ -86,9 +89,11 @@ def _on_device(
         reduce = getattr(inputs[0], _METHODS[ufunc, method])
         return reduce(**{"axis": 0} | options) if options.keys() <= known else None
     function = _counterpart(ufunc)
-    if function is None or method != "__call__" or options:
+    if function is None or method != "__call__" or options.keys() - {"dtype"}:
         return None
     _, operands = on_one_device(ufunc.__name__, inputs)
+    if options.get("dtype") is not None:
+        return _in_dtype(ufunc, operands, np.dtype(options["dtype"]))
     types = list(map(operand_type, operands))
     if common_dtype(types) in dtypes.EXACT and ufunc.signature is None:
         if ufunc is np.reciprocal:  # NumPy's gives integers.
@@ -100,3 +105,15 @@ def _on_device(
                 x.astype(t) if isinstance(x, Array) else x for x, t in zip(operands, wanted)
             ]
     return function(*operands)
+
+
+def _in_dtype(ufunc: np.ufunc, operands: Sequence[Any], dtype: DType) -> Array | None:
+    """NumPy chooses the loop that gives this dtype, and refuses operands that it cannot take."""
+    if not all(isinstance(each, Array) for each in operands):
+        return None
+    signature = (None,) * len(operands) + (dtype,)
+    *wanted, _ = ufunc.resolve_dtypes((*(x.dtype for x in operands), None), signature=signature)
+    if not dtypes.ANY.issuperset(wanted):
+        return None
+    converted = tuple(x.astype(each, copy=False) for x, each in zip(operands, wanted))
+    return _on_device(ufunc, "__call__", converted, {})
