@@ -1,17 +1,20 @@
 """Plain array code on 1 GiB of float32, beside PyTorch, torch.compile and jax.jit."""
 
+import argparse
 import itertools
 import os
 import statistics
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import torch
 
 import gparray as xp
+from benchmarks.chart import draw_times
 from benchmarks.report import describe_gpu, finish, print_header, print_row
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -122,10 +125,11 @@ def checked_kernels(job: Job, tensor: torch.Tensor) -> list[Any]:
     return profile.kernels
 
 
-def large_targets() -> list[tuple[str, bool]]:
+def large_targets(chart: Path | None) -> list[tuple[str, bool]]:
     peers = ("PyTorch", "torch.compile", "jax.jit")
     print_header("Job", "Kernels", "gparray, ms", *peers, "Over PyTorch", "First calls, s")
     tensor, targets = torch.randn(SHAPE, device="cuda"), []
+    drawn = {}
     for label, job in JOBS.items():
         firsts, times = zip(*measure(job, tensor, calls=10, rounds=5))
         kernels, gain = checked_kernels(job, tensor), times[1] / times[0]
@@ -133,9 +137,14 @@ def large_targets() -> list[tuple[str, bool]]:
         print_row(label, len(kernels), *(f"{t * 1e3:.2f}" for t in times), f"{gain:.1f}", compiled)
         is_met = gain >= job.required and len(kernels) <= job.most_kernels
         targets.append((f"{label}: {gain:.1f} times PyTorch, of at least {job.required}", is_met))
+        if not job.is_loop:
+            drawn[label] = times
         if job.function is kurtosis:
             written = sum(kernel.bytes_written for kernel in kernels)
             targets.append((f"{label} writes {written:,} bytes", written < tensor.numel()))
+    if chart:
+        title = f"Plain array code on 1 GiB of float32, {torch.cuda.get_device_name()}"
+        draw_times(chart, title, ("gparray", *peers), drawn)
     return targets
 
 
@@ -150,5 +159,8 @@ def small_targets() -> list[tuple[str, bool]]:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--chart", type=Path, help="an SVG file for a chart of the times")
+    chart = parser.parse_args().chart
     print(f"{describe_gpu()}, JAX {jax.__version__}")
-    finish(large_targets() + small_targets())
+    finish(large_targets(chart) + small_targets())
