@@ -77,8 +77,10 @@ def _like(
     order: Any = "K",
     subok: bool = True,
     shape: Any = None,
-) -> Array:
+) -> Any:
     """``create`` is one of our ``*_like`` functions."""
+    if order not in (None, "C", "F", "K"):
+        return NotImplemented
     if shape is not None:
         a = xp.zeros(shape, a.dtype, device=a.device)  # Deferred, so it takes no memory.
     return in_order(create(a, dtype=dtype), order or "K")
@@ -91,7 +93,7 @@ def _full_like(
     order: Any = "K",
     subok: bool = True,
     shape: Any = None,
-) -> Array:
+) -> Any:
     return _like(partial(xp.full_like, fill_value=fill_value), a, dtype, order, subok, shape)
 
 
