@@ -17,6 +17,13 @@ def gpu():
     return devices[1]
 
 
+@pytest.fixture
+def cupy(gpu):
+    import cupy
+
+    return cupy
+
+
 @pytest.fixture(params=["cpu", "cuda"])
 def device(request):
     return xp.Device("cpu") if request.param == "cpu" else request.getfixturevalue("gpu")

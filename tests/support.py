@@ -27,6 +27,16 @@ def each_dtype(category, name="dtype"):
     return pytest.mark.parametrize(name, chosen, ids=str)
 
 
+def each_line(text, name="line"):
+    """A test for each piece of code between semicolons."""
+    return pytest.mark.parametrize(name, [each.strip() for each in text.split(";")])
+
+
+def builtin_kind(error):
+    """The nearest built-in class of a caught error."""
+    return next(each for each in error.type.__mro__ if each.__module__ == "builtins")
+
+
 def run_python(code, **environment):
     """What a fresh interpreter prints."""
     inherited = {name: value for name, value in os.environ.items() if name != "GPARRAY_DEVICE"}

@@ -19,7 +19,7 @@ from distributed import Client, LocalCluster, futures_of
 
 import gparray as xp
 from gparray._api import host_copies, host_fallback
-from tests.support import ROOT
+from tests.support import ROOT, each_line
 
 pytestmark = pytest.mark.xdist_group("dask")
 HOST = np.random.default_rng(0).random((12, 10))
@@ -42,10 +42,6 @@ SETTINGS = {
     **{f"distributed.worker.memory.{name}": False for name in ("spill", "pause", "terminate")},
     "distributed.worker.memory.target": 0.5,
 }
-
-
-def each_line(text):
-    return pytest.mark.parametrize("line", [each.strip() for each in text.split(";")])
 
 
 def forbid_host_copies():

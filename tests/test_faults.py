@@ -29,11 +29,6 @@ def _drop_tracebacks():
     gc.collect()
 
 
-@pytest.fixture
-def cupy(gpu):
-    return importlib.import_module("cupy")
-
-
 def test_running_out_of_memory_gives_the_bytes(device):
     x, host = grid(device, 2**11)
     x += 1

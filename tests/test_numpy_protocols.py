@@ -9,7 +9,7 @@ import scipy.special
 
 import gparray as xp
 from gparray._api import numpy_functions
-from tests.support import assert_same, grid, host_copy_warning, kernels_of
+from tests.support import assert_same, each_line, grid, host_copy_warning, kernels_of
 
 UFUNCS = sorted(
     {each for each in vars(np).values() if isinstance(each, np.ufunc)},
@@ -63,10 +63,6 @@ np.ones_like(x, order="A")
 """
 
 
-def each_line(text):
-    return pytest.mark.parametrize("code", [each.strip() for each in text.split(";")])
-
-
 def results(code, device):
     """What the code gives for our arrays, and for NumPy's."""
     x = np.random.default_rng(0).random((3, 4)) * 3
@@ -76,8 +72,8 @@ def results(code, device):
 
 
 @each_line(ON_DEVICE)
-def test_stays_on_the_device(code, device):
-    got, want = results(code, device)
+def test_stays_on_the_device(line, device):
+    got, want = results(line, device)
     for ours, theirs in zip(got, want, strict=True) if isinstance(want, tuple) else [(got, want)]:
         assert (type(ours), ours.device) == (xp.Array, device)
         np.testing.assert_allclose(xp.to_numpy(ours), theirs, 1e-11, 1e-13, strict=True)
@@ -139,9 +135,9 @@ def test_ufuncs_fuse_and_those_of_scipy_do_too(device):
 
 
 @each_line(ON_HOST)
-def test_what_we_lack_runs_on_a_copy_with_a_warning(code, device):
+def test_what_we_lack_runs_on_a_copy_with_a_warning(line, device):
     with host_copy_warning(device, "no counterpart"):
-        got, want = results(code, device)
+        got, want = results(line, device)
     assert isinstance(got, (np.ndarray, np.generic))
     np.testing.assert_array_equal(got, want, strict=True)
 
@@ -151,9 +147,9 @@ np.where(i > 0, "yes", "no"); np.where(i > 0, None, None); np.broadcast_arrays(i
 np.concatenate([i, np.array(["a"])]); np.stack([i, [None] * 4]);
 np.isin(i, np.ma.masked_less([1, 3], 2))
 """)
-def test_what_is_no_number_is_left_to_numpy(code, device):
+def test_what_is_no_number_is_left_to_numpy(line, device):
     with host_copy_warning(device):
-        got, want = results(code, device)
+        got, want = results(line, device)
     assert got.tolist() == want.tolist()
 
 
@@ -188,10 +184,10 @@ np.nancumsum(x, 0, out=x); np.percentile(x, 30, 0, x[0], method="hazen");
 np.copyto(x, 9, where=x > 0)
 """)
 @pytest.mark.filterwarnings("ignore::gparray.HostCopyWarning")
-def test_a_write_into_the_copy_raises(code, device):
+def test_a_write_into_the_copy_raises(line, device):
     x, host = grid(device, 3, 3, dtype=np.float64)
     with pytest.raises(ValueError, match="would write into a read-only host copy"):
-        eval(code, {"np": np, "x": x})
+        eval(line, {"np": np, "x": x})
     assert_same(x, host)
 
 

@@ -11,7 +11,17 @@ from scipy import stats
 import gparray as xp
 from gparray._api.numpy_names.missing import EQUIVALENTS
 from gparray._ops.elementwise import BY_NAME
-from tests.support import INF, NAN, ROOT, assert_same, grid, kernels_of, run_python
+from tests.support import (
+    INF,
+    NAN,
+    ROOT,
+    assert_same,
+    builtin_kind,
+    each_line,
+    grid,
+    kernels_of,
+    run_python,
+)
 from tests.test_against_numpy import assert_agrees
 
 LINES = """
@@ -56,10 +66,6 @@ np.array(A.T, copy=False, order="C"); np.unique(A, axis=2); np.dot(A, x[:2])
 """
 
 
-def each_line(text):
-    return pytest.mark.parametrize("line", [each.strip() for each in text.split(";")])
-
-
 def variables(module, **where):
     generator = np.random.default_rng(0)
     x, y, *rows = generator.standard_normal((6, 4))
@@ -95,9 +101,8 @@ def test_numpys_arguments(line, device):
 def test_numpys_errors(line, device):
     with pytest.raises((TypeError, ValueError, RuntimeError)) as theirs:
         eval(line, variables(np) | {"np": np})
-    kind = next(each for each in theirs.type.__mro__ if each.__module__ == "builtins")
     given = variables(xp, device=device)
-    with pytest.raises(kind):
+    with pytest.raises(builtin_kind(theirs)):
         eval(line, given | {"np": xp})
     assert_agrees([given[name] for name in "xyAi"], list(variables(np).values()), device)
 

@@ -9,13 +9,6 @@ from tests.support import assert_same, each_dtype, grid
 
 
 @pytest.fixture
-def cupy(gpu):
-    import cupy
-
-    return cupy
-
-
-@pytest.fixture
 def torch():
     return pytest.importorskip("torch")
 

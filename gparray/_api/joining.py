@@ -20,13 +20,17 @@ from gparray._ops.elementwise import COPY, SEARCH_RIGHT
 from gparray._ops.views import CONCAT, RESHAPE, SELECT, STACK
 
 
-def with_common_dtype(caller: str, objects: Iterable[ArrayLike]) -> list[Array]:
-    """Arrays on one device. Numbers become 0-d arrays of the dtype that all promote to."""
+def listed(caller: str, objects: Iterable[ArrayLike]) -> list[ArrayLike]:
     if not isinstance(objects, Iterable):
         raise TypeError(f"{caller} takes a sequence of arrays, not {type(objects).__name__}")
-    backend, operands = on_one_device(caller, list(objects))
-    if not operands:
+    if not (given := list(objects)):
         raise ValueError(f"{caller} needs at least one array")
+    return given
+
+
+def with_common_dtype(caller: str, objects: Iterable[ArrayLike]) -> list[Array]:
+    """Arrays on one device. Numbers become 0-d arrays of the dtype that all promote to."""
+    backend, operands = on_one_device(caller, listed(caller, objects))
     if set(map(type, operands)) == {Array}:
         return list(operands)
     dtype = common_dtype(map(operand_type, operands))

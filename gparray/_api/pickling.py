@@ -28,13 +28,17 @@ def reduce(x: Array) -> tuple[Any, ...]:
     return _restore_array, (FORMAT, str(x.device), x.dtype.name, x.shape, order, data)
 
 
+def check_format(kind: str, version: int, readable: int) -> None:
+    if version != readable:
+        raise pickle.UnpicklingError(
+            f"this {kind} was stored in format {version}, but this gparray reads only format "
+            f"{readable}; upgrade gparray"
+        )
+
+
 def _restore_array(version: int, *fields: Any) -> Array:
     """Pickles name this as ``gparray._restore_array``, wherever it is defined."""
-    if version != FORMAT:
-        raise pickle.UnpicklingError(
-            f"this array was stored in format {version}, but this gparray reads only format "
-            f"{FORMAT}; upgrade gparray"
-        )
+    check_format("array", version, FORMAT)
     return _from_format_1(*fields)
 
 

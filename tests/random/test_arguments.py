@@ -7,7 +7,7 @@ import pytest
 
 import gparray as xp
 from gparray.random import default_rng
-from tests.support import INF, NAN, assert_same, grid
+from tests.support import INF, NAN, assert_same, builtin_kind, each_line, grid
 
 GOOD = """
 random(); random(0); random((2, 3)); random([2, 3], "float32"); random(size=(), dtype=float);
@@ -45,10 +45,6 @@ shuffle([1, 2], 1); shuffle(v[0, ...]); shuffle(xp.broadcast_to(v, (2, 3)))
 """
 
 
-def each_call(text):
-    return pytest.mark.parametrize("call", [each.strip() for each in text.split(";")])
-
-
 def run(call, rng, module, **where):
     v, m = module.asarray([1, 2, 3], **where), module.asarray([[1, 2, 3], [4, 5, 6]], **where)
     if where and not call.startswith("shuffle"):
@@ -57,20 +53,19 @@ def run(call, rng, module, **where):
     return eval(f"rng.{call}", names | {"rng": rng, "v": v, "m": m, "where": where})
 
 
-@each_call(GOOD)
+@each_line(GOOD, "call")
 def test_shape_and_dtype(call, device):
     got = run(call, default_rng(0), xp, device=device)
     want = np.asarray(run(call, np.random.default_rng(0), np))
     assert (got.shape, got.dtype, got.device) == (want.shape, want.dtype, device)
 
 
-@each_call(BAD)
+@each_line(BAD, "call")
 def test_error_is_numpys_and_uses_no_draw(call, device):
     with pytest.raises(Exception) as theirs:
         run(call, np.random.default_rng(0), np)
-    kind = next(each for each in theirs.type.__mro__ if each.__module__ == "builtins")
     rng = default_rng(0)
-    with pytest.raises(kind):
+    with pytest.raises(builtin_kind(theirs)):
         run(call, rng, xp, device=device)
     assert rng.random(device=device) == default_rng(0).random(device=device)
 

@@ -5,6 +5,7 @@ from numpy.typing import DTypeLike
 from gparray._api import statistical, utility
 from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike, convert, to_arrays
+from gparray._api.creation import dtype_or
 from gparray._api.dispatch import apply
 from gparray._api.elementwise import clip, conj, maximum, round, sqrt
 from gparray._api.joining import concat
@@ -12,7 +13,7 @@ from gparray._api.manipulation import reshape, squeeze
 from gparray._api.norms import diagonal
 from gparray._api.ranges import to_real
 from gparray._api.reducing import require_real
-from gparray._core.dtypes import COMPLEX, FLOAT64, FLOATING, to_dtype
+from gparray._core.dtypes import COMPLEX, FLOAT64, FLOATING
 from gparray._core.promotion import common_dtype
 from gparray._ops.elementwise import DIVIDE_PARTS
 
@@ -20,7 +21,7 @@ from gparray._ops.elementwise import DIVIDE_PARTS
 def _variables(caller: str, given: list[Array], rowvar: bool, dtype: DTypeLike | None) -> Array:
     """A row for each."""
     natural = common_dtype([FLOAT64, *(x.dtype for x in given)])
-    wanted = natural if dtype is None else to_dtype(dtype)
+    wanted = dtype_or(natural, dtype)
     if wanted not in FLOATING:
         raise TypeError(f"{caller} needs a floating-point dtype, not {wanted}")
     rows = []

@@ -12,11 +12,11 @@ from numpy.typing import DTypeLike
 from gparray._api import statistical
 from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike, convert, to_arrays
+from gparray._api.creation import dtype_or
 from gparray._api.dispatch import apply
 from gparray._api.manipulation import broadcast_to, permute_dims, reshape
 from gparray._api.products import matmul
 from gparray._core import dtypes
-from gparray._core.dtypes import to_dtype
 from gparray._core.promotion import common_dtype
 from gparray._ops.views import RESHAPE
 
@@ -55,7 +55,7 @@ def einsum(
     _, arrays = to_arrays("einsum", operands)
     labels, output = _parse(subscripts, arrays)
     extents = _extents(labels, arrays)
-    wanted = common_dtype(x.dtype for x in arrays) if dtype is None else to_dtype(dtype)
+    wanted = dtype_or(common_dtype(x.dtype for x in arrays), dtype)
     terms = [
         _without_repeats(convert(x, dtypes.widened(wanted)), own, extents)
         for x, own in zip(arrays, labels)

@@ -58,7 +58,7 @@ def _even_edges(x: Array, bins: Any, bounds: Any) -> HostArray:
     if isinstance(bins, str):
         first, last = np.histogram_bin_edges(extremes, 1, bounds).tolist()
         inside = x if bounds is None else x[(x >= first) & (x <= last)]
-        least, most = _extremes(inside).tolist() or (0, 0)
+        least, most = (extremes if bounds is None else _extremes(inside)).tolist() or (0, 0)
         width = WIDTHS[bins](inside, most - least) if most > least else 0
         least_width = 1 if x.dtype in dtypes.EXACT else 0
         bins = math.ceil((last - first) / max(width, least_width)) if width else 1

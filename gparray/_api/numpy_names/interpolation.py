@@ -55,8 +55,9 @@ def interp(
     if period is not None:
         if not (length := abs(to_real("interp", "period", period))):
             raise ValueError("interp: period must not be zero")
-        order = argsort(points % length)
-        places, points, values = places % length, take(points % length, order), take(values, order)
+        places, points = places % length, points % length
+        order = argsort(points)
+        points, values = take(points, order), take(values, order)
         points = concat([points[-1:] - length, points, points[:1] + length])
         values = concat([values[-1:], values, values[:1]])
     below, above = (

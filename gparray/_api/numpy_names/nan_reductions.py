@@ -7,12 +7,13 @@ from numpy.typing import DTypeLike
 from gparray._api import searching, statistical, utility
 from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike, as_array, convert
+from gparray._api.creation import dtype_or
 from gparray._api.dispatch import apply
 from gparray._api.elementwise import isnan, sqrt, where
 from gparray._api.ranges import to_real
 from gparray._api.reducing import floating_dtype, require_real
 from gparray._core import dtypes
-from gparray._core.dtypes import DType, to_dtype
+from gparray._core.dtypes import DType
 from gparray._core.promotion import promote
 from gparray._core.shapes import IntsLike, to_axes
 from gparray._ops.elementwise import DIVIDE_PARTS, SQUARED_MAGNITUDE
@@ -106,7 +107,7 @@ def nanargmin(a: ArrayLike, axis: int | None = None, *, keepdims: bool = False) 
 
 def _in_double(caller: str, x: Array, dtype: DTypeLike | None) -> tuple[Array, DType]:
     """The input, where neither its sums nor its count can overflow, and the result's dtype."""
-    wanted = floating_dtype(x.dtype) if dtype is None else to_dtype(dtype)
+    wanted = dtype_or(floating_dtype(x.dtype), dtype)
     if wanted not in dtypes.FLOATING:
         raise TypeError(f"{caller} needs a floating-point dtype, not {wanted}")
     return convert(x, promote(x.dtype, dtypes.FLOAT64)), wanted

@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike, as_array, convert, to_arrays
-from gparray._api.joining import concat, with_common_dtype
+from gparray._api.joining import concat, listed, with_common_dtype
 from gparray._api.manipulation import reshape, sliced
 from gparray._api.outputs import into
 from gparray._core.dtypes import to_dtype
@@ -36,11 +36,7 @@ def concatenate(
 
 
 def _at_least(caller: str, ndim: int, arrays: Iterable[ArrayLike]) -> list[Array]:
-    if not isinstance(arrays, Iterable):
-        raise TypeError(f"{caller} takes a sequence of arrays, not {type(arrays).__name__}")
-    _, given = to_arrays(caller, list(arrays))
-    if not given:
-        raise ValueError(f"{caller} needs at least one array")
+    _, given = to_arrays(caller, listed(caller, arrays))
     return [x if x.ndim >= ndim else reshape(x, (1,) * (ndim - x.ndim) + x.shape) for x in given]
 
 

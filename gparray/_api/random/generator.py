@@ -3,7 +3,6 @@
 Format 1 is the arguments of a ``numpy.random.SeedSequence``, the key, and the next draw's number.
 """
 
-import pickle
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -15,6 +14,7 @@ from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike
 from gparray._api.elementwise import exp
 from gparray._api.numpy_names.missing import explain_missing
+from gparray._api.pickling import check_format
 from gparray._api.random import choosing, continuous, integers
 from gparray._api.random.stream import Stream
 from gparray._core.device import DeviceLike
@@ -194,11 +194,7 @@ def default_rng(seed: Seed = None) -> Generator:
 
 def _restore_generator(version: int, *fields: Any) -> Generator:
     """Pickles name this as ``gparray.random._restore_generator``, wherever it is defined."""
-    if version != FORMAT:
-        raise pickle.UnpicklingError(
-            f"this generator was stored in format {version}, but this gparray reads only format "
-            f"{FORMAT}; upgrade gparray"
-        )
+    check_format("generator", version, FORMAT)
     seeds, key, number = fields
     return _over(Stream(SeedSequence(**seeds), key, number))
 

@@ -7,13 +7,14 @@ from numpy.typing import DTypeLike
 
 from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike, convert
+from gparray._api.creation import dtype_or
 from gparray._api.random.parameters import holds_anywhere, read_request
 from gparray._api.random.stream import Draw, Stream
 from gparray._api.statistical import integer_range
 from gparray._backends.base import Backend
 from gparray._core import dtypes
 from gparray._core.device import DeviceLike
-from gparray._core.dtypes import INT64, UINT64, DType, to_dtype
+from gparray._core.dtypes import INT64, UINT64, DType
 from gparray._core.shapes import IntsLike, Shape
 from gparray._ops.random import INTEGER
 
@@ -32,7 +33,7 @@ def between(
     endpoint: bool,
     device: DeviceLike | None,
 ) -> Array:
-    wanted = INT64 if dtype is None else to_dtype(dtype)
+    wanted = dtype_or(INT64, dtype)
     if wanted not in dtypes.EXACT:
         raise TypeError(f"integers draws integers or bools, not {wanted}")
     bounds = [0, low] if high is None else [low, high]

@@ -7,13 +7,14 @@ from numpy.typing import DTypeLike
 
 from gparray._api import conversion
 from gparray._api.array import Array
+from gparray._api.creation import dtype_or
 from gparray._api.data_types import operand_type
 from gparray._backends.base import Backend
 from gparray._backends.registry import chosen_backend, default_backend
 from gparray._core import dtypes
 from gparray._core.casting import as_scalar
 from gparray._core.device import DeviceLike
-from gparray._core.dtypes import DType, to_dtype
+from gparray._core.dtypes import DType
 from gparray._core.promotion import common_dtype
 from gparray._core.shapes import (
     IntsLike,
@@ -64,7 +65,7 @@ def read_parameter(caller: str, given: Any, backend: Backend) -> Any:
 
 
 def float_dtype(caller: str, dtype: DTypeLike | None) -> DType:
-    wanted = dtypes.FLOAT64 if dtype is None else to_dtype(dtype)
+    wanted = dtype_or(dtypes.FLOAT64, dtype)
     if wanted not in (dtypes.FLOAT32, dtypes.FLOAT64):
         raise TypeError(f"{caller} draws float32 or float64, not {wanted}")
     return wanted
