@@ -4,6 +4,7 @@ Unary functions of float32 and the narrow floats are tried on every input, again
 float64. Everything else is tried on samples and along branch cuts, against mpmath.
 """
 
+import itertools
 import math
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
@@ -12,7 +13,7 @@ import numpy as np
 import torch
 
 import gparray as xp
-from benchmarks.report import describe_gpu, finish, print_header, print_row
+from benchmarks.report import describe_gpu, finish, print_header, print_row, with_progress
 from tests import reference
 
 SAMPLES = 6000
@@ -78,7 +79,9 @@ def worst_on_samples(name: str, dtype: str) -> float:
 def main() -> None:
     print(describe_gpu())
     unary = [*reference.UNARY, *EXACT]
-    worst = {(n, d): worst_over_all_inputs(n, d) for n in unary for d in EXHAUSTIVE}
+    exhaustive = list(itertools.product(unary, EXHAUSTIVE))
+    results = itertools.starmap(worst_over_all_inputs, exhaustive)
+    worst = dict(zip(exhaustive, with_progress("All inputs", results, len(exhaustive))))
     sampled = [
         (name, dtype)
         for name in reference.FUNCTIONS
@@ -86,7 +89,8 @@ def main() -> None:
         if (name, dtype) not in worst and reference.accepts(name, np.dtype(dtype))
     ]
     with ProcessPoolExecutor(8, multiprocessing.get_context("spawn")) as pool:
-        worst |= zip(sampled, pool.map(worst_on_samples, *zip(*sampled)))
+        results = pool.map(worst_on_samples, *zip(*sampled))
+        worst |= zip(sampled, with_progress("Samples", results, len(sampled)))
 
     columns = (*EXHAUSTIVE, *SAMPLED[1:])
     print_header("Function", *columns)

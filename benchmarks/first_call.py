@@ -13,10 +13,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 import gparray as xp
-from benchmarks.report import describe_gpu, finish, print_header, print_spread
+from benchmarks.report import describe_gpu, finish, print_header, print_spread, with_progress
 from gparray._ops.elementwise import BY_NAME
 
 DTYPES = ("int8", "float8_e4m3fn", "float16", "float32", "float64")
+ROUNDS = 3
 
 
 def time_first_calls(dtype: str) -> dict[str, float]:
@@ -42,7 +43,8 @@ def time_with_empty_caches(dtype: str) -> dict[str, float]:
 
 def main() -> None:
     with ThreadPoolExecutor(len(DTYPES)) as pool:
-        rounds = [list(pool.map(time_with_empty_caches, DTYPES)) for _ in range(3)]
+        results = (list(pool.map(time_with_empty_caches, DTYPES)) for _ in range(ROUNDS))
+        rounds = list(with_progress("Rounds", results, ROUNDS))
     print(describe_gpu())
     print_header("First call", "Functions", "Median, ms", "Slowest three, ms")
     slowest = 0.0

@@ -19,7 +19,7 @@ import sklearn
 
 import gparray as xp
 from benchmarks.library_jobs import OTHERS, TARGETED, Data, make_data
-from benchmarks.report import describe_gpu, finish, print_header, print_row
+from benchmarks.report import describe_gpu, finish, print_header, print_row, with_progress
 
 JOBS = TARGETED | OTHERS
 TOLERANCE = 2e-3  # Of a result's largest magnitude.
@@ -120,7 +120,8 @@ def main() -> None:
     warnings.simplefilter("ignore", sklearn.exceptions.ConvergenceWarning)
     host_data()  # The workers inherit it, and are gone before CUDA starts.
     with ProcessPoolExecutor(8, multiprocessing.get_context("fork")) as pool:
-        references = dict(zip(names, pool.map(reference, names)))
+        results = with_progress("NumPy's results", pool.map(reference, names), len(names))
+        references = dict(zip(names, results))
     with tempfile.TemporaryDirectory() as cache_folder:
         os.environ["CUPY_CACHE_DIR"] = cache_folder
         with sklearn.config_context(array_api_dispatch=True):

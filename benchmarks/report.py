@@ -2,7 +2,10 @@
 
 import statistics
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+Result = TypeVar("Result")
 
 
 def describe_gpu() -> str:
@@ -14,6 +17,14 @@ def describe_gpu() -> str:
         f"{torch.cuda.get_device_name()}, CuPy {cupy.__version__} "
         f"(CUDA {runtime // 1000}.{runtime % 1000 // 10}), PyTorch {torch.__version__}"
     )
+
+
+def with_progress(label: str, results: Iterable[Result], count: int) -> Iterator[Result]:
+    """Counts results as they arrive, on stderr so that the tables can be redirected."""
+    print(f"{label}: 0 of {count}", file=sys.stderr, flush=True)
+    for done, result in enumerate(results, 1):
+        print(f"{label}: {done} of {count}", file=sys.stderr, flush=True)
+        yield result
 
 
 def print_row(*cells: object) -> None:
