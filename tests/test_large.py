@@ -66,9 +66,7 @@ def test_counts_and_masks_past_uint32(gpu):
     assert_same(xp.nonzero(mask)[0], places)
 
 
-def test_an_update_of_most_of_the_card(gpu):
-    import cupy
-
+def test_an_update_of_most_of_the_card(gpu, cupy):
     cupy.get_default_memory_pool().free_all_blocks()
     size = int(0.6 * cupy.cuda.Device(gpu.index).mem_info[1]) // 4
     x = xp.zeros(size, dtype=xp.float32, device=gpu)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gparray as xp
-from tests.support import assert_same, grid, kernels_of
+from tests.support import assert_same, each_line, grid, kernels_of
 
 CALLS = """
 x.sum(); x.sum(1, "float32", keepdims=True); x.prod(0); x.mean((0, 2)); x.mean(dtype="float32");
@@ -22,7 +22,7 @@ divmod(x, 5)[0]; divmod(50, x + 1)[1]
 """
 
 
-@pytest.mark.parametrize("code", [each.strip() for each in CALLS.split(";")])
+@each_line(CALLS, "code")
 def test_method_agrees_with_numpy(code, device):
     x, host = grid(device, 2, 3, 4)
     got = eval(code, {"x": x})

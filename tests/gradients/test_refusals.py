@@ -74,9 +74,7 @@ def test_leaving(function, name, device):
         differentiate(function, device)
 
 
-def test_leaving_for_cupy(gpu):
-    import cupy
-
+def test_leaving_for_cupy(gpu, cupy):
     for function in (cupy.asarray, cupy.from_dlpack, lambda x: x.__cuda_array_interface__):
         with pytest.raises(TypeError, match="traced array"):
             differentiate(function, gpu)
