@@ -3,8 +3,8 @@
 from gparray._api.array import Array
 from gparray._api.dispatch import write
 from gparray._api.manipulation import reshape
-from gparray._api.statistical import cumulative_sum
-from gparray._core.dtypes import INT32, INT64
+from gparray._api.statistical import cumulative_sum, sum
+from gparray._core.dtypes import INT64, UINT32
 from gparray._engine.forms import Position
 from gparray._engine.graph import graphs
 from gparray._engine.operands import Fused
@@ -16,7 +16,9 @@ _REMEMBERED_SIZE = 1 << 21
 
 def _rank(mask: Array) -> tuple[Array, int]:
     size = mask.size
-    ranks = cumulative_sum(reshape(mask, size), dtype=INT32 if size < 2**31 else INT64)
+    # Counting first costs less than wide ranks, which only so large a result needs.
+    is_narrow = size < 2**32 or int(sum(mask)) < 2**32
+    ranks = cumulative_sum(reshape(mask, size), dtype=UINT32 if is_narrow else INT64)
     return reshape(ranks, mask.shape), int(ranks[-1, ...]) if size else 0
 
 
