@@ -10,6 +10,7 @@ import cupy
 import torch
 
 import gparray as xp
+from benchmarks.calls import evaluated
 from benchmarks.report import describe_gpu, finish, print_header, print_row
 
 INPUT_BYTES = 2**30
@@ -60,15 +61,9 @@ def copy_rate() -> float:
     return 2 * INPUT_BYTES / seconds(partial(runtime.memcpyAsync, *arguments))
 
 
-def evaluated(job: Job, *arrays: xp.Array) -> xp.Array:
-    result = job(xp, *arrays)
-    xp.evaluate(result)
-    return result
-
-
 def our_seconds(job: Job, *tensors: torch.Tensor) -> float:
     """Checks the result against PyTorch's first."""
-    call = partial(evaluated, job, *(xp.asarray(tensor, copy=True) for tensor in tensors))
+    call = partial(evaluated, job, xp, *(xp.asarray(tensor, copy=True) for tensor in tensors))
     torch.testing.assert_close(torch.from_dlpack(call()), job(torch, *tensors), equal_nan=True)
     return seconds(call)
 

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 import gparray as xp
+from benchmarks.calls import evaluated
 from benchmarks.report import finish, print_header, print_spread
 from gparray._ops.elementwise import BY_NAME
 
@@ -14,15 +15,9 @@ COUNT = 10**7
 DTYPES = ("int32", "float16", "float32", "float64", "complex128")
 
 
-def evaluated(name: str, x: xp.Array) -> xp.Array:
-    result = getattr(xp, name)(x)
-    xp.evaluate(result)
-    return result
-
-
 def ratio(name: str, host: np.ndarray) -> float:
     """Of the best times in alternating rounds."""
-    calls = [partial(evaluated, name, xp.asarray(host, device="cpu", copy=True))]
+    calls = [partial(evaluated, getattr(xp, name), xp.asarray(host, device="cpu", copy=True))]
     calls.append(partial(getattr(np, name), host))
     ours, theirs = np.min([[timeit.timeit(call, number=1) for call in calls] for _ in range(5)], 0)
     return float(ours / theirs)

@@ -8,7 +8,8 @@ import cupy
 import torch
 
 import gparray as xp
-from benchmarks.bandwidth import Job, evaluated, seconds
+from benchmarks.bandwidth import Job, seconds
+from benchmarks.calls import evaluated
 from benchmarks.report import describe_gpu, finish, print_header, print_row
 
 MOST_TIME = 1.15
@@ -105,7 +106,7 @@ def work() -> Iterator[tuple[str, Job, list[torch.Tensor]]]:
 
 def compare(job: Job, tensors: list[torch.Tensor]) -> tuple[float, float]:
     """gparray's time and CuPy's, once their results agree."""
-    ours = partial(evaluated, job, *(xp.asarray(tensor, copy=True) for tensor in tensors))
+    ours = partial(evaluated, job, xp, *(xp.asarray(tensor, copy=True) for tensor in tensors))
     theirs = partial(job, cupy, *map(cupy.from_dlpack, tensors))
     got, want = torch.from_dlpack(ours()), torch.from_dlpack(theirs())
     # CuPy's float32 scans lose digits.

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import torch
 
 import gparray as xp
+from benchmarks.calls import evaluated, gelu, softmax
 from benchmarks.chart import draw_times
 from benchmarks.report import describe_gpu, finish, print_header, print_row
 
@@ -27,17 +28,8 @@ TORCH = SimpleNamespace(
 )
 
 
-def gelu(ns: Any, x: Any) -> Any:
-    return 0.5 * x * (1 + ns.tanh(0.7978845608 * (x + 0.044715 * x * x * x)))
-
-
 def stencil(ns: Any, x: Any) -> Any:
     return 0.25 * (x[2:, 1:-1] + x[:-2, 1:-1] + x[1:-1, 2:] + x[1:-1, :-2]) - x[1:-1, 1:-1]
-
-
-def softmax(ns: Any, x: Any) -> Any:
-    powers = ns.exp(x - ns.max(x, axis=1, keepdims=True))
-    return powers / ns.sum(powers, axis=1, keepdims=True)
 
 
 def kurtosis(ns: Any, x: Any) -> Any:
@@ -76,12 +68,6 @@ JOBS = {
 }
 
 
-def ours(function: Callable[[Any, Any], Any], x: xp.Array) -> xp.Array:
-    result: xp.Array = function(xp, x)
-    xp.evaluate(result)
-    return result
-
-
 def wait(result: Any) -> None:
     jax.block_until_ready(result)
     torch.cuda.synchronize()
@@ -104,7 +90,7 @@ def measure(job: Job, tensor: torch.Tensor, calls: int, rounds: int) -> list[tup
     eager = partial(job.function, TORCH)
     jitted = jax.jit(partial(job.function, jax.numpy), donate_argnums=[0] * job.is_loop)
     libraries = [
-        (partial(ours, job.function), partial(xp.asarray, copy=True)),
+        (partial(evaluated, job.function, xp), partial(xp.asarray, copy=True)),
         (eager, torch.clone),
         (torch.compile(lambda x: eager(x), dynamic=False), torch.clone),
         (jitted, lambda x: jax.numpy.array(jax.numpy.from_dlpack(x))),
@@ -119,7 +105,7 @@ def checked_kernels(job: Job, tensor: torch.Tensor) -> list[Any]:
     """gparray's kernels, once its result agrees with PyTorch's."""
     x = xp.asarray(tensor, copy=True)
     with xp.profile() as profile:
-        result = ours(job.function, x)
+        result = evaluated(job.function, xp, x)
     wanted = job.function(TORCH, tensor.clone())
     torch.testing.assert_close(torch.from_dlpack(result), wanted, rtol=1e-4, atol=1e-6)
     return profile.kernels

@@ -10,6 +10,7 @@ import torch
 
 import gparray as xp
 from benchmarks.bandwidth import INPUT_BYTES, copy_rate, seconds
+from benchmarks.calls import evaluated, gelu
 from benchmarks.report import describe_gpu, finish, print_header, print_row
 from gparray._ops.elementwise import BY_NAME
 
@@ -38,13 +39,6 @@ def sample(name: str, count: int = COUNT) -> torch.Tensor:
     return x.uniform_(*DOMAINS[name]) if name in DOMAINS else x.normal_()
 
 
-def evaluated(call: Callable[..., Any], *arguments: Any) -> xp.Array:
-    result = call(*arguments)
-    gradient: xp.Array = result[0] if isinstance(result, tuple) else result
-    xp.evaluate(gradient)
-    return gradient
-
-
 def checked_traffic(call: Callable[[], xp.Array], wanted: torch.Tensor) -> tuple[int, int]:
     """The call's kernels and bytes, once its result agrees with PyTorch's."""
     with xp.profile() as profile:
@@ -63,7 +57,7 @@ def unary_row(name: str, g: torch.Tensor, ceiling: float) -> tuple[int, float]:
 
     y, pullback = xp.vjp(function, x)
     xp.evaluate(y)
-    backward = partial(evaluated, pullback, xp.asarray(g, copy=True))
+    backward = partial(evaluated, lambda g: pullback(g)[0], xp.asarray(g, copy=True))
     kernels, nbytes = checked_traffic(backward, *theirs(g))
     our_time, their_time = seconds(backward, rounds=5), seconds(partial(theirs, g), rounds=3)
 
@@ -85,7 +79,7 @@ def unary_targets(ceiling: float) -> list[tuple[str, bool]]:
 
 
 def summed_gelu(ns: Any, x: Any) -> Any:
-    return ns.sum(0.5 * x * (1 + ns.tanh(0.7978845608 * (x + 0.044715 * x * x * x))))
+    return ns.sum(gelu(ns, x))
 
 
 def clock_seconds(call: Callable[[], object], calls: int) -> float:

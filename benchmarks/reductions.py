@@ -9,7 +9,8 @@ import cupy
 import torch
 
 import gparray as xp
-from benchmarks.bandwidth import INPUT_BYTES, copy_rate, evaluated, seconds
+from benchmarks.bandwidth import INPUT_BYTES, copy_rate, seconds
+from benchmarks.calls import evaluated
 from benchmarks.report import describe_gpu, finish, print_header, print_row
 
 FUNCTIONS = ("sum", "max", "argmax", "var")
@@ -33,7 +34,7 @@ def peer_seconds(call: Any) -> float:
 def shares(name: str, axis: int | None, tensor: torch.Tensor, ceiling: float) -> list[float]:
     """Of the copy rate: gparray's, CuPy's and PyTorch's."""
     job = partial(reduce, name, axis)
-    ours = partial(evaluated, job, xp.asarray(tensor, copy=True))
+    ours = partial(evaluated, job, xp, xp.asarray(tensor, copy=True))
     got = torch.from_dlpack(ours())
     torch.testing.assert_close(got, job(torch, tensor.double()).to(got.dtype))
     peers = (partial(job, cupy, cupy.from_dlpack(tensor)), partial(job, torch, tensor))

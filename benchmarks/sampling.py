@@ -13,6 +13,7 @@ from scipy import stats
 
 import gparray as xp
 from benchmarks.bandwidth import seconds
+from benchmarks.calls import evaluated, pool_growth
 from benchmarks.report import describe_gpu, finish, print_header, print_row
 
 COUNT = 2**28
@@ -51,14 +52,6 @@ def checked_seconds(call: Callable[[], Any], calls: int = 10) -> float:
     return elapsed / calls
 
 
-def allocated_bytes(call: Callable[[], Any]) -> int:
-    pool = cupy.get_default_memory_pool()
-    pool.free_all_blocks()
-    before = pool.total_bytes()
-    call()
-    return int(pool.total_bytes() - before)
-
-
 def estimate_targets() -> list[tuple[str, bool]]:
     print_header("Estimate", "Timed by", "gparray, ms", "PyTorch", "CuPy", "Over PyTorch")
     targets = []
@@ -72,15 +65,9 @@ def estimate_targets() -> list[tuple[str, bool]]:
             if dtype == "float32":
                 text = f"{clock}: {gain:.1f} times PyTorch, of at least {REQUIRED_GAIN}"
                 targets.append((f"{text} (the aim is {AIMED_GAIN})", gain >= REQUIRED_GAIN))
-        taken = allocated_bytes(calls[0])
+        taken = pool_growth(calls[0])
         targets.append((f"the {dtype} estimate allocates {taken:,} bytes", taken < COUNT // 100))
     return targets
-
-
-def evaluated(method: str, *arguments: Any, **keywords: Any) -> xp.Array:
-    samples: xp.Array = getattr(OURS, method)(*arguments, **keywords)
-    xp.evaluate(samples)
-    return samples
 
 
 def print_draws() -> None:
@@ -94,17 +81,17 @@ def print_draws() -> None:
         for dtype in ("float32", "float64"):
             empty = partial(torch.empty, COUNT, dtype=getattr(torch, dtype), device="cuda")
             rows[f"`{method}`, `{dtype}`"] = [
-                partial(evaluated, method, size=COUNT, dtype=dtype),
+                partial(evaluated, partial(getattr(OURS, method), size=COUNT, dtype=dtype)),
                 lambda fill=torchs, empty=empty: fill(empty()),
                 partial(cupys, COUNT, dtype),
             ]
     rows["`integers(1000)`"] = [
-        partial(evaluated, "integers", 1000, size=COUNT),
+        partial(evaluated, partial(OURS.integers, 1000, size=COUNT)),
         partial(torch.randint, 1000, (COUNT,), device="cuda"),
         partial(CUPYS.integers, 1000, size=COUNT),
     ]
     rows["`permutation(2**24)`"] = [
-        partial(evaluated, "permutation", 2**24),
+        partial(evaluated, OURS.permutation, 2**24),
         partial(torch.randperm, 2**24, device="cuda"),
         partial(cupy.random.permutation, 2**24),
     ]
