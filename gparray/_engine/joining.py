@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate, compress
-from operator import attrgetter, not_
+from operator import not_
 from typing import Any
 
 from gparray._backends.base import Pieces
@@ -28,15 +28,12 @@ from gparray._ops.elementwise import copy_or_cast
 
 # A smaller array takes less time to copy than its own kernel would take to launch.
 _SMALL_BYTES = 1 << 25
-_form_of = attrgetter("_shape", "_strides", "_dtype")
 
 
 def join(array_class: type[ArrayT], name: str, arrays: Sequence[Strided], axis: int) -> ArrayT:
     """The arrays are on one device."""
     # There may be thousands of arrays, so whatever can be is done once for each distinct form.
-    numbers: dict[ArrayForm, int] = {}
-    kinds = [numbers.setdefault(form, len(numbers)) for form in map(_form_of, arrays)]
-    forms = tuple(numbers)
+    forms, kinds = _distinct_forms(arrays)
     dtype, order, is_small = _plan(name, forms, axis)
     extents = [form[0][axis] for form in forms]
     shape = with_extent(forms[0][0], axis, sum(map(extents.__getitem__, kinds)))
@@ -63,6 +60,19 @@ def join(array_class: type[ArrayT], name: str, arrays: Sequence[Strided], axis: 
             nbytes, shared = rows * sum(lengths), any(x._storage.is_shared for x in arrays)
             profiling.record(backend.device, (name,), nbytes, nbytes, shared)
     return array_class._over(storage, Layout(shape, strides, 0, dtype))
+
+
+def _distinct_forms(arrays: Sequence[Strided]) -> tuple[tuple[ArrayForm, ...], list[int]]:
+    """The forms, and each array's number among them."""
+    numbers: dict[ArrayForm, int] = {}
+    kinds, kind, shape, strides, dtype = [], 0, None, None, None
+    for x in arrays:
+        # Neighbours tend to be alike, and comparing is quicker than hashing.
+        if x._shape != shape or x._strides != strides or x._dtype is not dtype:
+            form = shape, strides, dtype = x._shape, x._strides, x._dtype
+            kind = numbers.setdefault(form, len(numbers))
+        kinds.append(kind)
+    return tuple(numbers), kinds
 
 
 @lru_cache(maxsize=256)

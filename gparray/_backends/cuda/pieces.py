@@ -35,7 +35,9 @@ extern "C" __global__ void __launch_bounds__({limits.BLOCK_THREADS})
 def plan_pieces(target: int, pitch: int, rows: int, pieces: Pieces) -> Iterator[PiecesLaunch]:
     buffers, offsets, starts, lengths = pieces
     addresses = [buffer.ptr + offset for buffer, offset in zip(buffers, offsets)]
-    table = np.array([addresses, starts, lengths], np.int64).T
+    # struct reads Python's integers in a third of NumPy's time.
+    columns = [struct.pack(f"{len(each)}q", *each) for each in (addresses, starts, lengths)]
+    table = np.stack([np.frombuffer(each, np.int64) for each in columns], axis=1)
     pitch = pitch if rows > 1 else 0
     word = math.gcd(limits.PACK_BYTES, target, pitch, int(np.bitwise_or.reduce(table, None)))
     table[:, 1:] //= word
