@@ -60,7 +60,7 @@ def test_running_out_in_the_middle_of_a_schedule(cupy, gpu):
         for call in (lambda: xp.evaluate(y), lambda: xp.sort(x), lambda: xp.fft.fft(x)):
             with pytest.raises(MemoryError, match=r"[\d,]+ bytes.* [\d,]+ bytes are free"):
                 call()
-        assert xp.memory_info().free <= pool.get_limit() - pool.used_bytes()
+        assert xp.memory_info().free == pool.get_limit() - pool.used_bytes()
     finally:
         pool.set_limit(0)
     assert_same(y, (host - host.mean(axis=0)).astype(complex))
