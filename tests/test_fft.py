@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import gparray as xp
+from gparray._backends.cuda import limits
 from gparray._core import dtypes
 from tests.support import assert_same, each_dtype, random_values
 
@@ -21,6 +22,22 @@ def test_long_transforms_follow_numpy(dtype, length, name, device):
     want = getattr(np.fft, name)(host[1:].reshape(2, -1), **options)
     assert got.dtype == want.dtype
     assert abs(xp.to_numpy(got) - want).max() < 30 * np.finfo(dtype).eps * abs(want).max()
+    assert_same(x, host)
+
+
+@each_dtype(dtypes.COMPLEX)
+@pytest.mark.parametrize("shape", [(7, 3, 9), (5, 1, 8), (3, 2, 5, 2)])
+@pytest.mark.parametrize("name", ["rfftn", "irfftn"])
+def test_a_stack_that_goes_in_parts(dtype, shape, name, gpu, monkeypatch):
+    monkeypatch.setattr(limits, "FFT_PART_BYTES", 100)
+    host = random_values(dtype, np.prod(shape)).reshape(shape)
+    host = host.real.copy() if name == "rfftn" else host
+    x = xp.asarray(host, device=gpu, copy=True)
+    for first in range(len(shape)):
+        options = {"s": shape[first:], "axes": range(first, len(shape))}
+        got, want = getattr(xp.fft, name)(x, **options), getattr(np.fft, name)(host, **options)
+        assert (got.shape, got.dtype) == (want.shape, want.dtype)
+        assert abs(xp.to_numpy(got) - want).max() < 30 * np.finfo(dtype).eps * abs(want).max()
     assert_same(x, host)
 
 

@@ -1,5 +1,6 @@
 """Arrays past 2**31 and 2**32 elements."""
 
+import numpy as np
 import pytest
 
 import gparray as xp
@@ -64,6 +65,30 @@ def test_counts_and_masks_past_uint32(gpu):
     assert int(xp.count_nonzero(~mask)) == mask.size - 3
     assert_same(xp.sum(xp.reshape(mask, (-1, 8)), axis=0), [0, 3, 0, 0, 0, 0, 0, 0])
     assert_same(xp.nonzero(mask)[0], places)
+
+
+@pytest.mark.parametrize("size", [2**31 + 40, 2**32 + 2, 2**32 + 40])
+def test_a_mask_that_selects_nearly_all(size, gpu):
+    """The second size is the largest whose ranks fit in 32 bits."""
+    x = xp.ones(size, dtype=xp.uint8, device=gpu)
+    x[[0, 7, -2]] = 0
+    x[[1, 2**31 + 9, -1]] = [2, 3, 4]
+    chosen = x[x > 0]
+    assert (chosen.size, int(xp.sum(chosen))) == (size - 3, size + 3)
+    assert_same(chosen[[0, 2**31 + 7, -2, -1]], [2, 3, 1, 4])
+    del x, chosen
+    xp.release_memory()
+
+
+def test_transforms_past_int32(gpu):
+    x = xp.random.default_rng(0).random((2**21 + 2**14, 1023), xp.float32)
+    spectra = xp.fft.rfft(x)
+    rows = [0, 2**20, len(x) - 1]
+    want = np.fft.rfft(xp.to_numpy(x[rows]))
+    np.testing.assert_allclose(xp.to_numpy(spectra[rows]), want, atol=1e-3)
+    assert float(xp.max(abs(xp.fft.irfft(spectra, 1023) - x))) < 1e-5
+    del x, spectra
+    xp.release_memory()
 
 
 def test_an_update_of_most_of_the_card(gpu, cupy):

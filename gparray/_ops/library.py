@@ -75,7 +75,8 @@ EIGVALSH = Library("eigvalsh", np.linalg.eigvalsh)
 EIG = Library("eig", _eig)
 EIGVALS = Library("eigvals", _eigvals)
 
-# None of these scales its result. IRFFT works along the last axis, and may overwrite its input.
+# None of these scales its result. RFFT works along the last axes. IRFFT works along the last
+# one, and may overwrite its input.
 FFT = Library("fft", _fft)
 RFFT = Library("rfft", lambda x, axes: np.fft.rfftn(x, axes=axes))
 IRFFT = Library("irfft", lambda x, n: np.fft.irfft(x, n, norm="forward"))

@@ -9,7 +9,7 @@ import cupyx
 import numpy as np
 
 from gparray._backends.base import Buffer
-from gparray._backends.cuda import blas, eigen, limits, sorting
+from gparray._backends.cuda import blas, eigen, fourier, limits, sorting
 from gparray._core import dtypes
 from gparray._core.dtypes import DType, to_dtype
 from gparray._core.strides import Layout, byte_span
@@ -65,18 +65,6 @@ def can_call(routine: ops.Library) -> bool:
     return bool(check_availability("geev"))
 
 
-def _fft(x: Any, axes: tuple[int, ...], is_inverse: bool) -> Any:
-    if is_inverse:
-        return cupy.fft.ifftn(x, axes=axes, norm="forward")
-    return cupy.fft.fftn(x, axes=axes)
-
-
-def _irfft(x: Any, n: int) -> Any:
-    from cupyx.scipy.fft import irfft  # This imports SciPy, where it is installed.
-
-    return irfft(x, n, norm="forward", overwrite_x=True)
-
-
 def _one_by_one_if_needed(function: Callable[..., Any], x: Any, *options: Any) -> Any:
     """CuPy gives a stack to Jacobi's method, which may not converge where the other one does."""
     try:
@@ -121,7 +109,7 @@ _FUNCTIONS: dict[ops.Library, Callable[..., Any]] = {
     ops.EIGVALSH: _eigvalsh,
     ops.EIG: cupy.linalg.eig,
     ops.EIGVALS: cupy.linalg.eigvals,
-    ops.FFT: _fft,
-    ops.RFFT: lambda x, axes: cupy.fft.rfftn(x, axes=axes),
-    ops.IRFFT: _irfft,
+    ops.FFT: fourier.fft,
+    ops.RFFT: fourier.rfft,
+    ops.IRFFT: fourier.irfft,
 }

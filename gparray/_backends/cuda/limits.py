@@ -66,6 +66,9 @@ JACOBI_SIDE = 64
 JACOBI_THREADS = 576
 JACOBI_SHARED_BYTES = 50 * 1024
 
+# A larger stack of real signals is transformed in parts of about this size.
+FFT_PART_BYTES = 2**31
+
 # cuBLAS takes extents as 32-bit integers.
 BLAS_EXTENT_LIMIT = 2**31
 # CuPy's integer product lays 64-row tiles along a grid axis of 65,535 blocks.
