@@ -4,6 +4,7 @@ import os
 import pytest
 
 import gparray as xp
+from gparray._backends.registry import default_backend
 
 os.environ["SCIPY_ARRAY_API"] = "1"  # SciPy reads it when it is imported.
 pytest.register_assert_rewrite("tests.support")
@@ -27,6 +28,15 @@ def cupy(gpu):
 @pytest.fixture(params=["cpu", "cuda"])
 def device(request):
     return xp.Device("cpu") if request.param == "cpu" else request.getfixturevalue("gpu")
+
+
+@pytest.fixture
+def as_default(device, monkeypatch):
+    """For other libraries' code, which makes some arrays without naming a device."""
+    monkeypatch.setenv("GPARRAY_DEVICE", str(device))
+    default_backend.cache_clear()
+    yield
+    default_backend.cache_clear()
 
 
 def pytest_addoption(parser):

@@ -158,7 +158,7 @@ def test_the_streaming_example(device):
 
 
 @each_line(ON_XARRAY)
-def test_xarray(line, device, no_host_copies):
+def test_xarray(line, device, as_default, no_host_copies):
     def run(data):
         x = xarray.DataArray(data, dims=("t", "s"), coords={"t": np.arange(12)})
         return eval(line, {"np": np, "x": x}).data

@@ -10,6 +10,7 @@ from benchmarks import library_jobs
 from tests.support import ROOT, kernels_of, run_python
 
 JOBS = library_jobs.TARGETED | library_jobs.OTHERS
+pytestmark = pytest.mark.usefixtures("as_default")
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
