@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 import gparray as xp
 from tests.support import assert_same, grid
@@ -20,6 +21,28 @@ def test_pieces_of_every_kind_mix(device):
     want = np.concatenate([host, host[:, ::-2], host, host, [[1]] * 4], axis=1)
     assert_same(xp.concat(pieces, axis=1), want)
     assert_same(xp.stack([x[0, 1], 2.5, True]), np.float32([1, 2.5, 1]))
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_runs_of_like_arrays_keep_their_places(device, axis):
+    """Forms recur after others, and a run holds stored, pending and empty arrays and views."""
+    rng = np.random.default_rng(0)
+    pieces, hosts = [], []
+    for extent in np.repeat(rng.integers(4, size=200), rng.integers(1, 6, size=200)):
+        host = rng.random((2, extent, 3) if axis == 0 else (2, 3, extent))
+        x, half = xp.asarray(host, device=device, copy=True), int(rng.integers(2))
+        xp.evaluate(x)
+        sign = rng.choice([1, -1], p=[0.9, 0.1])
+        pieces.append(x[half] if sign == 1 else -x[half])
+        hosts.append(sign * host[half])
+    assert_same(xp.concat(pieces, axis=axis), np.concatenate(hosts, axis))
+
+
+def test_empty_arrays_with_huge_extents_join(device):
+    x = xp.empty((0, 2**61), dtype=xp.int8, device=device)
+    assert xp.concat([x, x, x], axis=1).shape == (0, 3 * 2**61)
+    with pytest.raises(ValueError, match="too large"):
+        xp.concat([x] * 4, axis=1)
 
 
 def test_a_large_piece_among_small_ones(device):

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from gparray._api import conversion, gathering, statistical
 from gparray._api.array import Array
@@ -30,7 +31,14 @@ def listed(caller: str, objects: Iterable[ArrayLike]) -> list[ArrayLike]:
 
 def with_common_dtype(caller: str, objects: Iterable[ArrayLike]) -> list[Array]:
     """Arrays on one device. Numbers become 0-d arrays of the dtype that all promote to."""
-    backend, operands = on_one_device(caller, listed(caller, objects))
+    given: list[Any] = listed(caller, objects)
+    backend = given[0]._storage.backend if type(given[0]) is Array else None
+    for x in given:  # There may be thousands, so the usual case takes one pass.
+        if type(x) is not Array or x._storage.backend is not backend:
+            break
+    else:
+        return given
+    backend, operands = on_one_device(caller, given)
     if set(map(type, operands)) == {Array}:
         return list(operands)
     dtype = common_dtype(map(operand_type, operands))

@@ -32,8 +32,8 @@ class Pieces(NamedTuple):
 
     buffers: Sequence[Buffer]
     offsets: Sequence[int]
-    starts: Sequence[int]
-    lengths: Sequence[int]
+    starts: HostArray
+    lengths: HostArray
 
 
 class Kernel(Protocol):

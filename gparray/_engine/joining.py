@@ -3,9 +3,11 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate, compress
-from operator import not_
+from itertools import compress
+from operator import mul, sub
 from typing import Any
+
+import numpy as np
 
 from gparray._backends.base import Pieces
 from gparray._core.dtypes import DType
@@ -33,46 +35,45 @@ _SMALL_BYTES = 1 << 25
 def join(array_class: type[ArrayT], name: str, arrays: Sequence[Strided], axis: int) -> ArrayT:
     """The arrays are on one device."""
     # There may be thousands of arrays, so whatever can be is done once for each distinct form.
-    forms, kinds = _distinct_forms(arrays)
+    forms, kinds, counts = _runs(arrays)
     dtype, order, is_small = _plan(name, forms, axis)
-    extents = [form[0][axis] for form in forms]
-    shape = with_extent(forms[0][0], axis, sum(map(extents.__getitem__, kinds)))
+    extents = [forms[kind][0][axis] for kind in kinds]
+    shape = with_extent(forms[0][0], axis, sum(map(mul, extents, counts)))
     check_size(name, shape, dtype.itemsize)
     backend, strides = arrays[0]._storage.backend, dense_strides(shape, dtype.itemsize, order)
     storage = Storage(backend, Value(math.prod(shape) * dtype.itemsize, None))
 
-    lengths = list(map([extent * strides[axis] for extent in extents].__getitem__, kinds))
-    *starts, pitch = accumulate(lengths, initial=0)
+    lengths = np.array([extent * strides[axis] for extent in extents], np.int64).repeat(counts)
+    starts = np.add.accumulate(lengths) - lengths
     buffers: list[Any] = [x._storage.value.buffer for x in arrays]
-    if not all(is_small) or None in buffers:
+    if not (all(is_small) and all(buffers)):
         # A pending array is computed straight into its place.
-        is_piece = [is_small[kind] and each is not None for kind, each in zip(kinds, buffers)]
-        for x, start in compress(zip(arrays, starts), map(not_, is_piece)):
+        is_piece = np.array(is_small)[kinds].repeat(counts) & list(map(bool, buffers))
+        for x, start in compress(zip(arrays, starts.tolist()), ~is_piece):
             target = Strided._over(storage, Layout(x._shape, strides, start, dtype))
             update(target, copy_or_cast(x._dtype, dtype), [x])
         arrays, buffers = list(compress(arrays, is_piece)), list(compress(buffers, is_piece))
-        starts, lengths = (list(compress(each, is_piece)) for each in (starts, lengths))
+        starts, lengths = starts[is_piece], lengths[is_piece]
     if arrays:
         rows = math.prod(shape[each] for each in order[: order.index(axis)])
         pieces = Pieces(buffers, [x._offset for x in arrays], starts, lengths)
-        backend.copy_pieces(storage.for_writing(), pitch, rows, pieces)
+        backend.copy_pieces(storage.for_writing(), shape[axis] * strides[axis], rows, pieces)
         if profiling.active:
-            nbytes, shared = rows * sum(lengths), any(x._storage.is_shared for x in arrays)
+            nbytes, shared = rows * int(lengths.sum()), any(x._storage.is_shared for x in arrays)
             profiling.record(backend.device, (name,), nbytes, nbytes, shared)
     return array_class._over(storage, Layout(shape, strides, 0, dtype))
 
 
-def _distinct_forms(arrays: Sequence[Strided]) -> tuple[tuple[ArrayForm, ...], list[int]]:
-    """The forms, and each array's number among them."""
+def _runs(arrays: Sequence[Strided]) -> tuple[tuple[ArrayForm, ...], list[int], list[int]]:
+    """The distinct forms, and for each run of like neighbours its form's number and its count."""
     numbers: dict[ArrayForm, int] = {}
-    kinds, kind, shape, strides, dtype = [], 0, None, None, None
-    for x in arrays:
-        # Neighbours tend to be alike, and comparing is quicker than hashing.
+    kinds, firsts, shape, strides, dtype = [], [], None, None, None
+    for place, x in enumerate(arrays):
         if x._shape != shape or x._strides != strides or x._dtype is not dtype:
             form = shape, strides, dtype = x._shape, x._strides, x._dtype
-            kind = numbers.setdefault(form, len(numbers))
-        kinds.append(kind)
-    return tuple(numbers), kinds
+            kinds.append(numbers.setdefault(form, len(numbers)))
+            firsts.append(place)
+    return tuple(numbers), kinds, list(map(sub, [*firsts[1:], len(arrays)], firsts))
 
 
 @lru_cache(maxsize=256)

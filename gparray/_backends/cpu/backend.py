@@ -52,7 +52,10 @@ class CpuBackend(Backend):
 
     def copy_pieces(self, target: Buffer, pitch: int, rows: int, pieces: Pieces) -> None:
         out = cast(HostBuffer, target).bytes[: rows * pitch].reshape(rows, pitch)
-        for buffer, offset, start, length in zip(*pieces):
+        buffers, offsets, starts, lengths = pieces
+        for buffer, offset, start, length in zip(
+            buffers, offsets, starts.tolist(), lengths.tolist()
+        ):
             source = cast(HostBuffer, buffer).bytes[offset : offset + rows * length]
             # Whole rows as elements, since NumPy is slow over short rows of bytes.
             out[:, start : start + length].view(f"V{length}")[:, 0] = source.view(f"V{length}")

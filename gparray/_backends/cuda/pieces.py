@@ -34,17 +34,18 @@ extern "C" __global__ void __launch_bounds__({limits.BLOCK_THREADS})
 
 def plan_pieces(target: int, pitch: int, rows: int, pieces: Pieces) -> Iterator[PiecesLaunch]:
     buffers, offsets, starts, lengths = pieces
-    addresses = [buffer.ptr + offset for buffer, offset in zip(buffers, offsets)]
-    # struct reads Python's integers in a third of NumPy's time.
-    columns = [struct.pack(f"{len(each)}q", *each) for each in (addresses, starts, lengths)]
-    table = np.stack([np.frombuffer(each, np.int64) for each in columns], axis=1)
+    table = np.empty((len(buffers), 3), np.int64)
+    table[:, 0] = np.fromiter([buffer.ptr for buffer in buffers], np.int64)
+    if any(offsets):
+        table[:, 0] += np.fromiter(offsets, np.int64)
+    table[:, 1], table[:, 2] = starts, lengths
     pitch = pitch if rows > 1 else 0
     word = math.gcd(limits.PACK_BYTES, target, pitch, int(np.bitwise_or.reduce(table, None)))
-    table[:, 1:] //= word
+    table[:, 1], table[:, 2] = starts // word, lengths // word
     head = struct.pack("<3Q", target, pitch // word, rows)
-    for first in range(0, len(table), _CAPACITY):
+    firsts = range(0, len(table), _CAPACITY)
+    for first, words in zip(firsts, np.add.reduceat(table[:, 2], firsts).tolist()):
         group = table[first : first + _CAPACITY]
-        words = rows * sum(lengths[first : first + _CAPACITY]) // word
-        blocks = divide_up(words, len(group) * limits.BLOCK_THREADS * limits.SINGLES_PER_THREAD)
+        threads = divide_up(rows * words, len(group) * limits.SINGLES_PER_THREAD)
         arguments = head + group.tobytes().ljust(_CAPACITY * len(head), b"\0")
-        yield PiecesLaunch(word, (blocks, len(group)), arguments)
+        yield PiecesLaunch(word, (divide_up(threads, limits.BLOCK_THREADS), len(group)), arguments)
