@@ -45,6 +45,14 @@ def test_empty_arrays_with_huge_extents_join(device):
         xp.concat([x] * 4, axis=1)
 
 
+@pytest.mark.parametrize("join", [xp.concat, xp.stack])
+def test_arrays_on_different_devices_do_not_join(gpu, join):
+    here, there = xp.ones(3, device="cpu"), xp.ones(3, device=gpu)
+    for arrays in ([here, there], [there, there, here], [[1, 2, 3], there, here]):
+        with pytest.raises(ValueError, match="different devices"):
+            join(arrays)
+
+
 def test_a_large_piece_among_small_ones(device):
     x, host = grid(device, 5_000_000)
     assert_same(xp.concat([x[:3], x, x[-2:]]), np.concatenate([host[:3], host, host[-2:]]))
