@@ -5,22 +5,22 @@
 
 namespace gp {
 
-// Sizes are in words. Row r of a piece goes to `start + r * pitch`.
-template <int Capacity> struct Pieces {
-  void* target;
-  uint64 pitch, rows;
-  struct { const void* source; uint64 start, length; } at[Capacity];
-};
+// In bytes. Row r of piece n goes to `origin + n * length + r * pitch`, so that like neighbours
+// have the same place, which the host need only repeat.
+struct Place { int64 origin, length; };
 
-// Each row of the grid takes one piece.
-template <class Word, int Threads, int Capacity>
-GP_INLINE void copy_pieces(const Pieces<Capacity>& pieces) {
-  const auto piece = pieces.at[blockIdx.y];
-  const Word* source = global(static_cast<const Word*>(piece.source));
-  Word* target = global(static_cast<Word*>(pieces.target)) + piece.start;
-  const uint32 length = piece.length, count = length * pieces.rows;
+// Each row of the grid takes one piece, from piece `first` on. Their places follow their sources.
+template <class Word, int Threads>
+GP_INLINE void copy_pieces(const void* const* sources, int64 first, char* whole, int64 pitch,
+                           int64 rows) {
+  const Place place = reinterpret_cast<const Place*>(sources + gridDim.y)[blockIdx.y];
+  const int64 start = place.origin + (first + blockIdx.y) * place.length;
+  const Word* source = global(static_cast<const Word*>(sources[blockIdx.y]));
+  Word* target = global(reinterpret_cast<Word*>(whole + start));
+  const uint64 step = pitch / sizeof(Word);
+  const uint32 length = place.length / sizeof(Word), count = length * rows;
   for (uint32 i = blockIdx.x * Threads + threadIdx.x; i < count; i += gridDim.x * Threads) {
-    target[i / length * pieces.pitch + i % length] = source[i];
+    target[i / length * step + i % length] = source[i];
   }
 }
 

@@ -27,13 +27,15 @@ class Buffer(Protocol):
 class Pieces(NamedTuple):
     """Each piece is adjacent rows of some length in bytes, which go to a start in a target's rows.
 
-    They come as columns because there may be thousands.
+    There may be thousands, so they come as columns. The last three describe runs of pieces that
+    have one length and go side by side.
     """
 
     buffers: Sequence[Buffer]
     offsets: Sequence[int]
-    starts: HostArray
-    lengths: HostArray
+    counts: Sequence[int]
+    starts: Sequence[int]
+    lengths: Sequence[int]
 
 
 class Kernel(Protocol):

@@ -3,11 +3,9 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import compress
-from operator import mul, sub
+from itertools import accumulate, chain, compress, repeat
+from operator import mul, not_, sub
 from typing import Any
-
-import numpy as np
 
 from gparray._backends.base import Pieces
 from gparray._core.dtypes import DType
@@ -34,7 +32,7 @@ _SMALL_BYTES = 1 << 25
 
 def join(array_class: type[ArrayT], name: str, arrays: Sequence[Strided], axis: int) -> ArrayT:
     """The arrays are on one device."""
-    # There may be thousands of arrays, so whatever can be is done once for each distinct form.
+    # There may be thousands of arrays, so whatever can be is done once for each form or run.
     forms, kinds, counts = _runs(arrays)
     dtype, order, is_small = _plan(name, forms, axis)
     extents = [forms[kind][0][axis] for kind in kinds]
@@ -43,23 +41,28 @@ def join(array_class: type[ArrayT], name: str, arrays: Sequence[Strided], axis: 
     backend, strides = arrays[0]._storage.backend, dense_strides(shape, dtype.itemsize, order)
     storage = Storage(backend, Value(math.prod(shape) * dtype.itemsize, None))
 
-    lengths = np.array([extent * strides[axis] for extent in extents], np.int64).repeat(counts)
-    starts = np.add.accumulate(lengths) - lengths
+    lengths = [extent * strides[axis] for extent in extents]
+    *starts, pitch = accumulate(map(mul, counts, lengths), initial=0)
     buffers: list[Any] = [x._storage.value.buffer for x in arrays]
     if not (all(is_small) and all(buffers)):
-        # A pending array is computed straight into its place.
-        is_piece = np.array(is_small)[kinds].repeat(counts) & list(map(bool, buffers))
-        for x, start in compress(zip(arrays, starts.tolist()), ~is_piece):
+        # Each array becomes a run of its own. A pending one is computed straight into its place.
+        if len(counts) < len(arrays):
+            kinds, lengths = _repeated(kinds, counts), _repeated(lengths, counts)
+            starts = list(accumulate(lengths[:-1], initial=0))
+        is_piece = [is_small[kind] and each is not None for kind, each in zip(kinds, buffers)]
+        for x, start in compress(zip(arrays, starts), map(not_, is_piece)):
             target = Strided._over(storage, Layout(x._shape, strides, start, dtype))
             update(target, copy_or_cast(x._dtype, dtype), [x])
         arrays, buffers = list(compress(arrays, is_piece)), list(compress(buffers, is_piece))
-        starts, lengths = starts[is_piece], lengths[is_piece]
+        starts, lengths = (list(compress(each, is_piece)) for each in (starts, lengths))
+        counts = [1] * len(arrays)
     if arrays:
         rows = math.prod(shape[each] for each in order[: order.index(axis)])
-        pieces = Pieces(buffers, [x._offset for x in arrays], starts, lengths)
-        backend.copy_pieces(storage.for_writing(), shape[axis] * strides[axis], rows, pieces)
+        pieces = Pieces(buffers, [x._offset for x in arrays], counts, starts, lengths)
+        backend.copy_pieces(storage.for_writing(), pitch, rows, pieces)
         if profiling.active:
-            nbytes, shared = rows * int(lengths.sum()), any(x._storage.is_shared for x in arrays)
+            nbytes = rows * sum(map(mul, counts, lengths))
+            shared = any(x._storage.is_shared for x in arrays)
             profiling.record(backend.device, (name,), nbytes, nbytes, shared)
     return array_class._over(storage, Layout(shape, strides, 0, dtype))
 
@@ -74,6 +77,10 @@ def _runs(arrays: Sequence[Strided]) -> tuple[tuple[ArrayForm, ...], list[int], 
             kinds.append(numbers.setdefault(form, len(numbers)))
             firsts.append(place)
     return tuple(numbers), kinds, list(map(sub, [*firsts[1:], len(arrays)], firsts))
+
+
+def _repeated(values: list[int], counts: list[int]) -> list[int]:
+    return list(chain.from_iterable(map(repeat, values, counts)))
 
 
 @lru_cache(maxsize=256)

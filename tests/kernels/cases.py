@@ -219,6 +219,12 @@ def _join(rows, dtype, device):
     return xp.concat([random_array(dtype, device, rows, length) for length in lengths], axis=1)
 
 
+def _join_runs(rows, device):
+    x = random_array(dtypes.INT16, device, rows * 3000)
+    views = [x[n : n + rows * (1 + n // 100 % 5)] for n in range(2900)]
+    return xp.concat([each.reshape(rows, -1) for each in (x, *views)], axis=1)
+
+
 def _sort_rows(function, length, dtype, device):
     return function(random_array(dtype, device, 37, length))
 
@@ -245,11 +251,11 @@ LAYOUT_CASES = [
     Case(f"random_{seed}-{dtype}", partial(_lay_out, partial(_random_layout, seed), dtype))
     for seed, dtype in zip(range(100), itertools.cycle(BY_SIZE))
 ]
-# Too many pieces for one launch, in one row or in several, and for each size of word.
+# In one row or in several, for each size of word, and with too many pieces for one launch.
 JOIN_CASES = [
     Case(f"join_{rows}_rows-{dtype}", partial(_join, rows, dtype))
     for rows, dtype in itertools.product((1, 3), BY_SIZE)
-]
+] + [Case(f"join_runs_{rows}_rows", partial(_join_runs, rows)) for rows in (1, 3)]
 SORT_CASES = [
     Case(f"{function.__name__}_{length}-{dtype}", partial(_sort_rows, function, length, dtype))
     for function, length, dtype in itertools.product((xp.sort, xp.argsort), (3, 100, 1500), BY_SIZE)

@@ -103,7 +103,7 @@ def test_neighbouring_samples_share_their_work(reduces):
     assert code_bytes(4) < 0.8 * code_bytes(1)
 
 
-def test_the_joining_kernel_keeps_its_arguments_out_of_local_memory():
+def test_the_joining_kernel_needs_no_local_memory():
     for word_bytes in (1, 16):
         ptx = compile_source(pieces_source(word_bytes), "sm_90")
         assert "st.global" in ptx and ".local" not in ptx

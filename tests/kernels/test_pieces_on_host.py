@@ -1,5 +1,6 @@
 """The joining kernel, built by the host compiler, agrees with the cpu device."""
 
+import ctypes
 from functools import cache
 from unittest import mock
 
@@ -12,13 +13,10 @@ from tests.kernels.host_compiler import BLOCKS_PRELUDE, compile_library
 from tests.support import assert_same
 
 _ENTRY = f"""
-template <class Pieces> void start(void (*kernel)(Pieces), const char* bytes, int x, int y) {{
-  Pieces pieces;
-  memcpy(&pieces, bytes, sizeof pieces);
-  run_grid(x, y, {limits.BLOCK_THREADS}, [&] {{ kernel(pieces); }});
-}}
-extern "C" __attribute__((visibility("default"))) void entry(const char* bytes, int x, int y) {{
-  start({KERNEL_NAME}, bytes, x, y);
+extern "C" __attribute__((visibility("default")))
+void entry(const void** table, long first, char* target, long pitch, long rows, int x, int y) {{
+  const auto kernel = [&] {{ {KERNEL_NAME}(table, first, target, pitch, rows); }};
+  run_grid(x, y, {limits.BLOCK_THREADS}, kernel);
 }}
 """
 
@@ -29,12 +27,17 @@ def test_kernel_agrees_with_cpu(tmp_path):
         code = BLOCKS_PRELUDE + pieces_source(word_bytes) + _ENTRY
         return compile_library(code, str(tmp_path / f"{word_bytes}.so")).entry
 
+    counts = set()
+
     def copy_pieces(target, *work):
-        for word_bytes, blocks, arguments in plan_pieces(target.ptr, *work):
-            entry(word_bytes)(arguments, *blocks)
+        launches = list(plan_pieces(target.ptr, *work))
+        counts.add(len(launches))
+        for word_bytes, blocks, table, arguments in launches:
+            entry(word_bytes)(table, *map(ctypes.c_long, arguments), *blocks)
 
     for case in JOIN_CASES:
         with mock.patch.object(HOST, "copy_pieces", copy_pieces):
             got = case.call("cpu")
         assert_same(got, xp.to_numpy(case.call("cpu")))
     assert entry.cache_info().currsize == 5
+    assert counts == {1, 2}

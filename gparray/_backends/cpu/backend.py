@@ -52,13 +52,13 @@ class CpuBackend(Backend):
 
     def copy_pieces(self, target: Buffer, pitch: int, rows: int, pieces: Pieces) -> None:
         out = cast(HostBuffer, target).bytes[: rows * pitch].reshape(rows, pitch)
-        buffers, offsets, starts, lengths = pieces
-        for buffer, offset, start, length in zip(
-            buffers, offsets, starts.tolist(), lengths.tolist()
-        ):
-            source = cast(HostBuffer, buffer).bytes[offset : offset + rows * length]
+        sources = zip(pieces.buffers, pieces.offsets)
+        for count, start, length in zip(pieces.counts, pieces.starts, pieces.lengths):
             # Whole rows as elements, since NumPy is slow over short rows of bytes.
-            out[:, start : start + length].view(f"V{length}")[:, 0] = source.view(f"V{length}")
+            run = out[:, start : start + count * length].view(f"V{length}")
+            for column, (buffer, offset) in zip(range(count), sources):
+                source = cast(HostBuffer, buffer).bytes[offset : offset + rows * length]
+                run[:, column] = source.view(run.dtype)
 
     @np.errstate(all="ignore")
     def call(

@@ -119,10 +119,12 @@ class CudaBackend(Backend):
 
     def copy_pieces(self, target: Buffer, pitch: int, rows: int, pieces: Pieces) -> None:
         with self.made_current():
-            for word_bytes, blocks, arguments in plan_pieces(target.ptr, pitch, rows, pieces):
-                kernel = self._pieces_kernel(word_bytes)
+            for word_bytes, blocks, table, rest in plan_pieces(target.ptr, pitch, rows, pieces):
+                # Whatever takes this memory from the pool next is queued behind the kernel.
+                kernel, uploaded = self._pieces_kernel(word_bytes), self.allocate_here(len(table))
+                self.write_bytes(uploaded, 0, table)
                 try:
-                    kernel(blocks, (limits.BLOCK_THREADS,), (np.void(arguments),))
+                    kernel(blocks, (limits.BLOCK_THREADS,), (uploaded.ptr, *rest))
                 except self.FAULTS as error:
                     raise self.explained("concat", error) from None
 

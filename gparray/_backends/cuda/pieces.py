@@ -3,9 +3,8 @@
 import math
 import struct
 from collections.abc import Iterator
+from operator import add, mul
 from typing import NamedTuple
-
-import numpy as np
 
 from gparray._backends.base import Pieces
 from gparray._backends.cuda import limits
@@ -13,39 +12,49 @@ from gparray._backends.cuda.geometry import divide_up
 from gparray._backends.cuda.headers import paste_headers
 
 KERNEL_NAME = "gparray_copy_pieces"
-# Three numbers for the target, and three for each piece.
-_CAPACITY = limits.ARGUMENT_BYTES // 24 - 1
+_SOURCE_BYTES = 8
+_PLACE = struct.Struct("<2q")
+# The table is uploaded, since a launch's arguments would hold a sixteenth as many pieces.
+_CAPACITY = limits.QUEUED_UPLOAD_BYTES // (_SOURCE_BYTES + _PLACE.size)
+_BLOCK_WORDS = limits.BLOCK_THREADS * limits.SINGLES_PER_THREAD
 
 
 class PiecesLaunch(NamedTuple):
     word_bytes: int
     blocks: tuple[int, int]
-    arguments: bytes
+    table: bytes  # The kernel takes the address of a copy on the device, and then the arguments.
+    arguments: tuple[int, ...]
 
 
 def pieces_source(word_bytes: int) -> str:
     return f"""{paste_headers(["pieces"])}
-extern "C" __global__ void __launch_bounds__({limits.BLOCK_THREADS})
-{KERNEL_NAME}(const gp::Pieces<{_CAPACITY}> pieces) {{
-  gp::copy_pieces<gp::BitsOfSize<{word_bytes}>::type, {limits.BLOCK_THREADS}>(pieces);
+extern "C" __global__ void __launch_bounds__({limits.BLOCK_THREADS}) {KERNEL_NAME}(
+    const void* const* table, gp::int64 first, char* target, gp::int64 pitch, gp::int64 rows) {{
+  using Word = gp::BitsOfSize<{word_bytes}>::type;
+  gp::copy_pieces<Word, {limits.BLOCK_THREADS}>(table, first, target, pitch, rows);
 }}
 """
 
 
 def plan_pieces(target: int, pitch: int, rows: int, pieces: Pieces) -> Iterator[PiecesLaunch]:
-    buffers, offsets, starts, lengths = pieces
-    table = np.empty((len(buffers), 3), np.int64)
-    table[:, 0] = np.fromiter([buffer.ptr for buffer in buffers], np.int64)
-    if any(offsets):
-        table[:, 0] += np.fromiter(offsets, np.int64)
-    table[:, 1], table[:, 2] = starts, lengths
-    pitch = pitch if rows > 1 else 0
-    word = math.gcd(limits.PACK_BYTES, target, pitch, int(np.bitwise_or.reduce(table, None)))
-    table[:, 1], table[:, 2] = starts // word, lengths // word
-    head = struct.pack("<3Q", target, pitch // word, rows)
-    firsts = range(0, len(table), _CAPACITY)
-    for first, words in zip(firsts, np.add.reduceat(table[:, 2], firsts).tolist()):
-        group = table[first : first + _CAPACITY]
-        threads = divide_up(rows * words, len(group) * limits.SINGLES_PER_THREAD)
-        arguments = head + group.tobytes().ljust(_CAPACITY * len(head), b"\0")
-        yield PiecesLaunch(word, (divide_up(threads, limits.BLOCK_THREADS), len(group)), arguments)
+    buffers, offsets, counts, starts, lengths = pieces
+    addresses = [buffer.ptr for buffer in buffers]
+    sources = struct.pack(
+        f"<{len(buffers)}q", *(map(add, addresses, offsets) if any(offsets) else addresses)
+    )
+    runs, number = [], 0
+    for count, start, length in zip(counts, starts, lengths):
+        runs.append(_PLACE.pack(start - number * length, length) * count)
+        number += count
+    places = b"".join(runs)
+
+    pitch, low_bytes = pitch if rows > 1 else 0, set(sources[::_SOURCE_BYTES])
+    word = math.gcd(limits.PACK_BYTES, target, pitch, *low_bytes, *starts, *lengths)
+    # Blocks for the mean would starve a long piece, and for the longest would mostly idle.
+    middle = math.isqrt(sum(map(mul, counts, lengths)) // number * max(lengths))
+    blocks = divide_up(rows * middle, word * _BLOCK_WORDS)
+    for first in range(0, number, _CAPACITY):
+        stop = min(first + _CAPACITY, number)
+        table = sources[first * _SOURCE_BYTES : stop * _SOURCE_BYTES]
+        table += places[first * _PLACE.size : stop * _PLACE.size]
+        yield PiecesLaunch(word, (blocks, stop - first), table, (first, target, pitch, rows))
