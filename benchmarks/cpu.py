@@ -12,6 +12,8 @@ from benchmarks.report import finish, print_header, print_spread
 from gparray._ops.elementwise import BY_NAME
 
 COUNT = 10**7
+# The quickest calls take 0.1 ms, and the best of a few of those is mostly noise.
+LEAST_ROUNDS, LEAST_SECONDS = 5, 0.2
 DTYPES = ("int32", "float16", "float32", "float64", "complex128")
 
 
@@ -19,7 +21,10 @@ def ratio(name: str, host: np.ndarray) -> float:
     """Of the best times in alternating rounds."""
     calls = [partial(evaluated, getattr(xp, name), xp.asarray(host, device="cpu", copy=True))]
     calls.append(partial(getattr(np, name), host))
-    ours, theirs = np.min([[timeit.timeit(call, number=1) for call in calls] for _ in range(5)], 0)
+    rounds: list[list[float]] = []
+    while len(rounds) < LEAST_ROUNDS or np.sum(rounds) < LEAST_SECONDS:
+        rounds.append([timeit.timeit(call, number=1) for call in calls])
+    ours, theirs = np.min(rounds, 0)
     return float(ours / theirs)
 
 
