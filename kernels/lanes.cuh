@@ -57,14 +57,27 @@ template <int Threads> struct Lanes {
     merge_within_warp(state, warps);
   }
 
-  // Leaves the total in every lane.
+  // Leaves the same total in every lane. Each lane merges in an order of its own, and so rounds in
+  // its own way, which is why all of them end with the first lane's total.
   template <class State> GP_INLINE void merge(State& state) const {
-    if (!is_across) return count > warp ? merge_warps(state) : merge_within_warp(state, count);
+    if (!is_across) {
+      count > warp ? merge_warps(state) : merge_within_warp(state, count);
+      if (count > 1) state = from_warp(state, threadIdx.x - lane % warp);
+      return;
+    }
+    static_assert(Threads >= 2 * warp, "the last merge must pass through shared memory");
 #pragma unroll 1
-    for (int distance = gap; distance < gap * count; distance *= 2) {
-      const int partner = threadIdx.x ^ distance;
-      state.merge(distance < warp ? from_warp(state, partner)
-                                  : bit_cast<State>(publish(state)[partner]));
+    for (int distance = gap; distance < Threads; distance *= 2) {
+      State other;
+      if (distance < warp) {
+        other = from_warp(state, threadIdx.x ^ distance);
+      } else {
+        const Words<State>* board = publish(state);
+        const int own = 2 * distance == Threads ? result : threadIdx.x;
+        state = bit_cast<State>(board[own]);
+        other = bit_cast<State>(board[own ^ distance]);
+      }
+      state.merge(other);
     }
   }
 
