@@ -56,11 +56,12 @@ def test_unary_functions_on_integers(dtype, device):
     x = xp.asarray(host, device=device, copy=True)
     for name in ["abs", "negative", "positive", "sign", "square", "bitwise_invert"]:
         assert_same(getattr(xp, name)(x), getattr(np, name)(host))
-    for name in ["floor", "ceil", "round", "trunc", "conj", "real"]:
+    for name in ["floor", "ceil", "round", "trunc", "conj"]:
         result = getattr(xp, name)(x)
         assert_same(result, host)
         result[...] = 0
         assert_same(x, host)
+    assert xp.real(x) is x
 
 
 @each_dtype(dtypes.EXACT)
@@ -205,11 +206,16 @@ def test_clip_without_bounds_copies(dtype, device):
 
 
 @pytest.mark.parametrize("dtype", [xp.int8, xp.float8_e4m3fn, xp.float16])
-def test_clip_keeps_the_dtype_whatever_the_bounds(dtype, device):
+def test_clip_promotes_with_its_bounds(dtype, device):
     x = xp.asarray([-96, 2, 96], dtype=dtype, device=device)
-    for bound in (100_000, 1e9, np.int32(100_000)):
-        assert_same(xp.clip(x, -bound, bound), [-96, 2, 96], dtype)
-        assert_same(xp.clip(x, 4, xp.asarray(bound, device=device)), [4, 4, 96], dtype)
+    assert_same(xp.clip(x, -100_000, 100_000), [-96, 2, 96], dtype)
+    assert_same(xp.clip(x, 2.5, 1e9), [2.5, 2.5, 96], xp.float64 if dtype is xp.int8 else dtype)
+    assert_same(xp.clip(x, 4, xp.asarray(1e9, device=device)), [4, 4, 96], xp.float64)
+
+
+def test_clip_refuses_a_bound_that_no_element_could_reach(device):
+    with pytest.raises(OverflowError, match="300"):
+        xp.clip(xp.ones(2, dtype=xp.uint8, device=device), 300)
 
 
 @pytest.mark.parametrize("decimals", [-3, -1, 1, 2, 6])

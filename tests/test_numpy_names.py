@@ -39,7 +39,6 @@ def check(name, device, *arguments, module=(xp, np), **keywords):
     for ours, theirs in zip(got, want, strict=True) if isinstance(want, tuple) else [(got, want)]:
         assert ours.device == device
         tolerance = 1e-4 if np.asarray(theirs).dtype in (np.float32, np.complex64) else 1e-11
-        theirs = theirs.astype(np.int64) if name == "lstsq" and theirs.dtype.kind == "i" else theirs
         np.testing.assert_allclose(xp.to_numpy(ours), theirs, tolerance, tolerance, strict=True)
 
 

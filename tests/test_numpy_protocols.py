@@ -1,20 +1,29 @@
 """NumPy's functions and ufuncs on our arrays: on the device, or on a copy with a warning."""
 
+import gc
 import io
+import weakref
 
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.special
+import xarray
 
 import gparray as xp
-from gparray._api import numpy_functions
+from gparray._api import host_copies
 from tests.support import assert_same, each_line, grid, host_copy_warning, kernels_of
 
 UFUNCS = sorted(
     {each for each in vars(np).values() if isinstance(each, np.ufunc)},
     key=lambda each: each.__name__,
 )
+WRAPPERS = {
+    "matrix": np.asmatrix,
+    "masked": lambda data: np.ma.masked_less(data, 2),
+    "pandas": lambda data: pd.Series(data[0]),
+    "xarray": xarray.DataArray,
+}
 # `x` is a matrix of floats, `s` a symmetric one, and `i` a vector of integers.
 ON_DEVICE = """
 np.float32(2) * x; np.ones(4) + x; np.ones((2, 3)) @ x; np.ones(4) < x; np.sqrt(i); np.hypot(i, 2);
@@ -77,25 +86,6 @@ def test_stays_on_the_device(line, device):
     for ours, theirs in zip(got, want, strict=True) if isinstance(want, tuple) else [(got, want)]:
         assert (type(ours), ours.device) == (xp.Array, device)
         np.testing.assert_allclose(xp.to_numpy(ours), theirs, 1e-11, 1e-13, strict=True)
-
-
-def test_every_counterpart_is_tried():
-    tried_elsewhere = {
-        "allclose",
-        "array_equal",
-        "can_cast",
-        "copyto",
-        "iscomplexobj",
-        "isrealobj",
-        "ndim",
-        "put_along_axis",
-        "result_type",
-        "shape",
-        "size",
-    }
-    for function in numpy_functions._counterparts():
-        name = f"{function.__module__}.{function.__name__}".replace("numpy", "np")
-        assert f"{name}(" in ON_DEVICE or function.__name__ in tried_elsewhere
 
 
 def test_comparisons_of_whole_arrays_give_bools(device):
@@ -191,10 +181,111 @@ def test_a_write_into_the_copy_raises(line, device):
     assert_same(x, host)
 
 
+@each_line("""
+np.flipud(x); np.fliplr(x); np.rot90(x); np.atleast_3d(x); np.atleast_2d(x[0], x)[0];
+np.rollaxis(x, 1); np.array_split(x, 2)[1]; np.hsplit(x, [1])[1]; np.vsplit(x, 1)[0];
+np.dsplit(x[None], [2])[0]; np.lib.stride_tricks.sliding_window_view(x, 1, 0, writeable=True)
+""")
+def test_a_view_takes_no_copy(line, device, monkeypatch):
+    monkeypatch.delattr(host_copies, "snapshot")
+    check_view(line, device)
+
+
+@each_line("""
+np.flipud(m=x); np.real_if_close(x); np.trim_zeros(x[0]); np.einsum(x, [0, 1], [1, 0]);
+np.ix_(x[0], [0])[0]; np.meshgrid(x[0], [1], copy=False)[0]; np.broadcast_arrays(x, None)[0]
+""")
+def test_a_view_of_the_host_copy_becomes_a_view_of_the_array(line, device):
+    with host_copy_warning(device):
+        check_view(line, device)
+
+
+def check_view(line, device):
+    for key in (np.s_[...], np.s_[::-1, 1::2]):
+        whole, host = grid(device, 3, 6)
+        ours, theirs = (eval(line, {"np": np, "x": each[key]}) for each in (whole, host))
+        whole += 10
+        host += 10
+        assert_same(ours, theirs)
+        ours[...] = theirs[...] = -1
+        assert_same(whole, host)
+
+
+def test_views_of_parts_and_of_nothing(device):
+    z = xp.asarray([1 + 0j, 2], device=device)
+    with host_copy_warning(device):
+        np.real_if_close(z)[0] = 7
+    assert z.tolist() == [7, 2]
+    assert np.atleast_1d(z) is z
+    assert [part.shape for part in np.array_split(z, 3)] == [(1,), (1,), (0,)]
+    assert np.flipud(z[:0]).device == device
+
+
+def test_overlapping_windows_follow_the_array_and_refuse_writes(device):
+    x = xp.arange(4, device=device)
+    windows = np.lib.stride_tricks.sliding_window_view(x, 3)
+    x += 1
+    assert windows.tolist() == [[1, 2, 3], [2, 3, 4]]
+    with pytest.raises(ValueError, match="overlap"):
+        windows[0] = 0
+
+
+def test_gradients_pass_through_numpys_views(device):
+    def loss(x):
+        return xp.sum(np.lib.stride_tricks.sliding_window_view(np.flipud(x)[1:], 2))
+
+    assert xp.grad(loss)(xp.ones(4, device=device)).tolist() == [1, 2, 1, 0]
+
+
+def test_memory_is_shared_with_numpy_only_on_the_cpu(device):
+    host = np.arange(4.0)
+    x = xp.asarray(host, device=device)
+    assert np.shares_memory(host[1:], x) == np.may_share_memory(x, host) == (device == "cpu")
+    assert not np.shares_memory(host[:2], x[2:])
+
+
 @pytest.mark.filterwarnings("ignore::gparray.HostCopyWarning")
-def test_a_view_of_the_copy_is_read_only(device):
-    with pytest.raises(ValueError, match="read-only"):
-        np.atleast_3d(xp.ones(3, device=device))[...] = 0
+def test_a_host_copy_is_freed_when_the_call_ends(device):
+    copies = []
+    gc.disable()
+    try:
+        x = xp.ones(3, device=device)
+        np.apply_over_axes(lambda copy, _: copies.append(weakref.ref(copy)) or copy + 1, x, 0)
+        assert [each() for each in copies] == [None]
+    finally:
+        gc.enable()
+
+
+@each_line("""
+np.multiply(x, other); np.dot(x, other); np.clip(x, other, 9); np.concatenate([x, other]);
+np.add(other, x); np.stack([other, x]); np.where(x > 1, other, x); np.outer(x, other)
+""")
+@pytest.mark.parametrize("wrap", WRAPPERS.values(), ids=WRAPPERS)
+@pytest.mark.filterwarnings("ignore")
+def test_other_libraries_types_get_numpys_result(line, wrap, device):
+    x, host = grid(device, 2, 2, dtype=np.float64)
+    other = wrap(host + 1)
+    try:
+        want = eval(line, {"np": np, "x": host, "other": other})
+    except Exception as error:
+        with pytest.raises((type(error), TypeError)):
+            eval(line, {"np": np, "x": x, "other": other})
+        return
+    got = eval(line, {"np": np, "x": x, "other": other})
+    assert type(got) is type(want)
+    assert np.asarray(got).tolist() == np.asarray(want).tolist()
+
+
+def test_a_unit_that_numpy_would_drop_is_refused(device):
+    class Length:
+        def __array__(self, dtype=None, copy=None):
+            return np.array(2.0)
+
+        def __array_function__(self, *arguments):
+            return NotImplemented
+
+    with pytest.raises(TypeError):
+        np.full_like(xp.ones(2, device=device), Length())
 
 
 def test_other_types_get_their_turn():

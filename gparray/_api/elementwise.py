@@ -7,10 +7,17 @@ from typing import Any, TypeAlias, overload
 
 from gparray._api import operands, rounding
 from gparray._api.array import Array
-from gparray._api.conversion import ArrayLike, as_array, as_array_beside, convert, to_operands
+from gparray._api.conversion import (
+    ArrayLike,
+    as_array,
+    as_array_beside,
+    as_result,
+    convert,
+    to_operands,
+)
 from gparray._api.creation import zeros_like
 from gparray._api.dispatch import apply, write
-from gparray._api.outputs import check_out, into
+from gparray._api.outputs import check_out, into, working_dtype
 from gparray._api.searching import nonzero
 from gparray._core.dtypes import BOOL, COMPLEX
 from gparray._core.shapes import to_int
@@ -135,7 +142,7 @@ def clip(
     a_max: ArrayLike | None = None,
     where: Where = True,
 ) -> Array:
-    """``x`` brought within the bounds, in its own dtype. NaN in any of the three gives NaN.
+    """``x`` brought within the bounds, with which it promotes. NaN in any of the three gives NaN.
 
     ``a_min`` and ``a_max`` are NumPy's names for the bounds.
     """
@@ -220,7 +227,9 @@ def hypot(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = Tr
 def imag(x: ArrayLike, /) -> Array:
     """A view of the imaginary parts; zeros for real input."""
     array = as_array(x)
-    return apply(COMPONENT, array, 1) if array.dtype in COMPLEX else zeros_like(array)
+    if array.dtype in COMPLEX:
+        return apply(COMPONENT, array, 1)
+    return as_result(zeros_like(array)) if array._is_scalar else zeros_like(array)
 
 
 def isfinite(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
@@ -334,9 +343,9 @@ def pow(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True
 
 
 def real(x: ArrayLike, /) -> Array:
-    """A view of the real parts; a copy of real input."""
+    """A view of the real parts; real input as it is."""
     array = as_array(x)
-    return apply(COMPONENT, array, 0) if array.dtype in COMPLEX else apply(ops.COPY, array)
+    return apply(COMPONENT, array, 0) if array.dtype in COMPLEX else array
 
 
 def reciprocal(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
@@ -352,7 +361,10 @@ def remainder(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where 
 def round(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Array:
     """``x`` to this many decimal places, with ties to even. Negative places round to tens."""
     places = to_int("round", "decimals", decimals)
-    return into(out, rounding.to_places(as_array(x), places) if places else apply(ops.ROUND, x))
+    if not places:
+        return into(out, apply(ops.ROUND, x))
+    array = as_array(x)
+    return into(out, rounding.to_places(convert(array, working_dtype(array.dtype, out)), places))
 
 
 def rsqrt(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from gparray._api.array import Array
-from gparray._api.conversion import ArrayLike, as_array
+from gparray._api.conversion import ArrayLike, as_array, convert
 from gparray._api.creation import allocate
 from gparray._api.dispatch import apply, write
 from gparray._api.manipulation import in_c_order, moveaxis
+from gparray._api.memory_order import ordered_like
 from gparray._api.reducing import floating_dtype, require_real
 from gparray._core import dtypes
 from gparray._core.dtypes import DType
@@ -42,10 +43,11 @@ class _Transform(NamedTuple):
             shape[axis] = length // 2 + 1 if is_half and axis == self.axes[-1] else length
         return tuple(shape)
 
-    def normalised(self, result: Array) -> Array:
+    def finished(self, result: Array, axes: tuple[int, ...]) -> Array:
+        """The library's result along these axes, scaled, and arranged as the input is."""
         if self.divisor != 1:
             write(result, ops.DIVIDE_PARTS, result, self.divisor)
-        return result
+        return ordered_like(moveaxis(result, axes, self.axes), self.x)
 
     def empty(self, dtype: DType, *, is_half: bool = False) -> Array:
         return allocate("fft", self.shape(is_half=is_half), dtype, self.x._storage.backend)
@@ -108,7 +110,7 @@ def _complex(transform: _Transform) -> Array:
         return transform.empty(x.dtype)
     if moved.axes:
         (x,) = apply(FFT, x, moved.axes, moved.is_inverse)
-    return moveaxis(transform.normalised(x), moved.axes, transform.axes)
+    return transform.finished(x, moved.axes)
 
 
 def _from_real(caller: str, transform: _Transform) -> Array:
@@ -119,7 +121,7 @@ def _from_real(caller: str, transform: _Transform) -> Array:
     if not x.size:
         return transform.empty(moved.complex_dtype, is_half=True)
     (x,) = apply(RFFT, x, moved.axes)
-    return moveaxis(transform.normalised(x), moved.axes, transform.axes)
+    return transform.finished(x, moved.axes)
 
 
 def _to_real(caller: str, transform: _Transform) -> Array:
@@ -134,7 +136,9 @@ def _to_real(caller: str, transform: _Transform) -> Array:
     # A real signal has no imaginary part at these frequencies. NumPy ignores it, but cuFFT may not.
     apply(COMPONENT, x, 1)[..., :: length // 2 if length % 2 == 0 else length] = 0
     (x,) = apply(IRFFT, x, length)
-    return moveaxis(transform.normalised(x), moved.axes, transform.axes)
+    signal = transform.finished(x, moved.axes)
+    is_half = transform.x.dtype == dtypes.FLOAT16 and not others  # NumPy keeps it only then.
+    return convert(signal, dtypes.FLOAT16) if is_half else signal
 
 
 def _require_axis(caller: str, transform: _Transform) -> None:

@@ -48,6 +48,12 @@ def with_common_dtype(caller: str, objects: Iterable[ArrayLike]) -> list[Array]:
     ]
 
 
+def with_own_dtypes(caller: str, objects: Iterable[ArrayLike]) -> list[Array]:
+    """Arrays on one device. Numbers become 0-d arrays of their default dtypes, as in NumPy."""
+    backend, operands = on_one_device(caller, listed(caller, objects))
+    return [x if type(x) is Array else conversion.convert(x, backend=backend) for x in operands]
+
+
 def concat(arrays: Iterable[ArrayLike], /, axis: int | None = 0) -> Array:
     """The arrays joined along an axis, or flattened and joined if ``axis`` is None."""
     given = with_common_dtype("concat", arrays)
@@ -58,7 +64,7 @@ def concat(arrays: Iterable[ArrayLike], /, axis: int | None = 0) -> Array:
 
 def stack(arrays: Iterable[ArrayLike], /, axis: int = 0) -> Array:
     """Arrays of one shape, joined along a new axis."""
-    given = with_common_dtype("stack", arrays)
+    given = with_own_dtypes("stack", arrays)
     for x in given:
         if x.shape != given[0].shape:
             raise ValueError(f"stack: shapes {given[0].shape} and {x.shape} differ")

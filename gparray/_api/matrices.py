@@ -12,6 +12,7 @@ from gparray._api.creation import allocate
 from gparray._api.data_types import finfo
 from gparray._api.dispatch import apply, write
 from gparray._api.manipulation import in_c_order, reshape
+from gparray._api.memory_order import ordered_like
 from gparray._api.reducing import Axes, cast, floating_dtype, reduced, reduction
 from gparray._backends.registry import HOST
 from gparray._core import dtypes
@@ -41,9 +42,9 @@ def in_working_dtype(x: Array) -> Array:
 
 
 def restored(x: Array, source: DType) -> Array:
-    """A real result in the narrow dtype that its input had, if it had one."""
+    """A result in C order, and if it is real, in any narrow dtype that its input had."""
     is_narrowed = source in dtypes.NARROW and x.dtype == dtypes.FLOAT32
-    return convert(x, source) if is_narrowed else x
+    return ordered_like(convert(x, source) if is_narrowed else x)
 
 
 def identities(shape: Shape, like: Array) -> Array:

@@ -2,13 +2,13 @@
 
 import math
 import operator
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 import gparray as xp  # Still loading, so its names are for the methods' bodies alone.
-from gparray._api.outputs import into
+from gparray._api.outputs import into, working_dtype
 from gparray._core import dtypes
 from gparray._core.device import DeviceLike
 from gparray._core.shapes import IntsLike, to_ints
@@ -23,10 +23,14 @@ def in_order(x: Any, order: str, copy: bool | None = None) -> "Array":
     """``x`` with its elements dense in C or Fortran order; "K" keeps the order that they have."""
     if order not in ("C", "F", "K"):
         raise ValueError(f"order must be 'C', 'F' or 'K', not {order!r}")
+    if not x.ndim:
+        order = "K"
     if order == "F":
-        return in_order(x.T, "C", copy).T
+        transposed = x.T
+        ordered = in_order(transposed, "C", copy)
+        return cast("Array", x) if ordered is transposed else ordered.T
     if order == "K" or (not copy and lies_in_order(x.shape, x.strides, x.itemsize)):
-        return xp.asarray(x, copy=copy)
+        return xp.astype(x, x.dtype, copy=bool(copy))
     if copy is False:
         raise ValueError(f"copy=False, but strides {x.strides} need a copy to be in that order")
     return xp.reshape(x, x.shape, copy=True)
@@ -45,8 +49,8 @@ class NdarrayMethods(Strided):
 
     @property
     def real(self) -> "Array":
-        """A view of the real parts, or of a real array as it is."""
-        return xp.real(self) if self._dtype in dtypes.COMPLEX else xp.reshape(self, self._shape)
+        """A view of the real parts, or a real array itself."""
+        return xp.real(self)
 
     @real.setter
     def real(self, value: Any) -> None:
@@ -55,7 +59,7 @@ class NdarrayMethods(Strided):
     @property
     def imag(self) -> "Array":
         """A view of the imaginary parts, or read-only zeros for a real array."""
-        if self._dtype in dtypes.COMPLEX:
+        if self._dtype in dtypes.COMPLEX or self._is_scalar:
             return xp.imag(self)
         zero = xp.zeros((), dtype=self._dtype, device=self._storage.backend.device)
         return xp.broadcast_to(zero, self._shape)
@@ -91,7 +95,7 @@ class NdarrayMethods(Strided):
         device: DeviceLike | None = None,
     ) -> "Array":
         result = xp.astype(self, dtype, copy=copy, device=device)
-        return result if order == "K" else in_order(result, order, copy=True)
+        return in_order(result, order)
 
     def copy(self, order: Literal["C", "F", "K"] = "C") -> "Array":
         return in_order(self, order, copy=True)
@@ -166,26 +170,26 @@ class NdarrayMethods(Strided):
         """Every ``kind`` is stable."""
         return xp.argsort(self, axis)
 
-    def conj(self) -> "Array":
-        return xp.conj(self)
+    def conj(self: Any) -> "Array":
+        """The complex conjugate, or a real array itself."""
+        return xp.conj(self) if self._dtype in dtypes.COMPLEX else xp.real(self)
 
     def conjugate(self) -> "Array":
-        return xp.conj(self)
+        return self.conj()
 
     def round(self, decimals: int = 0, out: "Array | None" = None) -> "Array":
         return xp.round(self, decimals, out)
 
     def clip(self, min: Any = None, max: Any = None, out: "Array | None" = None) -> "Array":
-        """Unlike the standard's function, this promotes the array with its bounds."""
-        if all(each is None or type(each) is int for each in (min, max)):
-            return into(out, xp.clip(self, min, max))
-        raised = self if min is None else xp.maximum(self, min)
-        return into(out, xp.asarray(raised) if max is None else xp.minimum(raised, max))
+        return xp.clip(self, min, max, out)
 
-    def dot(self, b: Any, out: "Array | None" = None) -> "Array":
+    def dot(self: Any, b: Any, out: "Array | None" = None) -> "Array":
+        if isinstance(b, (int, float, complex)):  # As in NumPy, it keeps its default dtype.
+            b = xp.asarray(b, device=self.device)
         if not (self._shape and (ndim := np.ndim(b))):
-            return into(out, xp.multiply(self, b))
-        return into(out, xp.tensordot(self, b, axes=(-1, -min(ndim, 2))))
+            return into(out, in_order(xp.multiply(self, b), "C"))
+        product = xp.tensordot(self, b, axes=(-1, -min(ndim, 2)))
+        return into(out, product if product.ndim else product[()])
 
     def sum(
         self,
@@ -268,10 +272,14 @@ class NdarrayMethods(Strided):
         self, axis: int | None = None, dtype: DTypeLike | None = None, out: "Array | None" = None
     ) -> "Array":
         lines = self.ravel() if axis is None else self
+        if dtype is None and out is not None:
+            dtype = working_dtype(self._dtype, out)
         return into(out, xp.cumulative_sum(lines, axis=axis, dtype=dtype))
 
     def cumprod(
         self, axis: int | None = None, dtype: DTypeLike | None = None, out: "Array | None" = None
     ) -> "Array":
         lines = self.ravel() if axis is None else self
+        if dtype is None and out is not None:
+            dtype = working_dtype(self._dtype, out)
         return into(out, xp.cumulative_prod(lines, axis=axis, dtype=dtype))

@@ -1,15 +1,17 @@
 """``__array_function__``: NumPy's functions run on the device where we have their like."""
 
 import inspect
+import sys
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 import gparray as xp  # Still loading, so its names are for the functions' bodies alone.
-from gparray._api import host_fallback
+from gparray._api import foreign, host_fallback, host_views
 from gparray._api.array import Array
 from gparray._api.conversion import as_array_beside
 from gparray._api.dispatch import write
@@ -22,13 +24,13 @@ from gparray._ops.elementwise import COPY
 # NumPy gives these the same arguments as its methods.
 _METHODS = (
     "all any argmax argmin argsort cumprod cumsum diagonal dot max mean min nonzero prod ravel "
-    "repeat round searchsorted squeeze std sum take trace var"
+    "repeat searchsorted squeeze std sum take trace var"
 )
 # Our functions of these names take NumPy's arguments, or else fewer of them. `unique` is left to
 # NumPy: code that was not written for other arrays makes keys and attributes of its results.
 _SAME_NAMES = (
-    "allclose array_equal astype bincount broadcast_arrays broadcast_to can_cast concatenate "
-    "convolve copy corrcoef count_nonzero cov cumulative_prod cumulative_sum diag diff "
+    "allclose array_equal astype bincount broadcast_arrays broadcast_to can_cast clip concatenate "
+    "convolve copy corrcoef count_nonzero cov cumulative_prod cumulative_sum diag "
     "expand_dims flip hstack interp isclose isin matrix_transpose median meshgrid moveaxis "
     "nan_to_num nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmedian nanmin nanprod "
     "nanstd nansum nanvar outer result_type roll sort split stack swapaxes tensordot tile "
@@ -38,23 +40,35 @@ _SAME_NAMES = (
 # These reach us through NumPy's ``like`` argument.
 _CREATIONS = (np.arange, np.array, np.asarray, np.empty, np.eye, np.full, np.ones, np.zeros)
 _SAME_IN_LINALG = (
-    "cholesky cross det diagonal eigh eigvalsh inv lstsq matmul matrix_norm matrix_power "
+    "cholesky cross det diagonal eigh eigvalsh inv lstsq matmul matrix_norm "
     "matrix_transpose norm outer slogdet solve svd svdvals tensordot trace vecdot vector_norm"
 )
 _SAME_IN_FFT = "fft fftn fftshift hfft ifft ifftn ifftshift ihfft irfft irfftn rfft rfftn"
+# These make views of so many leading arguments and read no element, so no copy is needed.
+_ONLY_VIEWS: dict[object, int] = {
+    **dict.fromkeys((np.atleast_1d, np.atleast_2d, np.atleast_3d), sys.maxsize),
+    **dict.fromkeys((np.array_split, np.dsplit, np.hsplit, np.vsplit), 1),
+    **dict.fromkeys((np.fliplr, np.flipud, np.rollaxis, np.rot90, sliding_window_view), 1),
+}
 
 
-def _clip(
-    a: Any,
-    a_min: Any = None,
-    a_max: Any = None,
-    out: Any = None,
-    *,
-    min: Any = None,
-    max: Any = None,
-) -> Array:
-    low, high = min if a_min is None else a_min, max if a_max is None else a_max
-    return as_array_beside("clip", a, low, high, out).clip(low, high, out)
+def _diff(a: Any, n: Any = 1, axis: Any = -1, prepend: Any = None, append: Any = None) -> Any:
+    """NumPy ignores the ends if ``n`` is 0, where the standard joins them."""
+    return a if n == 0 else xp.diff(a, n, axis, prepend, append)
+
+
+def _round(a: Any, decimals: Any = 0, out: Any = None) -> Array:
+    x = as_array_beside("round", a, out)
+    return xp.round(x.astype(dtypes.FLOAT16) if x.dtype == dtypes.BOOL else x, decimals, out)
+
+
+def _triangle(keep: Callable[..., Array], m: Array, k: Any = 0) -> Any:
+    return in_order(keep(m, k), "C") if m.ndim > 1 else NotImplemented
+
+
+def _matrix_power(a: Array, n: Any) -> Array:
+    power = xp.linalg.matrix_power(a, n)
+    return a if n == 1 else power
 
 
 def _pad(
@@ -133,9 +147,9 @@ def _counterparts() -> dict[object, Callable[..., Any]]:
     table: dict[object, Callable[..., Any]] = {
         np.amax: Array.max,
         np.amin: Array.min,
-        np.around: Array.round,
-        np.clip: _clip,
+        np.around: _round,
         np.copyto: _copyto,
+        np.diff: _diff,
         np.einsum: _einsum,
         np.empty_like: partial(_like, xp.empty_like),
         np.full_like: _full_like,
@@ -145,6 +159,7 @@ def _counterparts() -> dict[object, Callable[..., Any]]:
         np.imag: lambda val: val.imag,
         np.iscomplexobj: lambda x: x.dtype in dtypes.COMPLEX,
         np.isrealobj: lambda x: x.dtype not in dtypes.COMPLEX,
+        np.may_share_memory: partial(host_views.overlap, np.may_share_memory),
         np.ndim: lambda a: a.ndim,
         np.pad: _pad,
         np.percentile: partial(_quantile, xp.percentile),
@@ -158,13 +173,16 @@ def _counterparts() -> dict[object, Callable[..., Any]]:
         np.reshape: lambda a, shape, order="C", *, copy=None: a.reshape(
             shape, order=order, copy=copy
         ),
+        np.round: _round,
         np.shape: lambda a: a.shape,
+        np.shares_memory: partial(host_views.overlap, np.shares_memory),
         np.size: lambda a, axis=None: np.size(np.broadcast_to(0, a.shape), axis),
         np.take_along_axis: lambda arr, indices, axis=-1: (
             NotImplemented if axis is None else xp.take_along_axis(arr, indices, axis=axis)
         ),
-        np.tril: lambda m, k=0: xp.tril(m, k=k) if m.ndim > 1 else NotImplemented,
-        np.triu: lambda m, k=0: xp.triu(m, k=k) if m.ndim > 1 else NotImplemented,
+        np.tril: partial(_triangle, xp.tril),
+        np.triu: partial(_triangle, xp.triu),
+        np.linalg.matrix_power: _matrix_power,
         np.linalg.qr: lambda a: xp.linalg.qr(a),
     }
     for theirs, ours, names in (
@@ -190,6 +208,39 @@ def _takes(
     return True
 
 
+def _create(
+    model: Array, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> Any:
+    create = getattr(xp, function.__name__)
+    # NumPy passes some of its defaults on by name.
+    options = {k: v for k, v in keywords.items() if v is not None or k == "copy"}
+    order = options.pop("order", "K")
+    if function is np.eye:
+        arguments = (*arguments, options.pop("M")) if "M" in options else arguments
+    if (
+        order not in ("C", "F", "K")
+        or "device" in options
+        or not _takes(create, arguments, options)
+    ):
+        return NotImplemented
+    result = create(*arguments, **options, device=model.device)
+    return in_order(result, order, copy=False if options.get("copy") is False else None)
+
+
+def _on_device(
+    ours: Callable[..., Any], name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> Any:
+    options = {k: v for k, v in keywords.items() if not (k == "out" and v is None)}
+    if isinstance(options.get("out"), np.ndarray) or not _takes(ours, arguments, options):
+        return NotImplemented
+    given = list(arguments)
+    with suppress(NotNumbersError):
+        if ours in vars(NdarrayMethods).values():
+            given[0] = as_array_beside(name, *arguments, *options.values())
+        return ours(*given, **options)
+    return NotImplemented
+
+
 def run(
     model: Array,
     function: Callable[..., Any],
@@ -197,20 +248,19 @@ def run(
     arguments: tuple[Any, ...],
     keywords: dict[str, Any],
 ) -> Any:
-    if not all(issubclass(each, (Array, np.ndarray)) for each in types):
-        return NotImplemented
-    if function in _CREATIONS and keywords.keys() <= {"dtype", "copy", "ndmin"}:
-        create = getattr(xp, function.__name__)
-        if _takes(create, arguments, keywords):
-            return create(*arguments, **keywords, device=model.device)
-    ours = _counterparts().get(function)
-    options = {k: v for k, v in keywords.items() if not (k == "out" and v is None)}
-    is_out_ours = not isinstance(options.get("out"), np.ndarray)
-    if ours is not None and is_out_ours and _takes(ours, arguments, options):
-        given = list(arguments)
-        with suppress(NotNumbersError):
-            if ours in vars(NdarrayMethods).values():
-                given[0] = as_array_beside(function.__name__, *arguments, *options.values())
-            if (result := ours(*given, **options)) is not NotImplemented:
-                return result
-    return host_fallback.run(function.__name__, function, arguments, keywords)
+    usual = (Array.__array_function__, np.ndarray.__array_function__)
+    if any(getattr(each, "__array_function__", None) not in usual for each in types):
+        return NotImplemented  # That type gets its turn.
+    name, given = function.__name__, (*arguments, *keywords.values())
+    result = NotImplemented
+    if function in _CREATIONS:
+        result = _create(model, function, arguments, keywords)
+    elif (ours := _counterparts().get(function)) is not None:
+        if not foreign.holds_foreign(given):
+            result = _on_device(ours, name, arguments, keywords)
+        elif any(map(foreign.handles_functions, given)):
+            return NotImplemented  # NumPy does not ask this argument, and would drop its unit.
+    if result is not NotImplemented:
+        return result
+    # NumPy's own code knows what to do with a matrix, a masked array or a labelled one.
+    return host_fallback.run(name, function, arguments, keywords, _ONLY_VIEWS.get(function, 0))

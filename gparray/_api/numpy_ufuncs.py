@@ -2,16 +2,18 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 import gparray as xp  # Still loading, so its names are for the functions' bodies alone.
-from gparray._api import dask_arrays, host_fallback
+from gparray._api import dask_arrays, foreign, host_fallback
 from gparray._api.array import Array
 from gparray._api.data_types import operand_type
 from gparray._api.dispatch import on_one_device
+from gparray._api.host_data import NotNumbersError
 from gparray._api.outputs import into
 from gparray._core import dtypes
 from gparray._core.dtypes import DType
@@ -57,17 +59,23 @@ def run(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[st
     outputs = keywords.get("out", ())
     if any(map(dask_arrays.is_dask, inputs)) and dask_arrays.register():
         return getattr(ufunc, method)(*inputs, **keywords)  # Dask may have declined already.
-    if any(map(_has_own_protocol, (*inputs, *outputs))):
+    if any(map(_has_own_protocol, (*inputs, *outputs, keywords.get("where")))):
         return NotImplemented  # A data frame, say, which will call again with what it wraps.
     name = f"{ufunc.__name__}.{method}".removesuffix(".__call__")
     options = {k: v for k, v in keywords.items() if k != "out" and not (k == "where" and v is True)}
-    result = _on_device(ufunc, method, inputs, options)
+    if outputs and method != "__call__":
+        options["out"] = outputs[0]  # Its dtype decides how a reduction accumulates.
+    result = None
+    # NumPy's own code knows what to do with a matrix or a masked array.
+    if not foreign.holds_foreign((*inputs, *outputs)):
+        with suppress(NotNumbersError):
+            result = _on_device(ufunc, method, inputs, options)
     if result is None:
         written = inputs[:1] if method == "at" else outputs
         if any(isinstance(each, Array) for each in written):
             raise host_fallback.refusal_to_write(name)
         return host_fallback.run(name, getattr(ufunc, method), inputs, keywords)
-    if not outputs:
+    if not outputs or "out" in options:
         return result
     if isinstance(outputs[0], Array):
         return into(outputs[0], xp.broadcast_to(result, outputs[0].shape))
@@ -81,11 +89,8 @@ def _on_device(
     if (ufunc, method) in _METHODS and isinstance(inputs[0], Array):
         if options.get("dtype") is None:
             options.pop("dtype", None)
-        known = (
-            {"axis", "keepdims", "dtype"}
-            if ufunc in (np.add, np.multiply)
-            else {"axis", "keepdims"}
-        )
+        known = {"axis", "out"} if isinstance(options.get("out"), Array) else {"axis"}
+        known |= {"keepdims", "dtype"} if ufunc in (np.add, np.multiply) else {"keepdims"}
         reduce = getattr(inputs[0], _METHODS[ufunc, method])
         return reduce(**{"axis": 0} | options) if options.keys() <= known else None
     function = _counterpart(ufunc)
@@ -95,14 +100,21 @@ def _on_device(
     if options.get("dtype") is not None:
         return _in_dtype(ufunc, operands, np.dtype(options["dtype"]))
     types = list(map(operand_type, operands))
-    if common_dtype(types) in dtypes.EXACT and ufunc.signature is None:
-        if ufunc is np.reciprocal:  # NumPy's gives integers.
-            return None
+    is_exact = common_dtype(types) in dtypes.EXACT
+    if is_exact and ufunc is np.reciprocal:  # NumPy's gives integers.
+        return None
+    # NumPy promotes integers where our own functions refuse, and has no conjugate of bools. Which
+    # loop one of SciPy's ufuncs takes beside a Python number depends on the order of its loops.
+    is_scipys = getattr(np, ufunc.__name__, None) is not ufunc
+    has_number = not all(isinstance(x, Array) for x in operands)
+    is_standard = dtypes.NARROW.isdisjoint(types)
+    if (is_exact and ufunc.signature is None) or (is_scipys and has_number and is_standard):
         given = [dtypes.BOOL if each is bool else each for each in types]
         *wanted, _ = ufunc.resolve_dtypes((*given, None))
-        if wanted[0] in dtypes.FLOATING:  # NumPy promotes where our own functions refuse.
+        if wanted[0] in dtypes.FLOATING or ufunc is np.conjugate:
             operands = [
-                x.astype(t) if isinstance(x, Array) else x for x, t in zip(operands, wanted)
+                x.astype(t, copy=False) if isinstance(x, Array) else x
+                for x, t in zip(operands, wanted)
             ]
     return function(*operands)
 

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from gparray._api import statistical
 from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike
@@ -11,7 +13,7 @@ from gparray._api.data_types import finfo, operand_type
 from gparray._api.dispatch import apply, on_one_device
 from gparray._core import dtypes
 from gparray._core.dtypes import DType
-from gparray._core.promotion import common_dtype
+from gparray._core.promotion import DEFAULT_DTYPES, common_dtype
 from gparray._engine.transfer import copy_to_numpy
 from gparray._ops import elementwise as ops
 
@@ -64,24 +66,28 @@ def _has_negative(value: Any) -> bool:
 
 
 def for_clip(x: ArrayLike, low: ArrayLike | None, high: ArrayLike | None) -> Sequence[Any]:
-    given = (x, -math.inf if low is None else low, math.inf if high is None else high)
-    _, (x, *bounds) = on_one_device("clip", given)
+    """The three promote together. A missing bound becomes one that no value passes."""
+    _, given = on_one_device("clip", [x, *(each for each in (low, high) if each is not None)])
+    x, *bounds = given
+    if type(x) in DEFAULT_DTYPES:  # Only the bounds adapt, as in NumPy.
+        x = DEFAULT_DTYPES[type(x)].type(x)
     dtype = ops.CLIP.rule("clip", [operand_type(each) for each in (x, *bounds)]).output
-    if dtype in dtypes.EXACT or dtype == dtypes.FLOAT8_E4M3FN:
-        bounds = [_saturated(bound, dtype) for bound in bounds]
-    return x, *bounds
+    is_bounded = dtype in dtypes.EXACT or dtype == dtypes.FLOAT8_E4M3FN
+    least, most = _value_range(dtype) if is_bounded else (-math.inf, math.inf)
+    low, high = least if low is None else bounds[0], most if high is None else bounds[-1]
+    # A Python number beyond the dtype's range on its own side bounds nothing.
+    return (
+        x,
+        least if type(low) in (int, float) and low < least else low,
+        most if type(high) in (int, float) and high > most else high,
+    )
 
 
-def _saturated(bound: Any, dtype: DType) -> Any:
-    """A bound outside the dtype's range would wrap, or become NaN, when it is cast."""
-    low, high = _value_range(dtype)
-    if not isinstance(bound, Array):
-        number = bound.item() if hasattr(bound, "item") else bound
-        return number if number != number else min(max(number, low), high)
-    if bound.dtype == dtype or (bound.dtype in dtypes.REAL_FLOATING and dtype in dtypes.INTEGRAL):
-        return bound  # That cast saturates already.
-    own_low, own_high = _value_range(bound.dtype)
-    return apply(ops.CLIP, bound, max(low, own_low), min(high, own_high))
+def for_search(value: Any, table: Any) -> Any:
+    """A Python number keeps its precision beside floats, since NumPy makes an array of it."""
+    if type(value) in (int, float, complex) and getattr(table, "dtype", None) in dtypes.FLOATING:
+        return np.complex128(value) if type(value) is complex else np.float64(value)
+    return value
 
 
 def _value_range(dtype: DType) -> tuple[float, float]:

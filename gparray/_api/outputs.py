@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import gparray as xp  # Still loading, so its names are for the functions' bodies alone.
 from gparray._core.dtypes import DType
-from gparray._core.promotion import is_same_kind_cast
+from gparray._core.promotion import is_same_kind_cast, promote
 
 if TYPE_CHECKING:
     from gparray._api.array import Array
@@ -17,6 +17,14 @@ def check_out(out: Any, dtype: DType | None = None) -> "Array":
     if dtype is not None and not is_same_kind_cast(dtype, out.dtype):
         raise TypeError(f"out has dtype {out.dtype}, which cannot hold a result of {dtype}")
     return out
+
+
+def working_dtype(dtype: DType, out: "Array | None") -> DType:
+    """The dtype in which to accumulate input of this dtype. As in NumPy, ``out`` may widen it."""
+    if out is None:
+        return dtype
+    wide = promote(dtype, check_out(out).dtype)
+    return wide if is_same_kind_cast(wide, out.dtype) else dtype
 
 
 def into(out: "Array | None", result: "Array") -> "Array":

@@ -6,7 +6,7 @@ from typing import SupportsIndex
 
 from gparray._api import conversion
 from gparray._api.array import Array
-from gparray._api.conversion import ArrayLike, convert
+from gparray._api.conversion import ArrayLike, as_result, convert
 from gparray._api.creation import allocate
 from gparray._api.dispatch import apply, write
 from gparray._api.manipulation import (
@@ -99,7 +99,7 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
         return _multiply_stacks(a, b, batch)
     left, right = a if len(first) > 1 else a[None], b if len(second) > 1 else b[:, None]
     shape = batch + first[-2:-1] + (second[-1:] if len(second) > 1 else ())
-    return reshape(_multiply_stacks(left, right, batch), shape)
+    return as_result(reshape(_multiply_stacks(left, right, batch), shape))
 
 
 def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[IntsLike] = 2) -> Array:

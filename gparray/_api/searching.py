@@ -11,6 +11,7 @@ from gparray._api.dispatch import apply
 from gparray._api.execution import evaluate
 from gparray._api.keys import Key, to_indices
 from gparray._api.manipulation import in_c_order
+from gparray._api.memory_order import ordered_like
 from gparray._api.outputs import into
 from gparray._api.reducing import Axes, cast, reduced, reduction, require_real
 from gparray._core import dtypes
@@ -46,7 +47,7 @@ def _place(operation: Composite, x: ArrayLike, axis: int | None, keepdims: bool)
     elif array.ndim > 1 and memory_order(array.shape, [array.strides])[-1] != array.ndim - 1:
         array = in_c_order(array)  # The search goes in C order, which would waste most reads.
         evaluate(array)
-    return reduced(operation, array, axis, keepdims)
+    return ordered_like(reduced(operation, array, axis, keepdims))
 
 
 def argmax(
@@ -104,8 +105,9 @@ def searchsorted(
         if order.shape != ordered.shape:
             raise ValueError(f"searchsorted: sorter has shape {order.shape}, not {ordered.shape}")
         ordered = gathering.gather("searchsorted", Key(ordered, 0, (order,), (0,)))
-    values = operands.comparable(values, ordered)
+    values = operands.comparable(operands.for_search(values, ordered), ordered)
     dtype = common_dtype([ordered.dtype, operand_type(values)])
     table = Table(in_c_order(ordered, dtypes.widened(dtype)))
     wanted = cast(cast(values, dtype), dtypes.widened(dtype))
-    return apply(SEARCH_LEFT if side == "left" else SEARCH_RIGHT, table, ordered.size, wanted)
+    search = SEARCH_LEFT if side == "left" else SEARCH_RIGHT
+    return ordered_like(apply(search, table, ordered.size, wanted))

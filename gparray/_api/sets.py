@@ -9,7 +9,8 @@ from gparray._api.conversion import ArrayLike, as_array, convert
 from gparray._api.creation import empty, full_like, ones, zeros
 from gparray._api.dispatch import apply, write
 from gparray._api.manipulation import in_c_order, reshape
-from gparray._api.operands import compare
+from gparray._api.memory_order import ordered_like
+from gparray._api.operands import compare, for_search
 from gparray._api.ranges import arange
 from gparray._api.searching import searchsorted
 from gparray._api.sorting import argsort, sort
@@ -131,6 +132,11 @@ def unique_all(x: ArrayLike, /) -> UniqueAllResult:
 def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:
     """Whether each element of ``x1`` equals some element of ``x2``."""
     _, (wanted, members) = conversion.to_operands("isin", [x1, x2])
+    found = _isin(for_search(wanted, members), for_search(members, wanted), invert)
+    return ordered_like(conversion.unscalar(found))
+
+
+def _isin(wanted: ArrayLike, members: ArrayLike, invert: bool) -> Array:
     test = NOT_EQUAL if invert else EQUAL
     if not isinstance(members, Array):
         return compare(test, wanted, members)

@@ -5,6 +5,7 @@ from gparray._api.conversion import ArrayLike, as_array
 from gparray._api.creation import allocate, zeros_like
 from gparray._api.dispatch import apply, write
 from gparray._api.manipulation import flip, moveaxis, reshape
+from gparray._api.memory_order import ordered_like
 from gparray._core import dtypes
 from gparray._core.shapes import to_axis
 from gparray._ops.elementwise import CAST_TO, COPY, SORT_KEY, SUBTRACT
@@ -40,6 +41,11 @@ def sort(
 ) -> Array:
     """A sorted copy, which is flat if ``axis`` is None."""
     array, axis = _read("sort", x, axis, kind)
+    return ordered_like(sort_lines(array, axis, descending=descending, stable=stable), array)
+
+
+def sort_lines(array: Array, axis: int, *, descending: bool = False, stable: bool = True) -> Array:
+    """As ``sort``, but the sorted axis is the fastest in memory, which spares a copy."""
     if not array.size:
         return apply(COPY, array)
     (ordered,) = apply(SORT, _keys(array, axis, descending), bool(stable))
@@ -64,4 +70,4 @@ def argsort(
     (order,) = apply(ARGSORT, _keys(array, axis, descending))
     if descending:
         order = apply(SUBTRACT, array.shape[axis] - 1, order[..., ::-1])
-    return moveaxis(order, -1, axis)
+    return ordered_like(moveaxis(order, -1, axis))

@@ -11,7 +11,7 @@ from gparray._api.conversion import ArrayLike, as_array, convert
 from gparray._api.creation import allocate
 from gparray._api.dispatch import apply, write
 from gparray._api.manipulation import reshape, sliced
-from gparray._api.outputs import into
+from gparray._api.outputs import check_out, into, working_dtype
 from gparray._api.ranges import to_real
 from gparray._api.reducing import (
     Axes,
@@ -24,6 +24,7 @@ from gparray._api.reducing import (
 )
 from gparray._core import dtypes
 from gparray._core.dtypes import DType, optional_dtype, to_dtype
+from gparray._core.promotion import promote
 from gparray._core.shapes import IntsLike, to_axis, with_extent
 from gparray._engine.forms import Along
 from gparray._engine.operands import Composite, Fused
@@ -75,6 +76,22 @@ _CUMULATIVE_SUM = Composite("cumulative_sum", partial(_scan_steps, reductions.CU
 _CUMULATIVE_PROD = Composite("cumulative_prod", partial(_scan_steps, reductions.CUMULATIVE_PROD))
 
 
+def _widened(x: ArrayLike, out: Array | None) -> ArrayLike:
+    """``x`` in the precision of ``out``, if that is higher."""
+    if out is None:
+        return x
+    array = as_array(x)
+    precision = promote(floating_dtype(array.dtype), dtypes.component_dtype(check_out(out).dtype))
+    return convert(array, precision)
+
+
+def _accumulator(x: ArrayLike, dtype: DTypeLike | None, out: Array | None) -> DType | None:
+    """The dtype of a sum or a product, if ``dtype`` or ``out`` decides it."""
+    if out is None or dtype is not None:
+        return optional_dtype(dtype)
+    return working_dtype(as_array(x).dtype, out)
+
+
 def sum(
     x: ArrayLike,
     /,
@@ -84,7 +101,7 @@ def sum(
     keepdims: bool = False,
 ) -> Array:
     """The sum. Integers widen to 64 bits unless ``dtype`` is given."""
-    return into(out, reduced(_SUM, x, axis, keepdims, optional_dtype(dtype)))
+    return into(out, reduced(_SUM, x, axis, keepdims, _accumulator(x, dtype, out)))
 
 
 def prod(
@@ -96,7 +113,7 @@ def prod(
     keepdims: bool = False,
 ) -> Array:
     """The product. Integers widen to 64 bits unless ``dtype`` is given."""
-    return into(out, reduced(_PROD, x, axis, keepdims, optional_dtype(dtype)))
+    return into(out, reduced(_PROD, x, axis, keepdims, _accumulator(x, dtype, out)))
 
 
 def max(
@@ -129,9 +146,13 @@ def mean(
 ) -> Array:
     """The arithmetic mean. Integers give float64 unless ``dtype`` is given."""
     if dtype is None:
-        return into(out, reduced(_MEAN, x, axis, keepdims))
-    wanted = to_dtype(dtype)
-    return into(out, convert(reduced(_MEAN, convert(x, wanted), axis, keepdims), wanted))
+        return into(out, reduced(_MEAN, _widened(x, out), axis, keepdims))
+    array = convert(x, to_dtype(dtype))
+    if array.dtype in dtypes.FLOATING:
+        return into(out, reduced(_MEAN, array, axis, keepdims))
+    total = sum(array, axis, dtype, keepdims=keepdims)  # It wraps, as NumPy's does.
+    count = Axes("mean", array.shape, axis, keepdims).count
+    return into(out, convert(apply(DIVIDE, total, float(count)), array.dtype))
 
 
 def _spread(
@@ -141,8 +162,13 @@ def _spread(
     ddof, correction = to_real(caller, "ddof", ddof), to_real(caller, "correction", correction)
     if ddof and correction:
         raise ValueError(f"{caller}: ddof is NumPy's name for correction; give only one of them")
-    array = x if dtype is None else convert(x, to_dtype(dtype))
-    return reduced(operation, array, axis, keepdims, ddof or correction)
+    if dtype is None:
+        return reduced(operation, x, axis, keepdims, ddof or correction)
+    if (wanted := to_dtype(dtype)) not in dtypes.FLOATING:
+        raise TypeError(f"{caller} needs a floating-point dtype, not {wanted}")
+    return convert(
+        reduced(operation, convert(x, wanted), axis, keepdims, ddof or correction), wanted
+    )
 
 
 def var(
@@ -157,7 +183,7 @@ def var(
     correction: float = 0.0,
 ) -> Array:
     """The squared deviations from the mean, over ``N - correction``; NaN unless that is above 0."""
-    return into(out, _spread(_VAR, x, axis, dtype, keepdims, ddof, correction))
+    return into(out, _spread(_VAR, _widened(x, out), axis, dtype, keepdims, ddof, correction))
 
 
 def std(
@@ -172,7 +198,7 @@ def std(
     correction: float = 0.0,
 ) -> Array:
     """The square root of ``var``."""
-    return into(out, _spread(_STD, x, axis, dtype, keepdims, ddof, correction))
+    return into(out, _spread(_STD, _widened(x, out), axis, dtype, keepdims, ddof, correction))
 
 
 def _scan(operation: Composite, x: ArrayLike, axis: Any, dtype: Any, initial: int | None) -> Array:

@@ -3,7 +3,7 @@
 from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike, as_array, as_array_beside
 from gparray._api.dispatch import apply
-from gparray._api.joining import with_common_dtype
+from gparray._api.joining import with_own_dtypes
 from gparray._api.manipulation import broadcast_to, sliced
 from gparray._api.outputs import into
 from gparray._api.reducing import Axes, cast, reduced, reduction
@@ -11,7 +11,7 @@ from gparray._core.dtypes import BOOL
 from gparray._core.shapes import IntsLike, to_axis, to_int, with_extent
 from gparray._engine.operands import Fused
 from gparray._ops import reductions
-from gparray._ops.elementwise import COPY, NOT_EQUAL, SUBTRACT
+from gparray._ops.elementwise import NOT_EQUAL, SUBTRACT
 from gparray._ops.reductions import Reduction
 from gparray._ops.views import DIFF_ENDS
 
@@ -59,11 +59,10 @@ def diff(
         x = as_array_beside("diff", x, prepend, append)
         axis = to_axis("diff", axis, x.ndim)
         edge = with_extent(x.shape, axis, 1)
-        pieces = with_common_dtype("diff", [p for p in (prepend, x, append) if p is not None])
+        pieces = with_own_dtypes("diff", [p for p in (prepend, x, append) if p is not None])
         array = apply(DIFF_ENDS, *[p if p.ndim else broadcast_to(p, edge) for p in pieces], axis)
     # Once the axis is empty, further differences change nothing.
-    order = min(order, array.shape[axis])
-    for _ in range(order):
+    for _ in range(min(order, array.shape[axis])):
         later, earlier = sliced(array, axis, slice(1, None)), sliced(array, axis, slice(-1))
         array = apply(NOT_EQUAL if array.dtype == BOOL else SUBTRACT, later, earlier)
-    return array if order else apply(COPY, array)
+    return array

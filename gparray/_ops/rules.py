@@ -103,13 +103,6 @@ def selection(name: str, types: Sequence[OperandType]) -> Signature:
     return Signature((dtypes.BOOL, dtype, dtype), dtype)
 
 
-def clipping(name: str, types: Sequence[OperandType]) -> Signature:
-    """The bounds take the first operand's dtype."""
-    ORDERED(name, types)
-    dtype = common_dtype(types[:1])
-    return Signature((dtype,) * len(types), dtype)
-
-
 def scaling(name: str, types: Sequence[OperandType]) -> Signature:
     """A floating operand, and a real one that acts on each of its parts."""
     dtype = FLOATING(name, types[:1]).output

@@ -35,7 +35,7 @@ def array(
 
 def copy(a: ArrayLike, order: Literal["C", "F", "K"] = "K") -> Array:
     """A copy, whose axes lie in memory in the order of ``a``'s unless another is given."""
-    return array(a, order=order)
+    return array(as_array(a), order=order)
 
 
 def nan_to_num(
@@ -53,11 +53,11 @@ def nan_to_num(
         check_writable(source)
     result = convert(source, copy=bool(copy))
     if source.dtype not in dtypes.FLOATING:
-        return result
+        return result if result.ndim else result[()]
     info = finfo(source.dtype)
     given = nan, info.max if posinf is None else posinf, info.min if neginf is None else neginf
     for_nan, above, below = (convert(each, info.dtype, source._storage.backend) for each in given)
     for part in (result.real, result.imag) if source.dtype in dtypes.COMPLEX else (result,):
         finite = where(isinf(part), where(part > 0, above, below), part)
         part[...] = where(isnan(part), for_nan, finite)
-    return result
+    return result if result.ndim else result[()]

@@ -4,7 +4,7 @@ from numpy.typing import DTypeLike
 
 from gparray._api import statistical, utility
 from gparray._api.array import Array
-from gparray._api.conversion import ArrayLike, convert, to_arrays
+from gparray._api.conversion import ArrayLike, as_result, convert, to_arrays
 from gparray._api.creation import dtype_or
 from gparray._api.dispatch import apply
 from gparray._api.elementwise import clip, conj, maximum, round, sqrt
@@ -104,4 +104,4 @@ def corrcoef(
     matrix = apply(DIVIDE_PARTS, apply(DIVIDE_PARTS, matrix, spreads[:, None]), spreads)
     for part in (matrix.real, matrix.imag) if matrix.dtype in COMPLEX else (matrix,):
         clip(part, -1, 1, out=part)
-    return _squeezed(matrix)
+    return as_result(_squeezed(matrix))

@@ -11,10 +11,11 @@ from numpy.typing import DTypeLike
 
 from gparray._api import statistical
 from gparray._api.array import Array
-from gparray._api.conversion import ArrayLike, convert, to_arrays
+from gparray._api.conversion import ArrayLike, as_result, convert, to_arrays
 from gparray._api.creation import dtype_or
 from gparray._api.dispatch import apply
 from gparray._api.manipulation import broadcast_to, permute_dims, reshape
+from gparray._api.memory_order import ordered_like
 from gparray._api.products import matmul
 from gparray._core import dtypes
 from gparray._core.promotion import common_dtype
@@ -56,6 +57,9 @@ def einsum(
     labels, output = _parse(subscripts, arrays)
     extents = _extents(labels, arrays)
     wanted = dtype_or(common_dtype(x.dtype for x in arrays), dtype)
+    if len(arrays) == 1 and set(labels[0]) == set(output):  # NumPy gives a view, whatever dtype is.
+        view = _without_repeats(arrays[0], labels[0], extents).along(output)
+        return view if output else view[()]
     terms = [
         _without_repeats(convert(x, dtypes.widened(wanted)), own, extents)
         for x, own in zip(arrays, labels)
@@ -68,7 +72,8 @@ def einsum(
         first, second = min(pairs, key=lambda pair: math.prod(extents[k] for k in pairs[pair]))
         product = _contract(terms[first], terms[second], pairs[first, second], extents)
         terms = [term for k, term in enumerate(terms) if k not in (first, second)] + [product]
-    return convert(terms[0].summed_to(output).along(output), wanted)
+    result = convert(terms[0].summed_to(output).along(output), wanted)
+    return as_result(result if len(arrays) == 1 else ordered_like(result))
 
 
 def _labels_of(text: str, spread: int) -> list[Label]:

@@ -87,7 +87,10 @@ def _weigh(x: Array, edges: Array, weights: Array) -> Array:
         return bincount(places, part, count + 1)[1:count]
 
     if weights.dtype not in dtypes.COMPLEX:
-        return convert(add(weights), weights.dtype, copy=True)
+        totals = add(weights)
+        if weights.dtype in dtypes.INTEGRAL and weights.itemsize < 8:  # They wrap, as NumPy's do.
+            totals = convert(totals, dtypes.INT64)
+        return convert(totals, weights.dtype, copy=True)
     totals = convert(add(weights.real), weights.dtype)
     totals.imag = add(weights.imag)
     return totals

@@ -1,10 +1,11 @@
 """Piecewise linear interpolation."""
 
 from gparray._api.array import Array
-from gparray._api.conversion import ArrayLike, as_array_beside, convert, to_arrays
+from gparray._api.conversion import ArrayLike, as_array_beside, as_result, convert, to_arrays
 from gparray._api.elementwise import clip, isnan, where
 from gparray._api.gathering import take
 from gparray._api.joining import concat
+from gparray._api.memory_order import ordered_like
 from gparray._api.ranges import to_real
 from gparray._api.reducing import require_real
 from gparray._api.searching import searchsorted
@@ -69,4 +70,4 @@ def interp(
         result.imag = where(
             isnan(places), 0, _real(places, points, values.imag, below.imag, above.imag)
         )
-    return result
+    return as_result(ordered_like(result))

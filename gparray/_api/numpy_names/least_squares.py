@@ -56,7 +56,9 @@ def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> LstsqResult
     else:
         residuals = empty(0, device=matrix.device)
     solution = convert(solution[:, 0] if given.ndim == 1 else solution, dtype)
-    return LstsqResult(solution, convert(residuals, real), rank, convert(values, real))
+    return LstsqResult(
+        solution, convert(residuals, real), convert(rank, dtypes.INT32), convert(values, real)
+    )
 
 
 def _adjoint(x: Array) -> Array:

@@ -11,9 +11,11 @@ from gparray._api.elementwise import clip, minimum
 from gparray._api.gathering import take
 from gparray._api.host_copies import to_numpy
 from gparray._api.manipulation import broadcast_to, sliced
+from gparray._api.memory_order import ordered_like
 from gparray._api.ranges import arange
 from gparray._core.dtypes import HostArray
 from gparray._core.shapes import broadcasts_to
+from gparray._core.strides import lies_in_order
 
 MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
 
@@ -33,7 +35,9 @@ def pad(
         raise ValueError(f"pad: mode {mode!r} takes no constant_values")
     widths = _read_widths(pad_width, x.ndim)
     if mode == "constant":
-        return _pad_with(x, widths, 0 if constant_values is None else constant_values)
+        return _in_order_of(
+            x, _pad_with(x, widths, 0 if constant_values is None else constant_values)
+        )
     result = convert(x, copy=True)
     for axis, (before, after) in enumerate(widths):
         if before or after:
@@ -41,7 +45,14 @@ def pad(
                 raise ValueError(f"pad: mode {mode!r} cannot extend the empty axis {axis}")
             places = arange(-before, x.shape[axis] + after, device=x.device)
             result = take(result, _sources(places, x.shape[axis], mode), axis=axis)
-    return result
+    return _in_order_of(x, result)
+
+
+def _in_order_of(x: Array, result: Array) -> Array:
+    """NumPy keeps Fortran order, and gives C order for any other."""
+    is_fortran = lies_in_order(x.shape[::-1], x.strides[::-1], x.itemsize)
+    is_c = lies_in_order(x.shape, x.strides, x.itemsize)
+    return ordered_like(result.T).T if is_fortran and not is_c else ordered_like(result)
 
 
 def _read_widths(given: Any, ndim: int) -> list[list[int]]:

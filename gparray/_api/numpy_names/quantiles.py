@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from gparray._api.array import Array
-from gparray._api.conversion import ArrayLike, as_array, as_array_beside, convert
+from gparray._api.conversion import ArrayLike, as_array, as_array_beside, as_result, convert
 from gparray._api.creation import full
 from gparray._api.elementwise import isfinite, isinf, isnan, maximum, where
 from gparray._api.gathering import take, take_along_axis
@@ -15,7 +15,7 @@ from gparray._api.manipulation import moveaxis, reshape
 from gparray._api.outputs import into
 from gparray._api.reducing import floating_dtype, require_real
 from gparray._api.searching import count_nonzero
-from gparray._api.sorting import sort
+from gparray._api.sorting import sort_lines
 from gparray._core import dtypes
 from gparray._core.dtypes import FLOAT64, HostArray, widened
 from gparray._core.promotion import promote
@@ -40,7 +40,7 @@ def _sorted_lines(
     shape = [1 if k in axes else n for k, n in enumerate(x.shape) if keepdims or k not in axes]
     extents = math.prod(shape), math.prod(x.shape[each] for each in axes)
     lines = reshape(moveaxis(x, axes, range(-len(axes), 0)), extents)
-    return sort(lines, stable=False), tuple(shape)
+    return sort_lines(lines, 1, stable=False), tuple(shape)
 
 
 def _median(caller: str, a: ArrayLike, axis: IntsLike | None, keepdims: bool) -> Array:
@@ -61,12 +61,12 @@ def _median(caller: str, a: ArrayLike, axis: IntsLike | None, keepdims: bool) ->
 
 def median(a: ArrayLike, axis: IntsLike | None = None, *, keepdims: bool = False) -> Array:
     """The middle value, or the mean of the two; NaN if there is one. Integers give float64."""
-    return _median("median", a, axis, keepdims)
+    return as_result(_median("median", a, axis, keepdims))
 
 
 def nanmedian(a: ArrayLike, axis: IntsLike | None = None, *, keepdims: bool = False) -> Array:
     """The median of the values that are not NaN."""
-    return _median("nanmedian", a, axis, keepdims)
+    return as_result(_median("nanmedian", a, axis, keepdims))
 
 
 def _between(lines: Array, places: HostArray) -> Array:
@@ -98,9 +98,10 @@ def _quantile(
     if not lines.size:
         return full(shape, math.nan, dtype=dtype, device=lines.device)
     places = METHODS[method]((len(lines) - 1) * shares)
-    if method in ("linear", "midpoint"):
+    is_at_ends = caller == "quantile" and given.dtype in dtypes.EXACT  # Each share is 0 or 1.
+    if method == "midpoint" or (method == "linear" and not is_at_ends):
         if type(q) not in (int, float):
-            dtype = promote(dtype, floating_dtype(given.dtype))
+            dtype = promote(lines.dtype, floating_dtype(given.dtype))
         result = convert(_between(lines, places), dtype)
     else:
         result = take(lines, places.astype(np.int64), axis=0)
@@ -119,7 +120,7 @@ def quantile(
     keepdims: bool = False,
 ) -> Array:
     """The values below which the shares ``q`` lie; NaN if there is one. ``q``'s axes come first."""
-    return into(out, _quantile("quantile", a, q, axis, method, keepdims))
+    return into(out, as_result(_quantile("quantile", a, q, axis, method, keepdims)))
 
 
 def percentile(
@@ -132,4 +133,4 @@ def percentile(
     keepdims: bool = False,
 ) -> Array:
     """``quantile``, with ``q`` from 0 to 100. Neither ever overwrites its input."""
-    return into(out, _quantile("percentile", a, q, axis, method, keepdims))
+    return into(out, as_result(_quantile("percentile", a, q, axis, method, keepdims)))

@@ -9,7 +9,7 @@ from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike, as_array, convert, to_arrays
 from gparray._api.joining import concat, listed, with_common_dtype
 from gparray._api.manipulation import reshape, sliced
-from gparray._api.outputs import into
+from gparray._api.outputs import check_out, into
 from gparray._core.dtypes import to_dtype
 from gparray._core.promotion import is_same_kind_cast
 from gparray._core.shapes import IntsLike, to_axis, to_int, to_ints
@@ -26,6 +26,8 @@ def concatenate(
     """``concat``. Each array must be of the kind of ``dtype``, or of a lower one."""
     given = with_common_dtype("concatenate", arrays)
     axis = None if axis is None else to_axis("concatenate", axis, given[0].ndim)
+    if dtype is None and out is not None:  # NumPy casts each array straight into it.
+        dtype = check_out(out).dtype
     if dtype is not None:
         wanted = to_dtype(dtype)
         for x in given:
