@@ -77,7 +77,7 @@ def test_pandas(device):
     assert_same(xp.asarray(frame["n"], device=device), [1, 2], xp.int64)
     assert_same(xp.asarray(frame, device=device), [[1, 0.5, 1], [2, NAN, 0]], xp.float64)
     assert_same(xp.asarray(frame["n"].astype("Int32"), device=device), [1, 2])
-    assert_same(xp.ones(2, device=device) + frame["x"], [1.5, NAN])
+    assert_same(xp.asarray([frame["n"], frame["x"]], device=device), [[1, 2], [0.5, NAN]])
     with pytest.raises(TypeError, match="strings"):
         xp.asarray(frame.assign(name=["a", "b"]), device=device)
 

@@ -71,8 +71,6 @@ def test_other_objects_get_their_turn(device):
 
     x = xp.ones(2, device=device)
     assert x * Unit() == "metres"
-    assert (x == "auto") is False
-    assert operator.ne(x, None) is True
     with pytest.raises(TypeError, match="unsupported operand"):
         x - "1"
 

@@ -131,8 +131,12 @@ class Array(NdarrayMethods):
         return map(self.__getitem__, range(len(self)))
 
     def __contains__(self, value: Any) -> bool:
-        is_equal = self.__eq__(value)
-        return is_equal is not NotImplemented and bool(is_equal.any())
+        is_equal = self == value
+        return bool(is_equal.any() if hasattr(is_equal, "any") else is_equal)
+
+    def __bytes__(self) -> bytes:
+        """The elements' bytes in C order. As in NumPy, a lone integer is a count of zero bytes."""
+        return bytes(int(self)) if not self._shape and self._dtype in INTEGRAL else self.tobytes()
 
     def __bool__(self) -> bool:
         return bool(host_copies.to_number(self, bool))
@@ -161,6 +165,9 @@ class Array(NdarrayMethods):
             raise TypeError(f"round() needs a 0-d array; for shape {self._shape} use x.round()")
         return round(host_copies.to_number(self, int)) if ndigits is None else self.round(ndigits)
 
+    def __trunc__(self) -> int:
+        return int(self)
+
     def __repr__(self) -> str:
         return printing.to_repr(self)
 
@@ -177,14 +184,18 @@ class Array(NdarrayMethods):
         return object.__sizeof__(self) + min(self.nbytes, self._storage.value.nbytes)
 
     def __copy__(self) -> "Array":
-        return dispatch.apply(ops.COPY, self)
+        return conversion.deliver(self, None, None, True)
 
     def __deepcopy__(self, memo: dict[int, object]) -> "Array":
         return self.__copy__()
 
     def __reduce__(self) -> tuple[Any, ...]:
         dispatch.check_exit(self, "pickle")
-        return pickling.reduce(self)
+        stored = pickling.reduce(self)
+        return (*stored, "scalar") if self._is_scalar else stored
+
+    def __setstate__(self, state: str) -> None:
+        self._is_scalar = state == "scalar"
 
     def __add__(self, other: Any, /) -> "Array":
         return operators.binary(ops.ADD, self, other)
@@ -241,10 +252,10 @@ class Array(NdarrayMethods):
         return operators.in_place(ops.REMAINDER, self, other)
 
     def __divmod__(self, other: Any, /) -> tuple["Array", "Array"]:
-        return self // other, self % other
+        return operators.divmod(self, other)
 
     def __rdivmod__(self, other: Any, /) -> tuple["Array", "Array"]:
-        return other // self, other % self
+        return operators.divmod(other, self)
 
     def __pow__(self, other: Any, /) -> "Array":
         return operators.binary(ops.POW, self, other)
@@ -310,10 +321,10 @@ class Array(NdarrayMethods):
         return operators.in_place(ops.BITWISE_RIGHT_SHIFT, self, other)
 
     def __eq__(self, other: Any, /) -> "Array":  # type: ignore[override]
-        return operators.comparison(ops.EQUAL, self, other)
+        return operators.equality(ops.EQUAL, self, other)
 
     def __ne__(self, other: Any, /) -> "Array":  # type: ignore[override]
-        return operators.comparison(ops.NOT_EQUAL, self, other)
+        return operators.equality(ops.NOT_EQUAL, self, other)
 
     def __lt__(self, other: Any, /) -> "Array":
         return operators.comparison(ops.LESS, self, other)

@@ -1,12 +1,14 @@
 """Turns whatever users give into Arrays."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from gparray._api import dispatch, dlpack, host_data, nested
+from gparray._api import dispatch, dlpack, foreign, host_data, nested
 from gparray._api.array import Array
+from gparray._api.dask_arrays import is_dask
 from gparray._backends.base import Backend
 from gparray._backends.registry import HOST, default_backend
 from gparray._core import dtypes
@@ -15,7 +17,7 @@ from gparray._core.dtypes import DType, HostArray
 from gparray._core.shapes import check_size
 from gparray._engine.transfer import from_numpy, lend_to_numpy
 from gparray._ops.elementwise import CAST_TO, COPY
-from gparray._ops.views import SELECT, TO_DEVICE
+from gparray._ops.views import RESHAPE, SELECT, TO_DEVICE
 
 # An Array, a number, a nested list, or another library's array.
 ArrayLike: TypeAlias = Any
@@ -48,6 +50,27 @@ def as_array(obj: ArrayLike) -> Array:
     return obj if isinstance(obj, Array) else convert(obj)
 
 
+def unscalar(x: Array) -> Array:
+    """``x``, unless it is a scalar: then a copy that is a 0-d array, and so can be written to."""
+    if x._is_scalar:
+        x = dispatch.apply(COPY, x)
+        x._is_scalar = False
+    return x
+
+
+def alias(x: Array) -> Array:
+    """A view of all of ``x`` that is never a scalar."""
+    view = dispatch.apply(RESHAPE, x, x._shape, x._strides)
+    view._is_scalar = False
+    return view
+
+
+def as_result(x: Array) -> Array:
+    """Marks a new array as a scalar if it has no axes, as NumPy does with most results."""
+    x._is_scalar = not x._shape
+    return x
+
+
 def as_array_beside(caller: str, obj: ArrayLike, *others: Any) -> Array:
     """Host data joins the device of any Array among the others."""
     if isinstance(obj, Array):
@@ -60,8 +83,10 @@ def convert(
     dtype: DType | None = None,
     backend: Backend | None = None,
     copy: bool | None = None,
+    *,
+    is_explicit: bool = False,
 ) -> Array:
-    """``asarray``, once its keywords are parsed."""
+    """The object as an Array. A foreign one is read only if the user has asked for just that."""
     if type(obj) is Array:
         return deliver(obj, dtype, backend, copy)
     if copy is not False and (number := _as_number(obj, dtype)) is not None:
@@ -74,7 +99,7 @@ def convert(
         backend = backend or default_backend()
         if backend is not HOST:
             return deliver(from_numpy(Array, obj, backend), dtype, None, None)
-    source = _open(obj, dtype, backend, may_copy=copy is not False)
+    source = _open(obj, dtype, backend, may_copy=copy is not False, is_explicit=is_explicit)
     if source.is_host_data:
         backend = backend or default_backend()
     return deliver(source.array, dtype, backend, None if source.is_copy else copy)
@@ -101,27 +126,35 @@ def deliver(x: Array, dtype: DType | None, backend: Backend | None, copy: bool |
             f"copy=False, but {x.dtype} on {source.device} needs a copy "
             f"to become {dtype} on {backend.device}"
         )
+    is_scalar = x._is_scalar
     if dtype != x._dtype:
         x = dispatch.apply(CAST_TO[dtype], x)
     elif copy and backend is source:
         x = dispatch.apply(COPY, x)
-    return x if backend is source else dispatch.apply(TO_DEVICE, x, backend)
+    if backend is not source:
+        x = dispatch.apply(TO_DEVICE, x, backend)
+    x._is_scalar = is_scalar
+    return x
 
 
 def to_arrays(
-    caller: str, objects: Sequence[ArrayLike], dtype: DType | None = None
+    caller: str,
+    objects: Sequence[ArrayLike],
+    dtype: DType | None = None,
+    *,
+    is_explicit: bool = False,
 ) -> tuple[Backend, list[Array]]:
     """Host data joins the other arrays' device. Lists are read in ``dtype``, if one is given."""
     if set(map(type, objects)) == {Array}:
         return _common_backend(caller, objects), list(objects)
-    sources = [_open(obj, dtype) for obj in objects]
+    sources = [_open(obj, dtype, is_explicit=is_explicit) for obj in objects]
     backend = _common_backend(caller, [each.array for each in sources if not each.is_host_data])
     return backend, [deliver(each.array, None, backend, None) for each in sources]
 
 
 def to_operands(caller: str, objects: Sequence[Any]) -> tuple[Backend, list[Any]]:
     """As ``to_arrays``, but numbers stay scalars."""
-    scalars = [as_scalar(obj) for obj in objects]
+    scalars = [foreign.as_plain_number(obj) for obj in objects]
     others = [obj for obj, scalar in zip(objects, scalars) if scalar is None]
     backend, arrays = to_arrays(caller, others)
     return backend, [arrays.pop(0) if scalar is None else scalar for scalar in scalars]
@@ -141,14 +174,19 @@ def _open(
     backend: Backend | None = None,
     *,
     may_copy: bool = True,
+    is_explicit: bool = False,
 ) -> _Source:
     """The object as an Array where it lies. Only lists are built in ``dtype`` on ``backend``."""
     if isinstance(obj, Array):
         return _Source(obj)
+    if foreign.is_foreign(obj) and not is_explicit:
+        if not is_dask(obj):
+            raise foreign.ForeignError.about(obj)
+        return _open(obj.compute(), dtype, backend)  # Only its chunks can add to its numbers.
     if isinstance(obj, nested.SEQUENCES) or as_scalar(obj) is not None:
         if not may_copy:
             raise ValueError(f"copy=False, but a {type(obj).__name__} has no memory to share")
-        return _open_nested(obj, dtype, backend)
+        return _open_nested(obj, dtype, backend, is_explicit)
     if not isinstance(obj, np.ndarray) and (imported := dlpack.import_if_offered(obj)) is not None:
         return _Source(imported, is_host_data=imported._storage.backend is HOST)
 
@@ -163,15 +201,17 @@ def _open(
     return _Source(host_data.adopt(usable, is_shared=not is_copy), True, is_copy)
 
 
-def _open_leaf(obj: Any) -> Array | HostArray:
+def _open_leaf(is_explicit: bool, obj: Any) -> Array | HostArray:
     if type(obj) is np.ndarray:
         return host_data.addressable(obj, obj)
-    source = _open(obj)
+    source = _open(obj, is_explicit=is_explicit and foreign.may_drop_extras(obj))
     return lend_to_numpy(source.array) if source.is_host_data else source.array
 
 
-def _open_nested(obj: Any, dtype: DType | None, backend: Backend | None) -> _Source:
-    nest = nested.Nest(obj, _open_leaf)
+def _open_nested(
+    obj: Any, dtype: DType | None, backend: Backend | None, is_explicit: bool
+) -> _Source:
+    nest = nested.Nest(obj, partial(_open_leaf, is_explicit))
     if not nest.arrays:
         array = host_data.adopt(nest.to_host(nest.tree, dtype), is_shared=False)
         return _Source(array, is_host_data=True, is_copy=True)

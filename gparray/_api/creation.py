@@ -8,11 +8,12 @@ from gparray._api import conversion, dlpack
 from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike, as_array
 from gparray._api.dispatch import apply, write
+from gparray._api.foreign import as_plain_number
 from gparray._api.manipulation import reshape
 from gparray._backends.base import Backend
 from gparray._backends.registry import chosen_backend, get_backend
 from gparray._core import dtypes
-from gparray._core.casting import SCALAR_DTYPES, as_scalar, cast_scalar, check_cast
+from gparray._core.casting import SCALAR_DTYPES, cast_scalar, check_cast
 from gparray._core.device import DeviceLike
 from gparray._core.dtypes import DType, optional_dtype, to_dtype
 from gparray._core.shapes import IntsLike, check_size, to_int, to_shape, with_extent
@@ -49,7 +50,7 @@ def _allocated(x: Array) -> Array:
 
 
 def _filled(x: Array, value: ArrayLike) -> Array:
-    scalar = as_scalar(value)
+    scalar = as_plain_number(value)
     if scalar is None:
         x[...] = value
     else:
@@ -69,16 +70,20 @@ def asarray(
     """An array from numbers, nested lists or another library's array.
 
     Memory is shared where it can be. Host data goes to the default device, and data on a GPU
-    stays there.
+    stays there. Units and labels are dropped, and a scalar becomes a 0-d array of its own.
     """
-    return conversion.convert(obj, optional_dtype(dtype), chosen_backend(device), copy)
+    backend = chosen_backend(device)
+    x = conversion.convert(obj, optional_dtype(dtype), backend, copy, is_explicit=True)
+    if not x._is_scalar:
+        return x
+    return conversion.unscalar(x) if x is obj and copy is None else conversion.alias(x)
 
 
 def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
     """An array over the memory of a DLPack producer, on its device unless ``device`` is given."""
     backend = chosen_backend(device)
     if isinstance(x, Array):
-        array: Array = x[...]
+        array = conversion.alias(x)
     elif hasattr(x, "__dlpack__"):
         array = dlpack.import_from(x, may_copy=copy is not False)
     else:
@@ -115,9 +120,9 @@ def full(
     device: DeviceLike | None = None,
 ) -> Array:
     """An array of ``fill_value``, in its dtype unless one is given."""
-    value: Any = as_scalar(fill_value)
+    value: Any = as_plain_number(fill_value)
     if value is None:
-        value = asarray(fill_value, dtype=dtype, device=device)
+        value = conversion.convert(fill_value, optional_dtype(dtype), chosen_backend(device))
         device = value.device
     natural = value.dtype if isinstance(value, Array) else SCALAR_DTYPES[type(value)]
     return _filled(_new("full", shape, dtype_or(natural, dtype), device), value)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, overload
 
-from gparray._api import conversion
+from gparray._api import conversion, foreign
 from gparray._api.array import Array
 from gparray._backends.base import Backend
 from gparray._backends.registry import default_backend
@@ -33,7 +33,11 @@ def apply(operation: Library, *operands: Any) -> list[Array]: ...
 def apply(
     operation: Elementwise | Composite | View | Transfer | Join | Library, *operands: Any
 ) -> Any:
-    """All but elementwise operations take Arrays on one device, and then their own arguments."""
+    """All but elementwise operations take Arrays on one device, and then their own arguments.
+
+    A foreign operand gets its turn at an elementwise one, so a caller that goes on to use the
+    result must convert its operands first.
+    """
     if (hooks := recorder) and (recorded := hooks.apply(operation, operands)) is not None:
         return recorded
     if isinstance(operation, Elementwise):
@@ -41,6 +45,8 @@ def apply(
             return execute.compute(Array, operation, operands)
         except UnreadyError:
             pass
+        if (ufunc := foreign.ufunc_for(operation.name, operands)) is not None:
+            return ufunc(*operands)
         return execute.compute(
             Array, operation, conversion.to_operands(operation.name, operands)[1]
         )
@@ -51,6 +57,7 @@ def apply(
             (x._shape, x._strides, x._offset, x._dtype), *operands[1:]
         )
         view._storage, view._read_only = x._storage, x._read_only or operation.read_only
+        view._is_scalar = x._is_scalar and not view._shape
         return view
     if isinstance(operation, Composite):
         return execute.compute_composite(Array, operation, operands[0], operands[1:])

@@ -4,9 +4,11 @@ A foreign object has a unit, labels, a mask or an algebra of its own, which read
 would drop. It must get its turn at a call (NEP 13 and NEP 18), or the call must fail.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from gparray._core.casting import SCALAR_DTYPES
+from gparray._core.casting import SCALAR_DTYPES, Scalar, as_scalar
 from gparray._engine.strided import Strided
 
 _PLAIN_TYPES = frozenset({*SCALAR_DTYPES, np.ndarray, list, tuple, range, str, type(None)})
@@ -51,6 +53,12 @@ def is_foreign(obj: object) -> bool:
     return priority > 0 or hasattr(kind, "__array_wrap__")
 
 
+def as_plain_number(obj: object) -> Scalar | None:
+    """As ``as_scalar``, but None for a subclass of a number that is foreign."""
+    number = as_scalar(obj)
+    return None if number is not None and number is not obj and is_foreign(obj) else number
+
+
 def opts_out(obj: object) -> bool:
     """Whether the object refuses ufuncs, and wants its reflected operators to be called."""
     return getattr(type(obj), "__array_ufunc__", False) is None
@@ -64,6 +72,20 @@ def handles_ufuncs(obj: object) -> bool:
 def handles_functions(obj: object) -> bool:
     """Whether the object is foreign and has an ``__array_function__`` of its own."""
     return is_foreign(obj) and _overrides(type(obj), "__array_function__")
+
+
+def may_drop_extras(obj: object) -> bool:
+    """Whether the object's numbers stand alone: as an index, or as an item of a list to convert.
+
+    Labelled ones do. A type with its own rules for NumPy's functions may give them a unit.
+    """
+    return not handles_functions(obj)
+
+
+def ufunc_for(name: str, operands: Iterable[object]) -> np.ufunc | None:
+    """NumPy's ufunc of this name, if one of the operands should get its turn at it."""
+    ufunc = getattr(np, name, None)
+    return ufunc if isinstance(ufunc, np.ufunc) and any(map(handles_ufuncs, operands)) else None
 
 
 def holds_foreign(obj: object) -> bool:

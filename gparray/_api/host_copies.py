@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gparray._api import conversion, dispatch
+from gparray._api import conversion, dispatch, foreign
 from gparray._api.array import Array
 from gparray._backends.registry import HOST
 from gparray._core import dtypes
@@ -21,7 +21,10 @@ class HostCopyWarning(UserWarning):
 
 def to_numpy(x: "conversion.ArrayLike", /) -> HostArray:
     """A NumPy copy of ``x``, from any device."""
-    array = x if isinstance(x, Array) else conversion.convert(x, backend=HOST)
+    is_explicit = foreign.may_drop_extras(x)
+    array = (
+        x if isinstance(x, Array) else conversion.convert(x, None, HOST, is_explicit=is_explicit)
+    )
     dispatch.check_exit(array, "to_numpy")
     return copy_to_numpy(array)
 
@@ -44,6 +47,8 @@ def snapshot(x: Array, destination: str) -> HostArray:
 
 def array_protocol(x: Array, dtype: DTypeLike | None, copy: bool | None) -> HostArray:
     dispatch.check_exit(x, "conversion to a NumPy array")
+    if x._is_scalar and copy is None:
+        copy = True  # No write to an array reaches the scalar that it was made from.
     if x._storage.backend is HOST:
         if copy:
             return np.asarray(copy_to_numpy(x), dtype)

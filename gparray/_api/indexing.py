@@ -6,23 +6,30 @@ import numpy as np
 
 from gparray._api import conversion, dispatch, gathering
 from gparray._api.array import Array
+from gparray._api.foreign import as_plain_number
 from gparray._api.keys import basic_view, read_key
-from gparray._core.casting import SCALAR_DTYPES, as_scalar, cast_scalar, check_cast
+from gparray._core.casting import SCALAR_DTYPES, cast_scalar, check_cast
 from gparray._ops.elementwise import COPY, copy_or_cast
 
 
 def get_item(x: Array, key: Any) -> Array:
+    if x._is_scalar:
+        x = conversion.unscalar(x)
     entries = key if isinstance(key, tuple) else (key,)
     if (view := basic_view(x, entries)) is not None:
         return view if view._shape or Ellipsis in entries else dispatch.apply(COPY, view)
     read = read_key(x, entries)
     if read.indices:
         return gathering.gather("indexing", read)
-    # NumPy copies too: it gives a scalar for one element, and treats a 0-d index as an array.
+    # NumPy copies too: it gives a scalar for one element, and treats a 0-d array as an index array.
     is_element = not read.view.shape and not any(entry is Ellipsis for entry in entries)
-    if is_element or any(isinstance(entry, (Array, np.ndarray)) for entry in entries):
+    if is_element:
         return dispatch.apply(COPY, read.view)
-    return read.view
+    return conversion.convert(read.view, copy=any(map(_is_array_index, entries)) or None)
+
+
+def _is_array_index(entry: Any) -> bool:
+    return not entry._is_scalar if isinstance(entry, Array) else isinstance(entry, np.ndarray)
 
 
 def set_item(x: Array, key: Any, value: Any) -> None:
@@ -41,7 +48,7 @@ def set_item(x: Array, key: Any, value: Any) -> None:
 def _as_source(x: Array, value: Any) -> Array | np.generic:
     if type(value) is Array and value._storage.backend is x._storage.backend:
         return value
-    scalar = as_scalar(value)
+    scalar = as_plain_number(value)
     if scalar is None:
         return conversion.to_arrays("assignment", [x, value], x._dtype)[1][1]
     check_cast(SCALAR_DTYPES[type(scalar)], x._dtype)

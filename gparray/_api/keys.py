@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gparray._api import conversion, dispatch, nested
+from gparray._api import conversion, dispatch, foreign, nested
 from gparray._api.array import Array
 from gparray._core import dtypes
 from gparray._core.shapes import MAX_DIMENSIONS, Shape
@@ -161,7 +161,11 @@ def _read_entry(x: Array, entry: Any) -> Any:
 def to_indices(caller: str, x: Array, indices: Any, accepted: frozenset[dtypes.DType]) -> Array:
     """The indices as an array on the device of ``x``."""
     try:
-        _, (_, array) = conversion.to_arrays(caller, [x, indices])
+        # As in NumPy, an index's labels have no bearing on the result.
+        is_explicit = foreign.may_drop_extras(indices)
+        _, (_, array) = conversion.to_arrays(caller, [x, indices], is_explicit=is_explicit)
+    except foreign.ForeignError:
+        raise
     except (OverflowError, TypeError) as error:
         raise IndexError(f"{caller}: cannot use these indices: {error}") from None
     if isinstance(indices, nested.SEQUENCES) and not array.size and array.dtype not in accepted:

@@ -11,7 +11,7 @@ from gparray._core import shapes as shape_rules
 from gparray._core.dtypes import DType
 from gparray._core.shapes import IntsLike, Shape, check_size, to_axes, to_axis, to_ints, to_shape
 from gparray._core.strides import Layout, Strides, dense_strides, lies_in_order, reshaped_strides
-from gparray._ops.elementwise import copy_or_cast
+from gparray._ops.elementwise import COPY, copy_or_cast
 from gparray._ops.views import BROADCAST, PERMUTE, RESHAPE, SELECT
 
 _LIBRARY_ALIGNMENT = 16
@@ -21,7 +21,9 @@ def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
     """The arrays in their common shape. Those that grow are read-only views."""
     _, given = conversion.to_arrays("broadcast_arrays", arrays)
     shape = shape_rules.broadcast_shapes("broadcast_arrays", [x.shape for x in given])
-    return tuple(x if x.shape == shape else broadcast_to(x, shape) for x in given)
+    return tuple(
+        conversion.unscalar(x) if x.shape == shape else broadcast_to(x, shape) for x in given
+    )
 
 
 def broadcast_shapes(*shapes: IntsLike) -> Shape:
@@ -36,13 +38,15 @@ def broadcast_to(x: ArrayLike, /, shape: IntsLike) -> Array:
     if not shape_rules.broadcasts_to(array.shape, target):
         raise ValueError(f"broadcast_to: shape {array.shape} cannot be broadcast to {target}")
     check_size("broadcast_to", target, array.dtype.itemsize)
-    return apply(BROADCAST, array, target)
+    view = apply(BROADCAST, array, target)
+    view._is_scalar = False
+    return view
 
 
 def expand_dims(x: ArrayLike, /, axis: IntsLike = 0) -> Array:
     """A view with new axes of size 1 at these positions of the result."""
     array, given = as_array(x), to_ints("expand_dims", "axis", axis)
-    shape = list(array.shape)
+    array, shape = conversion.unscalar(array), list(array.shape)
     for position in sorted(to_axes("expand_dims", given, array.ndim + len(given))):
         shape.insert(position, 1)
     check_size("expand_dims", tuple(shape), array.dtype.itemsize)
@@ -54,7 +58,7 @@ def flip(x: ArrayLike, /, axis: IntsLike | None = None) -> Array:
     array = as_array(x)
     axes = range(array.ndim) if axis is None else to_axes("flip", axis, array.ndim)
     ranges = [range(n)[::-1] if each in axes else range(n) for each, n in enumerate(array.shape)]
-    return apply(SELECT, array, tuple(ranges))
+    return apply(SELECT, array, tuple(ranges)) if ranges else array[()]
 
 
 def matrix_transpose(x: ArrayLike, /) -> Array:
@@ -99,6 +103,9 @@ def reshape(x: ArrayLike, /, shape: IntsLike, *, copy: bool | None = None) -> Ar
     array = as_array(x)
     given = to_ints("reshape", "shape", shape)
     target, strides = _plan_reshape(array._shape, array._strides, array._dtype, given)
+    if array._is_scalar and (copy or (target and copy is None)):
+        # No write to an array reaches the scalar that it was made from.
+        return apply(RESHAPE, apply(COPY, array), target, dense_strides(target, array.itemsize))
     if copy or strides is None:
         if copy is False:
             raise ValueError(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gparray._api.array import Array
+from gparray._api.foreign import ForeignError, is_foreign
 from gparray._backends.registry import HOST
 from gparray._core import dtypes
 from gparray._core.casting import SCALAR_DTYPES, as_scalar, cast, check_cast
@@ -89,6 +90,8 @@ class Nest:
 
     def _survey_leaf(self, item: Any) -> tuple[Any, Shape]:
         scalar = as_scalar(item)
+        if scalar is not None and scalar is not item and is_foreign(item):
+            raise ForeignError.about(item)
         if scalar is not None:
             self._dtypes.add(SCALAR_DTYPES[type(scalar)])
             return scalar, ()

@@ -1,39 +1,71 @@
-"""Python's operators. They give NotImplemented for what is no array, so that it gets its turn."""
+"""Python's operators. Another library's operand gets its turn, by the rules of NEP 13."""
 
+import operator
 from typing import Any, cast
 
 import numpy as np
 
-from gparray._api import operands, products
+from gparray._api import foreign, host_copies, operands, products
 from gparray._api.array import Array
-from gparray._api.conversion import is_array_like
-from gparray._api.dask_arrays import is_dask
+from gparray._api.conversion import as_result, convert, is_array_like
+from gparray._api.creation import full
 from gparray._api.dispatch import apply, write
+from gparray._api.host_data import NotNumbersError
+from gparray._backends.registry import HOST
 from gparray._core.promotion import is_same_kind_cast
-from gparray._ops.elementwise import COPY, POW, Elementwise
+from gparray._engine.transfer import copy_to_numpy
+from gparray._ops.elementwise import (
+    COPY,
+    EQUAL,
+    FLOOR_DIVIDE,
+    MULTIPLY,
+    POW,
+    REMAINDER,
+    Elementwise,
+)
 
 _NOT_IMPLEMENTED = cast(Array, NotImplemented)
 _USUAL_TYPES = frozenset({Array, float, int})
 
 
-def _for_others(name: str, x1: Any, x2: Any) -> Array | None:
-    """None if the operation is ours to do."""
-    if is_dask(x1) or is_dask(x2):
-        return cast(Array, getattr(np, name)(x1, x2))
-    return None if is_array_like(x1) and is_array_like(x2) else _NOT_IMPLEMENTED
+def _for_others(name: str, x1: Any, x2: Any) -> Any:
+    """The other operand's answer, NotImplemented to let it try, or None if the work is ours."""
+    other = x2 if isinstance(x1, Array) else x1
+    if foreign.handles_ufuncs(other):
+        return getattr(np, name)(x1, x2)
+    return None if is_array_like(other) and not foreign.is_foreign(other) else NotImplemented
+
+
+def _is_repetition(count: Any, items: Any) -> bool:
+    return isinstance(items, (list, tuple)) and count._is_scalar
 
 
 def binary(operation: Elementwise, x1: Any, x2: Any) -> Array:
-    is_usual = type(x1) in _USUAL_TYPES and type(x2) in _USUAL_TYPES
-    if not is_usual and (answer := _for_others(operation.name, x1, x2)) is not None:
-        return answer
+    if type(x1) not in _USUAL_TYPES or type(x2) not in _USUAL_TYPES:
+        if (answer := _for_others(operation.name, x1, x2)) is not None:
+            return cast(Array, answer)
+        if operation is MULTIPLY and (_is_repetition(x1, x2) or _is_repetition(x2, x1)):
+            return _NOT_IMPLEMENTED  # Python then repeats the sequence.
     if operation is POW:
         x1, x2 = operands.for_power(x1, x2)
     return apply(operation, x1, x2)
 
 
+def divmod(x1: Any, x2: Any) -> tuple[Array, Array]:
+    if (answer := _for_others("divmod", x1, x2)) is not None:
+        return cast(tuple[Array, Array], answer)
+    return apply(FLOOR_DIVIDE, x1, x2), apply(REMAINDER, x1, x2)
+
+
+def _is_for_us_to_store(other: Any) -> bool:
+    """A foreign operand is, and fails: its own result would leave the target's views unchanged."""
+    return is_array_like(other) or foreign.is_foreign(other)
+
+
 def in_place(operation: Elementwise, target: Array, other: Any) -> Array:
-    if type(other) not in _USUAL_TYPES and not is_array_like(other):
+    if target._is_scalar:
+        return binary(operation, target, other)
+    if type(other) not in _USUAL_TYPES and not _is_for_us_to_store(other):
         return _NOT_IMPLEMENTED
     if operation is POW:
         _, other = operands.for_power(target, other)
@@ -44,17 +76,46 @@ def in_place(operation: Elementwise, target: Array, other: Any) -> Array:
 def comparison(operation: Elementwise, x: Array, other: Any) -> Array:
     is_usual = type(other) in _USUAL_TYPES
     if not is_usual and (answer := _for_others(operation.name, x, other)) is not None:
-        return answer
+        return cast(Array, answer)
     return operands.compare(operation, x, other)
+
+
+def equality(operation: Elementwise, x: Array, other: Any) -> Array:
+    """``==`` and ``!=``, which compare each element even with what is not a number."""
+    if type(other) in _USUAL_TYPES or foreign.is_foreign(other):
+        return comparison(operation, x, other)
+    if isinstance(other, (str, bytes)) or _equals_only_itself(other):
+        return as_result(full(x.shape, operation is not EQUAL, device=x.device))
+    try:
+        return operands.compare(operation, x, other)
+    except NotNumbersError:
+        return _compare_with_objects(operation, x, other)
+
+
+def _equals_only_itself(obj: object) -> bool:
+    kind = type(obj)
+    is_single = not is_array_like(obj) and not hasattr(kind, "__len__")
+    return obj is None or (is_single and kind.__eq__ is object.__eq__)
+
+
+def _compare_with_objects(operation: Elementwise, x: Array, other: Any) -> Array:
+    """Only Python can compare a number with a Fraction, say, so this runs on the host."""
+    backend = x._storage.backend
+    if backend is not HOST:
+        host_copies.warn_of_copy(
+            f"a comparison with objects that are not plain numbers ran on a copy from {x.device}"
+        )
+    compare = operator.eq if operation is EQUAL else operator.ne
+    return as_result(convert(compare(copy_to_numpy(x), other), backend=backend))
 
 
 def matmul(x1: Any, x2: Any) -> Array:
     answer = _for_others("matmul", x1, x2)
-    return products.matmul(x1, x2) if answer is None else answer
+    return products.matmul(x1, x2) if answer is None else cast(Array, answer)
 
 
 def matmul_in_place(target: Array, other: Any) -> Array:
-    if not is_array_like(other):
+    if not _is_for_us_to_store(other):
         return _NOT_IMPLEMENTED
     product = products.matmul(target, other)
     if product.shape != target.shape:

@@ -5,15 +5,13 @@ import operator
 from collections.abc import Iterable, Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
+from numpy.exceptions import AxisError
+
 Shape: TypeAlias = tuple[int, ...]
 IntsLike: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
 MAX_DIMENSIONS = 64
 MAX_BYTES = 2**63 - 1
-
-
-class AxisError(ValueError, IndexError):
-    """The standard asks for IndexError in places where NumPy code catches ValueError."""
 
 
 def to_int(caller: str, what: str, value: Any) -> int:

@@ -96,6 +96,7 @@ def _result(
     result = _new(array_class)
     result._shape, result._strides, result._dtype = recipe.form
     result._storage, result._offset, result._read_only = storage, 0, None
+    result._is_scalar = not result._shape
     return result
 
 

@@ -26,6 +26,7 @@ def call(array_class: type[ArrayT], routine: Library, operands: Sequence[Any]) -
     for layout, buffer in allocating(graphs[backend], _result_bytes(routine, arrays), run):
         low, high = byte_span(layout.shape, layout.strides, layout.dtype.itemsize)
         results.append(array_class._over(Storage(backend, Value(high - low, buffer)), layout))
+        results[-1]._is_scalar = not layout.shape
     if profiling.active:
         shared = any(array._storage.is_shared for array in arrays)
         read, written = _bytes_in(arrays), _bytes_in(results)

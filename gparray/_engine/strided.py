@@ -17,20 +17,30 @@ from gparray._engine.values import Value
 
 
 class Strided:
-    __slots__ = ("__weakref__", "_dtype", "_offset", "_read_only", "_shape", "_storage", "_strides")
+    __slots__ = (
+        "__weakref__",
+        "_dtype",
+        "_is_scalar",
+        "_offset",
+        "_read_only",
+        "_shape",
+        "_storage",
+        "_strides",
+    )
     _storage: Storage
     _shape: Shape
     _strides: Strides
     _offset: int
     _dtype: DType
     _read_only: str | None  # The reason, for the error message.
+    _is_scalar: bool  # Whether it is 0-d, and stands where NumPy has a scalar.
 
     @classmethod
     def _over(cls, storage: Storage, layout: Layout, read_only: str | None = None) -> Self:
         self = object.__new__(cls)
         self._storage = storage
         self._shape, self._strides, self._offset, self._dtype = layout
-        self._read_only = read_only
+        self._read_only, self._is_scalar = read_only, False
         return self
 
     @classmethod

@@ -4,7 +4,7 @@ import math
 
 from gparray._api import elementwise
 from gparray._api.array import Array
-from gparray._api.conversion import ArrayLike, as_array, convert
+from gparray._api.conversion import ArrayLike, as_array, as_result, convert
 from gparray._api.elementwise import where
 from gparray._api.reducing import floating_dtype
 from gparray._api.special.evaluating import (
@@ -56,7 +56,7 @@ def sinc(x: ArrayLike, /) -> Array:
     # Near 0 the quotient's derivatives cancel, and those of the series do not.
     square = angle * angle
     series = 1 - square / 6 * (1 - square / 20)
-    return where(abs(angle) < 0.005, series, elementwise.sin(angle) / angle)
+    return as_result(where(abs(angle) < 0.005, series, elementwise.sin(angle) / angle))
 
 
 def radian(d: ArrayLike, m: ArrayLike, s: ArrayLike, /) -> Array:

@@ -7,7 +7,7 @@ from typing import Any
 
 from gparray._api import host_copies
 from gparray._api.array import Array
-from gparray._api.conversion import ArrayLike, convert
+from gparray._api.conversion import ArrayLike, as_result, convert
 from gparray._api.creation import allocate, full
 from gparray._api.data_types import operand_type
 from gparray._api.dispatch import apply, on_one_device
@@ -40,12 +40,12 @@ class Arguments:
         broadcast_shapes(name, [x.shape for x in self.arrays])
 
     def result(self, x: Array) -> Array:
-        return convert(x, self.dtype)
+        return as_result(convert(x, self.dtype))
 
     def result_of_counts(self, x: Array, counts: tuple[int, ...]) -> Array:
         """SciPy gives float64 for some functions whenever these arguments are all integers."""
         is_exact = all(common_dtype([self.types[place]]) in dtypes.EXACT for place in counts)
-        return x if is_exact else self.result(x)
+        return as_result(x) if is_exact else self.result(x)
 
 
 def _in_double(dtype: DType) -> DType:

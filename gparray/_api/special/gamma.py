@@ -4,7 +4,7 @@ import math
 
 from gparray._api import elementwise, utility
 from gparray._api.array import Array
-from gparray._api.conversion import ArrayLike
+from gparray._api.conversion import ArrayLike, unscalar
 from gparray._api.elementwise import where
 from gparray._api.ranges import to_real
 from gparray._api.special.elementary import sindg
@@ -62,7 +62,9 @@ def polygamma(n: ArrayLike, x: ArrayLike, /) -> Array:
     order, value = arguments.arrays
     higher = (-1.0) ** (order + 1) * call("gamma", order + 1) * call("zeta", order + 1, value)
     result = where(order == 0, psi(value), higher)
-    return arguments.result(result) if arguments.types[0] in dtypes.FLOATING else result
+    if arguments.types[0] in dtypes.FLOATING:
+        result = arguments.result(result)
+    return unscalar(result)  # SciPy's is a 0-d array too.
 
 
 def multigammaln(a: ArrayLike, d: int | Array, /) -> Array:
