@@ -9,13 +9,16 @@ from gparray._api.manipulation import reshape
 from gparray._api.sorting import argsort
 
 
-def running_sums(keys: Array, values: Array) -> tuple[Array, Array]:
-    """The sorted keys, and pairwise sums along the first axis that start anew with each key."""
+def running_sums(keys: Array, values: Array, zero: float = 0) -> tuple[Array, Array]:
+    """The sorted keys, and pairwise sums along the first axis that start anew with each key.
+
+    ``zero`` pads the sums. With -0.0, a sum of negative zeros keeps its sign.
+    """
     order = argsort(keys)
     keys, sums = take(keys, order), take(values, order, axis=0)
     column, reach = reshape(keys, keys.shape + (1,) * (sums.ndim - 1)), 1
     while reach < keys.size and utility.any(column[reach:] == column[:-reach]):
-        earlier = where(column[reach:] == column[:-reach], sums[:-reach], 0)
+        earlier = where(column[reach:] == column[:-reach], sums[:-reach], zero)
         evaluate(earlier)
         sums[reach:] += earlier
         reach *= 2

@@ -1,9 +1,10 @@
-"""Adds into an array at offsets that may repeat."""
+"""Adds a packed cotangent into an array, at offsets that may repeat."""
 
 import gparray as xp
 from gparray._api.array import Array
 from gparray._api.dispatch import apply, write
 from gparray._api.keyed_sums import running_sums
+from gparray._autodiff.cotangents import MASKED
 from gparray._autodiff.places import Place
 from gparray._core.dtypes import INT64
 from gparray._core.strides import Strides
@@ -28,7 +29,7 @@ def add_at(target: Array, weights: Strides, picked: Array | None, values: Array)
     firsts = Position(weights, tuple([1 if a in row_axes else n for a, n in enumerate(shape)]))
     keys = xp.reshape(apply(ADD, firsts, picked), -1)
     rows = xp.moveaxis(values, row_axes, range(-len(row), 0))
-    keys, sums = running_sums(keys, xp.reshape(rows, (keys.size, *row)))
+    keys, sums = running_sums(keys, xp.reshape(rows, (keys.size, *row)), MASKED)
 
     keys = xp.reshape(keys, keys.shape + (1,) * len(row))
     is_last = xp.ones_like(keys, dtype=xp.bool)

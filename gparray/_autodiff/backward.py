@@ -1,12 +1,12 @@
 """Walks a tape back, and adds up each value's cotangent from those of its views."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import partial
 
 import gparray as xp
 from gparray._api.array import Array
 from gparray._autodiff.adding import add_at
-from gparray._autodiff.cotangents import Cotangent
+from gparray._autodiff.cotangents import MASKED, Cotangent
 from gparray._autodiff.places import Place
 from gparray._autodiff.tape import Node, Source, Step, Tape
 from gparray._core.dtypes import widened
@@ -24,12 +24,14 @@ def _relaid(source: Place, target: Place, x: Array) -> Array:
 class Total:
     """The cotangent of one value: a sum that stays deferred, plus a buffer for partial views."""
 
-    __slots__ = ("_buffer", "_node", "_whole", "dtype")
+    __slots__ = ("_buffer", "_is_input", "_node", "_whole", "dtype")
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, is_input: bool) -> None:
         self._node, self.dtype = node, widened(node.dtype)
+        # No slope follows an input, so its buffer starts from plain zeros and keeps no mask.
+        self._is_input = is_input
         self._whole: Cotangent | None = None
-        self._buffer: Array | None = None  # Flat, and no other array shares it.
+        self._buffer: Array | None = None  # Flat and packed, and no other array shares it.
 
     def add(self, place: Place, cotangent: Cotangent) -> None:
         home = self._node.home
@@ -40,10 +42,10 @@ class Total:
         place = place.unbroadcast()
         cotangent = cotangent.fitted(place.shape, self.dtype)
         if place.may_overlap:
-            add_at(self.view(place), place.steps, None, cotangent.resolved())
+            add_at(self.view(place), place.steps, None, cotangent.packed())
         elif place.size < home.size:
             view = self.view(place)
-            view += cotangent.resolved()
+            view += cotangent.packed()
         else:
             self._add_whole(cotangent.arranged(partial(_relaid, place, home)))
 
@@ -51,38 +53,41 @@ class Total:
         self._whole = cotangent if self._whole is None else self._whole.plus(cotangent)
 
     def view(self, place: Place) -> Array:
-        """Whatever is added to this array is added to the cotangent."""
+        """A packed cotangent that is added to this array is added to the sum."""
         if self._buffer is None:
-            device = self._node.backend.device
-            self._buffer = xp.zeros(self._node.home.size, dtype=self.dtype, device=device)
+            device, zero = self._node.backend.device, 0.0 if self._is_input else MASKED
+            self._buffer = xp.full(self._node.home.size, zero, dtype=self.dtype, device=device)
         return place.within(self._buffer)
 
     def settled(self, place: Place) -> Array:
-        """A view of the whole sum, through which it can be changed."""
+        """A view of the whole packed sum, through which it can be changed."""
         if self._whole is not None:
-            values = self.cotangent().resolved()
+            values = self.cotangent().packed()
             self._whole = self._buffer = None
             self.view(self._node.home)[...] = values
         return self.view(place)
 
     def pass_on(self, earlier: "Total") -> None:
         """Gives a settled sum to the value that a partial write replaced, without a copy."""
-        if earlier._buffer is None:
-            earlier._buffer = self._buffer
-        else:
+        assert self._buffer is not None
+        if earlier._buffer is not None:
             earlier._buffer += self._buffer
+        else:
+            earlier._buffer = self._buffer + 0.0 if earlier._is_input else self._buffer
 
     def cotangent(self) -> Cotangent:
         """In the shape of the node's home."""
         if self._whole is not None and self._buffer is None:
             return self._whole
-        parts = Cotangent(self.view(self._node.home))
+        packed = self.view(self._node.home)
+        needs_mask = not self._is_input and (self._whole is None or self._whole.mask is not None)
+        parts = Cotangent.unpacked(packed) if needs_mask else Cotangent(packed)
         return parts if self._whole is None else self._whole.plus(parts)
 
 
 class Backward:
-    def __init__(self, tape: Tape) -> None:
-        self._tape = tape
+    def __init__(self, tape: Tape, inputs: Collection[Node]) -> None:
+        self._tape, self._inputs = tape, inputs
         self._totals: dict[Node, Total] = {}
 
     def wants(self, source: Source) -> bool:
@@ -94,7 +99,7 @@ class Backward:
 
     def total(self, node: Node) -> Total:
         if node not in self._totals:
-            self._totals[node] = Total(node)
+            self._totals[node] = Total(node, node in self._inputs)
         return self._totals[node]
 
     def add(self, source: Source, cotangent: Cotangent) -> None:

@@ -12,7 +12,7 @@ from gparray._api.gathering import is_last_of_its_value
 from gparray._api.manipulation import sliced
 from gparray._autodiff.adding import add_at
 from gparray._autodiff.backward import Backward, Total
-from gparray._autodiff.cotangents import Cotangent
+from gparray._autodiff.cotangents import MASKED, Cotangent
 from gparray._autodiff.places import Place
 from gparray._autodiff.tape import Source, Sources
 from gparray._core.strides import Strides
@@ -42,7 +42,7 @@ def pull_gather(
 ) -> None:
     if backward.wants(source):
         target = backward.total(source.node).view(source.place)
-        add_at(target, weights, picked, total.cotangent().resolved())
+        add_at(target, weights, picked, total.cotangent().packed())
 
 
 def pull_write(
@@ -52,10 +52,10 @@ def pull_write(
     written = total.settled(place)
     share = xp.asarray(written, copy=True) if source and backward.wants(source) else None
     if old and backward.wants(old):
-        written[...] = 0
+        written[...] = MASKED
         total.pass_on(backward.total(old.node))
     if source and share is not None:
-        backward.add(source, Cotangent(share))
+        backward.add(source, Cotangent.unpacked(share))
 
 
 def pull_scatter(
@@ -72,9 +72,9 @@ def pull_scatter(
         # Without a condition offsets may repeat, and the last value is the one that stays.
         stays = is_last_of_its_value(offsets, table) if is_wanted is True else is_wanted
         found = apply(GATHER, Table(table), xp.where(stays, offsets, 0))
-        share = Cotangent(found).only_where(xp.asarray(stays))
+        share = Cotangent.unpacked(found).only_where(stays)
     if old and backward.wants(old):
-        write(table, SCATTER, offsets, table.dtype.type(0), is_wanted)
+        write(table, SCATTER, offsets, table.dtype.type(MASKED), is_wanted)
         total.pass_on(backward.total(old.node))
     if source and share is not None:
         backward.add(source, share)

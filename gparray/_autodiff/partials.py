@@ -18,9 +18,9 @@ from gparray._core.casting import cast_scalar
 from gparray._core.dtypes import COMPLEX, EXACT, DType, widened
 from gparray._core.promotion import OperandType
 from gparray._engine.forms import Along
-from gparray._ops.derivatives import Partial, zero
-from gparray._ops.elementwise import WHERE, Elementwise
-from gparray._ops.library import Library
+from gparray._ops.derivatives import Partial, Selected, zero
+from gparray._ops.elementwise import Elementwise
+from gparray._ops.library import MATMUL, Library
 from gparray._ops.reductions import Reduction
 
 _Record: TypeAlias = Elementwise | Reduction | Library
@@ -40,7 +40,7 @@ class _Call:
 
     def __init__(self, record: _Record, sources: Sources) -> None:
         self._traced: list[tuple[Source, int, Partial | str]] = []
-        self._kept: dict[int, Any] = {0: None} if record is WHERE else {}
+        self._kept: dict[int, Any] = {}
         for place, (source, slope) in enumerate(zip(sources, record.derivative or ())):
             if source and slope:
                 self._traced.append((source, place, slope))
@@ -98,13 +98,16 @@ def _pull_elementwise(
     backward: Backward,
 ) -> None:
     g, dtypes = total.cotangent(), _dtypes_of_values(operation, *types)
-    for source, place, slope in call.wanted(backward):
+    for source, _, slope in call.wanted(backward):
         given = [_as_computed(call.value(each), dtypes[each]) for each in _needs(slope)]
-        share = Cotangent(slope(xp, g.values, *given), g.mask)
-        if operation is WHERE:
-            condition = convert(call.value(0), dtypes[0], source.node.backend)
-            share = share.only_where(condition if place == 1 else ~condition)
-        backward.add(source, share)
+        backward.add(source, _masked(slope(xp, g.values, *given), g.mask))
+
+
+def _masked(share: Array | Selected, mask: Array | None) -> Cotangent:
+    """A partial's result, under the mask of the cotangent that the partial was given."""
+    if isinstance(share, Selected):
+        return Cotangent(share.values, mask).only_where(share.condition)
+    return Cotangent(share, mask)
 
 
 @lru_cache(maxsize=4096)
@@ -134,7 +137,7 @@ def _pull_reduction(
     for source, _, slope in call.wanted(backward):
         shape, dtype, g = source.place.shape, widened(source.node.dtype), total.cotangent()
         if operation.scan:
-            kept, g = shape, Cotangent(g.resolved())
+            kept, g = shape, Cotangent(g.resolved(), _scanned(g.mask, axes))
         else:
             kept = tuple([1 if axis in axes else n for axis, n in enumerate(shape)])
         g = g.arranged(partial(xp.reshape, shape=kept))
@@ -142,17 +145,38 @@ def _pull_reduction(
             xp.reshape(convert(call.value(each), dtype), kept if each else shape)
             for each in _needs(slope)
         ]
-        share = Cotangent(slope(xp, convert(g.values, dtype), *given, axes), g.mask)
+        if operation.scan and g.mask is not None:
+            # An infinite factor in the tail that was left out would spoil the earlier slopes.
+            given = [xp.where(g.mask, each, 1.0) for each in given]
+        share = _masked(slope(xp, convert(g.values, dtype), *given, axes), g.mask)
         backward.add(source, share.arranged(partial(xp.broadcast_to, shape=shape)))
+
+
+def _scanned(mask: Array | None, axes: tuple[int, ...]) -> Array | None:
+    """The elements that a scan has read by its last result within the mask."""
+    if mask is None:
+        return None
+    return xp.flip(xp.cumulative_sum(xp.flip(mask, axis=axes), axis=axes[0]), axis=axes) > 0
 
 
 def record_library(
     routine: Library, operands: Sequence[Any], sources: Sources, result: Array
 ) -> None:
-    _record(routine, [*operands, result], sources, partial(_pull_library, result.dtype))
+    _record(routine, [*operands, result], sources, partial(_pull_library, routine, result.dtype))
 
 
-def _pull_library(dtype: DType, call: _Call, total: Total, backward: Backward) -> None:
-    g = convert(total.cotangent().resolved(), dtype)
-    for source, _, slope in call.wanted(backward):
-        backward.add(source, Cotangent(slope(xp, g, *map(call.value, _needs(slope)))))
+def _pull_library(
+    routine: Library, dtype: DType, call: _Call, total: Total, backward: Backward
+) -> None:
+    cotangent = total.cotangent()
+    g, lines = convert(cotangent.resolved(), dtype), None
+    if routine is MATMUL and cotangent.mask is not None:
+        # The rows of the first operand, and the columns of the second, that the result depends on.
+        lines = [xp.any(cotangent.mask, axis=axis, keepdims=True) for axis in (-1, -2)]
+    for source, place, slope in call.wanted(backward):
+        given = [call.value(each) for each in _needs(slope)]
+        if lines is None:
+            backward.add(source, Cotangent(slope(xp, g, *given)))
+        else:
+            given = [xp.where(lines[each], x, 0.0) for each, x in zip(_needs(slope), given)]
+            backward.add(source, Cotangent(slope(xp, g, *given)).only_where(lines[place]))

@@ -37,6 +37,7 @@ class Trace:
     ) -> None:
         self._caller, self._tape = caller, Tape()
         self.aux: Any = None
+        self._input_nodes: set[Node] = set()
         recording.start(self._tape)
         try:
             arguments = map_leaves(self._to_input, tuple(primals))
@@ -63,6 +64,7 @@ class Trace:
             )
         node = node_of(x) or mark(x, [])
         node.tapes.add(self._tape)
+        self._input_nodes.add(node)
         return x
 
     def _to_result(self, returned: Any) -> Array:
@@ -76,7 +78,7 @@ class Trace:
 
     def pull_back(self, cotangents: Any, *, is_last: bool) -> Any:
         """One gradient for each primal. The last walk frees what was saved as it goes."""
-        backward, taken = Backward(self._tape), set[object]()
+        backward, taken = Backward(self._tape, self._input_nodes), set[object]()
         for output, given, path in paired_leaves(self._outputs, cotangents, "the cotangent"):
             seed = _to_seed(output, given, path)
             taken.add(seed._storage)

@@ -70,7 +70,7 @@ def norm(order):
         (lambda x: xp.where(x > 0, xp.sqrt(x), 0), [[-1, 0, 4]], [[0, 0, 0.25]]),
         (lambda x: xp.where(x.T > 0, xp.log(x * x).T, x.T), [[[0, 2]] * 2], [[[1, 1]] * 2]),
         (lambda x: xp.sqrt(x) ** 2, [0], [NAN]),
-        (lambda x: xp.sqrt(x)[1:], [[0, 4]], [[NAN, 0.25]]),
+        (lambda x: xp.sqrt(x)[1:], [[0, 4]], [[0, 0.25]]),
     ],
 )
 def test_documented_values(function, operands, want, device):

@@ -9,14 +9,14 @@ from gparray._api.array import Array
 from gparray._api.conversion import ArrayLike, as_array, convert
 from gparray._api.creation import dtype_or
 from gparray._api.dispatch import apply
-from gparray._api.elementwise import isnan, sqrt, where
+from gparray._api.elementwise import isnan, where
 from gparray._api.ranges import to_real
 from gparray._api.reducing import floating_dtype, require_real
 from gparray._core import dtypes
 from gparray._core.dtypes import DType
 from gparray._core.promotion import promote
 from gparray._core.shapes import IntsLike, to_axes
-from gparray._ops.elementwise import DIVIDE_PARTS, SQUARED_MAGNITUDE
+from gparray._ops.elementwise import DIVIDE_PARTS, NORM_SQRT, SQUARED_MAGNITUDE
 
 
 def _read(caller: str, a: ArrayLike, axis: IntsLike | None) -> Array:
@@ -161,5 +161,5 @@ def nanstd(
 ) -> Array:
     """The square root of ``nanvar``."""
     x, wanted = _in_double("nanstd", _read("nanstd", a, axis), dtype)
-    deviation = sqrt(_variance("nanstd", x, axis, ddof, keepdims))
+    deviation = apply(NORM_SQRT, _variance("nanstd", x, axis, ddof, keepdims))
     return convert(deviation, dtypes.component_dtype(wanted))

@@ -3,14 +3,22 @@
 A partial takes the namespace ``xp`` and the result's cotangent ``g``, and gives ``g`` times the
 slope. Its further parameters name what is to be saved for it: the operands ``x`` (or ``x1``),
 ``x2`` and ``x3``, and the result ``y``. Operands other than its own may be Python numbers.
+The partial of an operation that selects gives a ``Selected``.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 Partial: TypeAlias = Callable[..., Any]
 # None, in place of the tuple or of one partial, makes differentiating an error.
 Derivative: TypeAlias = tuple[Partial | None, ...] | None
+
+
+class Selected(NamedTuple):
+    """A partial's result, which counts only where the condition holds."""
+
+    values: Any
+    condition: Any
 
 
 def zero() -> None:

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from gparray._ops.derivatives import Derivative, like, ratio, zero
+from gparray._ops.derivatives import Derivative, Selected, like, ratio, zero
 
 # The reciprocal of a larger number is finite in float32.
 _TINY = 1e-38
@@ -50,16 +50,20 @@ def _logaddexp(xp: Any, g: Any, own: Any, other: Any) -> Any:
     return g * xp.special.expit(xp.where((own == other) & xp.isinf(own), 0.0, own - other))
 
 
-def _share(xp: Any, g: Any, is_tied: Any, is_beaten: Any) -> Any:
-    return xp.where(is_beaten, 0.0, xp.where(is_tied, 0.5 * g, g))
+def _share(xp: Any, g: Any, is_tied: Any, is_beaten: Any) -> Selected:
+    return Selected(xp.where(is_tied, 0.5 * g, g), ~is_beaten)
+
+
+def _unchosen(xp: Any, g: Any, x1: Any) -> Selected:
+    return Selected(g, ~xp.asarray(x1, device=g.device))
 
 
 IDENTITY: Derivative = (_same,)
 FLAT: Derivative = (zero,)
 
 # Choosing
-WHERE: Derivative = (zero, _same, _same)  # Each choice's cotangent is masked by the condition.
-KEEP_LOWER: Derivative = (zero, zero, lambda xp, g, x1, x2: xp.where(x1 <= x2, g, 0.0))
+WHERE: Derivative = (zero, lambda xp, g, x1: Selected(g, x1), _unchosen)
+KEEP_LOWER: Derivative = (zero, zero, lambda xp, g, x1, x2: Selected(g, x1 <= x2))
 MAXIMUM: Derivative = (
     lambda xp, g, x1, x2: _share(xp, g, x1 == x2, x1 < x2),
     lambda xp, g, x1, x2: _share(xp, g, x1 == x2, x1 > x2),
@@ -69,9 +73,9 @@ MINIMUM: Derivative = (
     lambda xp, g, x1, x2: _share(xp, g, x1 == x2, x1 < x2),
 )
 CLIP: Derivative = (
-    lambda xp, g, x1, x2, x3: xp.where((x2 <= x1) & (x1 <= x3), g, 0.0),
-    lambda xp, g, x1, x2, x3: xp.where((x1 < x2) & (x2 <= x3), g, 0.0),
-    lambda xp, g, x1, x2, x3: xp.where((x3 < x1) | (x3 < x2), g, 0.0),
+    lambda xp, g, x1, x2, x3: Selected(g, (x2 <= x1) & (x1 <= x3)),
+    lambda xp, g, x1, x2, x3: Selected(g, (x1 < x2) & (x2 <= x3)),
+    lambda xp, g, x1, x2, x3: Selected(g, (x3 < x1) | (x3 < x2)),
 )
 
 # Signs

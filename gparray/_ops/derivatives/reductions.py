@@ -3,15 +3,16 @@
 import math
 from typing import Any
 
-from gparray._ops.derivatives import Derivative
+from gparray._ops.derivatives import Derivative, Selected
 
 Axes = tuple[int, ...]
 
 
-def _extreme(xp: Any, g: Any, x: Any, y: Any, axes: Axes) -> Any:
-    """Ties share equally."""
+def _extreme(xp: Any, g: Any, x: Any, y: Any, axes: Axes) -> Selected:
+    """Ties share equally. Where the result is NaN, so is every element's share."""
     is_extreme = x == y
-    return g / xp.sum(is_extreme, axis=axes, dtype=g.dtype, keepdims=True) * is_extreme
+    share = g / xp.sum(is_extreme, axis=axes, dtype=g.dtype, keepdims=True) * is_extreme
+    return Selected(share, is_extreme | xp.isnan(y))
 
 
 def _products_before(xp: Any, lines: Any) -> Any:
