@@ -30,7 +30,7 @@ class CpuBackend(Backend):
 
     def allocate_here(self, nbytes: int) -> Buffer:
         try:
-            return HostBuffer(np.empty(nbytes, np.uint8))
+            return HostBuffer(np.empty(nbytes, np.uint8), is_blank=True)
         except MemoryError:
             raise self.refusal_of(nbytes) from None
 

@@ -1,4 +1,4 @@
-"""Cuts a Loop into blocks, finds the operands' part of each, and sees every block through."""
+"""Cuts a Loop into blocks, finds the operands' part of each, and runs the blocks."""
 
 import itertools
 import math
@@ -13,6 +13,7 @@ from gparray._core.dtypes import HostArray
 from gparray._core.loop import Loop
 from gparray._core.program import Program
 from gparray._core.shapes import Shape
+from gparray._ops.elementwise import SCATTER
 from gparray._ops.numpy_indirect import HostTable
 
 BlockIndex: TypeAlias = tuple[Any, ...]
@@ -37,29 +38,40 @@ def blocks_of(shape: Shape, size: int) -> Iterator[Block]:
             yield (*outer, slice(start, start + size), *rest), min(size, extent - start) * each
 
 
-def run_to_the_end(
-    tasks: Callable[[], Iterable[_Task]], compute: Callable[[_Task], Stores], receipt: Receipt
-) -> None:
-    """Computes and stores each task. An interrupt is raised only once all are done.
+def store(target: HostArray, elements: HostArray) -> None:
+    target[...] = elements.reshape(target.shape)
 
-    A task may be computed twice, but not after its stores have begun to overwrite its inputs.
+
+def run_all_or_nothing(
+    tasks: Callable[[], Iterable[_Task]],
+    compute: Callable[[_Task], Stores],
+    receipt: Receipt,
+    overwrites_at_once: bool = False,
+) -> None:
+    """Computes each task, and does the stores that it returns, which overwrite existing values.
+
+    An interrupt is raised at once until the first such store, and after that only when all tasks
+    are done. A task may then be computed twice, but not after its stores have begun.
+    With ``overwrites_at_once``, computing a task counts as a store.
     """
     progress: tuple[int, Stores | None] = (0, None)
+    must_finish = overwrites_at_once
 
     def resume() -> None:
-        nonlocal progress
+        nonlocal progress, must_finish
         for number, task in itertools.islice(enumerate(tasks()), progress[0], None):
             stores = compute(task) if progress[1] is None else progress[1]
             progress = (number, stores)
             for target, elements in stores:
-                target[...] = elements.reshape(target.shape)
+                must_finish = True
+                store(target, elements)
             progress = (number + 1, None)
         receipt.append(None)
 
     try:
         resume()
     except BaseException:
-        while not receipt:
+        while must_finish and not receipt:
             before = progress[0]
             try:
                 resume()
@@ -89,6 +101,8 @@ class Operands:
         self._positions = {value: inputs[value][1:] for value in program.inputs_of_kind("position")}
         in_memory = program.inputs_of_kind("array", "table")
         self._input_count = len(in_memory)
+        scatters = [step for step in program.steps if step.operation == SCATTER.name]
+        self._scattered = [in_memory.index(step.arguments[0]) for step in scatters]
         self._memories = [
             (value, program.dtype_of(value), strides, shift)
             for value, strides, shift in (
@@ -96,6 +110,15 @@ class Operands:
                 *places[len(inputs) :],
             )
         ]
+
+    def blank_outputs(self, buffers: Sequence[Buffer]) -> list[bool]:
+        """Whether each output holds nothing yet. Ask before ``open``, which reaches the memory."""
+        return [cast(HostBuffer, buffer).is_blank for buffer in buffers[self._input_count :]]
+
+    def overwrites(self, buffers: Sequence[Buffer]) -> bool:
+        """Whether an output or a scatter goes to memory that holds values. Ask before ``open``."""
+        places = (*self._scattered, *range(self._input_count, len(buffers)))
+        return not all(cast(HostBuffer, buffers[place]).is_blank for place in places)
 
     def open(
         self, buffers: Sequence[Buffer], offsets: Sequence[int]

@@ -7,13 +7,22 @@ from functools import partial
 import numpy as np
 
 from gparray._backends.base import Buffer, Receipt
-from gparray._backends.cpu.blocks import Block, Operands, Stores, blocks_of, run_to_the_end
+from gparray._backends.cpu.blocks import (
+    Block,
+    Operands,
+    Stores,
+    blocks_of,
+    run_all_or_nothing,
+    store,
+)
 from gparray._backends.cpu.steps import Routine, Workspace
 from gparray._core.loop import Loop
 
 # The size of one block of all the values together.
 _SCRATCH_BYTES = 1 << 20
 _SMALLEST_BLOCK = 4096
+# Python handles Ctrl-C only between NumPy's calls, so a lone ufunc gets this many elements at once.
+_LONGEST_CALL = 1 << 22
 
 
 class BlockKernel:
@@ -47,11 +56,17 @@ class BlockKernel:
         receipt: Receipt,
     ) -> None:
         routine, operands = self._routine, self._operands
+        overwrites = operands.overwrites(buffers)
         inputs, outputs = operands.open(buffers, offsets)
         is_in_place = any(np.may_share_memory(inputs[a], b) for a in self._arrays for b in outputs)
         if self._is_direct and not is_in_place:
             function, arguments, _, _ = routine.calls[0]
-            function(*[inputs[argument] for argument in arguments], out=outputs[0])
+            arrays, out = [inputs[argument] for argument in arguments], outputs[0]
+            if not overwrites and len(out) > _LONGEST_CALL:
+                for part, _ in blocks_of(out.shape, _LONGEST_CALL):
+                    function(*[each[part] for each in arrays], out=out[part])
+            else:
+                function(*arrays, out=out)
             receipt.append(None)
             return
         workspace = Workspace(routine, self._block_size, dict(zip(self._scalars, scalars)))
@@ -69,4 +84,11 @@ class BlockKernel:
             workspace.compute(values, count)
             return [(target, values[value]) for target, value in later]
 
-        run_to_the_end(self._blocks, compute, receipt)
+        def compute_and_store(block: Block) -> Stores:
+            for target, elements in compute(block):
+                store(target, elements)
+            return ()
+
+        run_all_or_nothing(
+            self._blocks, compute if overwrites else compute_and_store, receipt, overwrites
+        )

@@ -9,10 +9,17 @@ from gparray._core.dtypes import HostArray
 
 
 class HostBuffer:
-    __slots__ = ("bytes",)
+    __slots__ = ("_bytes", "is_blank")
 
-    def __init__(self, data: HostArray) -> None:
-        self.bytes = data
+    def __init__(self, data: HostArray, *, is_blank: bool = False) -> None:
+        self._bytes = data
+        # Whether the memory is new and nobody has reached it yet, so that it holds nothing to lose.
+        self.is_blank = is_blank
+
+    @property
+    def bytes(self) -> HostArray:
+        self.is_blank = False
+        return self._bytes
 
     @property
     def ptr(self) -> int:

@@ -3,12 +3,20 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from gparray._backends.base import Buffer, Receipt
-from gparray._backends.cpu.blocks import Block, Operands, Stores, blocks_of, run_to_the_end
+from gparray._backends.cpu.blocks import (
+    Block,
+    BlockIndex,
+    Operands,
+    Stores,
+    blocks_of,
+    run_all_or_nothing,
+    store,
+)
 from gparray._backends.cpu.steps import Routine, Workspace
 from gparray._backends.lowering import Part, Pass, split_at_reductions
 from gparray._core.dtypes import HostArray
@@ -19,6 +27,11 @@ from gparray._ops.numpy_reductions import State
 _BLOCK_SIZE = 1 << 15
 # When the kept axes are the faster in memory, a block spans at least this many of their positions.
 _SHORTEST_RUN = 128
+# Reduced results of up to this size overwrite their targets last, so that Ctrl-C works until then.
+_HELD_BYTES = 1 << 24
+
+# An output, and whether it held nothing before this run.
+_Output: TypeAlias = tuple[HostArray, bool]
 
 
 class SweepRoutine:
@@ -43,6 +56,10 @@ class SweepKernel:
         columns = min(swept_count, self.swept_size)
         self.kept_size = min(_BLOCK_SIZE // columns, kept_count)
         self.block_size = self.kept_size * columns
+        program = routine.program
+        reduced = [program.dtype_of(value) for value in program.outputs[program.full_outputs :]]
+        is_small = kept_count * sum(dtype.itemsize for dtype in reduced) <= _HELD_BYTES
+        self.holds_results = is_small and not routine.passes[0].is_scan
 
     @np.errstate(all="ignore")
     def run(
@@ -52,8 +69,21 @@ class SweepKernel:
         scalars: Sequence[bytes],
         receipt: Receipt,
     ) -> None:
-        run = _Run(self, *self.operands.open(buffers, offsets), scalars)
-        run_to_the_end(run.tasks, lambda task: task(), receipt)
+        are_blank = self.operands.blank_outputs(buffers)
+        inputs, outputs = self.operands.open(buffers, offsets)
+        run = _Run(self, inputs, list(zip(outputs, are_blank)), scalars)
+        run_all_or_nothing(run.tasks, lambda task: task(), receipt)
+
+
+def _fill_blanks(outputs: list[_Output], index: BlockIndex, results: list[HostArray]) -> Stores:
+    """Stores the results whose outputs are blank, and returns the stores that would overwrite."""
+    overwriting = []
+    for (view, is_blank), result in zip(outputs, results):
+        if is_blank:
+            store(view[index], result)
+        else:
+            overwriting.append((view[index], result))
+    return overwriting
 
 
 class _Run:
@@ -63,7 +93,7 @@ class _Run:
         self,
         kernel: SweepKernel,
         inputs: dict[int, Any],
-        outputs: list[HostArray],
+        outputs: list[_Output],
         scalars: Sequence[bytes],
     ) -> None:
         self._kernel, self._inputs = kernel, inputs
@@ -74,12 +104,13 @@ class _Run:
         # For the current kept positions: states by reduction and start, and values by number.
         self._states: dict[int, dict[int, State]] = {}
         self._known: dict[int, HostArray] = {}
+        self._held: dict[int, Stores] = {}  # By the number of their block of kept positions.
 
     def tasks(self) -> Iterator[Callable[[], Stores]]:
         kernel = self._kernel
         passes, is_scan = kernel.routine.passes, kernel.routine.passes[0].is_scan
         first = ((0,) * len(kernel.sweep.swept.shape), 1)
-        for kept in blocks_of(kernel.sweep.kept.shape, kernel.kept_size):
+        for number, kept in enumerate(blocks_of(kernel.sweep.kept.shape, kernel.kept_size)):
             for each in passes:
                 if each.before.targets:
                     yield partial(self._prepare, each, kept, first)
@@ -89,8 +120,11 @@ class _Run:
                     start += swept[1]
                 if not is_scan:
                     yield partial(self._merge, each)
-            if not is_scan:
+            if kernel.holds_results:
+                yield partial(self._hold, number, kept, first)
+            elif not is_scan:
                 yield partial(self._finish, kept, first)
+        yield lambda: [each for stores in self._held.values() for each in stores]
 
     def _compute(self, part: Part, kept: Block, swept: Block) -> list[HostArray]:
         """The part's targets, as matrices."""
@@ -119,7 +153,7 @@ class _Run:
         for (record, dtype, value), matrix in zip(walk.reductions, matrices):
             self._states.setdefault(value, {})[start] = record.numpy.fold(matrix, dtype, start)
         results = matrices[len(walk.reductions) :]
-        return [(view[kept[0] + swept[0]], result) for view, result in zip(self._full, results)]
+        return _fill_blanks(self._full, kept[0] + swept[0], results)
 
     def _merge(self, walk: Pass) -> Stores:
         for record, _, value in walk.reductions:
@@ -129,7 +163,12 @@ class _Run:
 
     def _finish(self, kept: Block, swept: Block) -> Stores:
         results = self._compute(self._kernel.routine.after, kept, swept)
-        return [(view[kept[0] + swept[0]], result) for view, result in zip(self._others, results)]
+        return _fill_blanks(self._others, kept[0] + swept[0], results)
+
+    def _hold(self, number: int, kept: Block, first: Block) -> Stores:
+        if stores := self._finish(kept, first):
+            self._held[number] = [(target, result.copy()) for target, result in stores]
+        return ()
 
     def _scan(self, walk: Pass, kept: Block, swept: Block, start: int) -> Stores:
         matrices = self._compute(walk.body, kept, swept)
