@@ -186,3 +186,45 @@ def test_random_programs_peak_no_higher_than_unfused(meter, request):
     higher = [s for s in seeds if _peak_of(s, meter, True) > _peak_of(s, meter, False) + CAP]
     # A mask or another small temporary may outlive its place in the unfused order, but rarely.
     assert len(higher) <= len(seeds) // 1000, higher
+
+
+def test_remembered_ranks_stay_within_the_cap(meter, device, monkeypatch):
+    set_cap(monkeypatch, device, cap := 4 * BYTES)
+    x = xp.arange(SIZE, device=device)
+    masks = [x < count for count in range(40)]
+    xp.evaluate(x, *masks)
+    before = meter.used
+    for count, mask in enumerate(masks):
+        assert x[mask].tolist() == list(range(count))
+        assert meter.used - before <= cap // 4
+    for mask, is_remembered in ((masks[-1], True), (masks[-2], True), (masks[1], False)):
+        with xp.profile() as profile:
+            x[mask]
+        assert (len(profile.kernels) == 1) == is_remembered
+
+
+@pytest.mark.parametrize("make", [xp.ones, xp.empty])
+def test_running_out_drops_remembered_ranks(make, meter, device, monkeypatch):
+    set_cap(monkeypatch, device, 100 * BYTES)
+    x = xp.arange(SIZE, device=device)
+    mask = x < 3
+    xp.evaluate(x, mask)
+    meter.limit = meter.used + BYTES
+    assert x[mask].tolist() == [0, 1, 2]
+    y = make(SIZE, device=device)
+    xp.evaluate(y)
+    assert meter.used == meter.limit
+    del y
+    assert x[mask].tolist() == [0, 1, 2]
+
+
+def test_remembered_ranks_give_way_to_what_pending_work_retains(meter, device, monkeypatch):
+    set_cap(monkeypatch, device, 4 * BYTES)
+    mask = load(1, device) < 0
+    xp.evaluate(mask)
+    before = meter.used
+    xp.nonzero(mask)
+    assert meter.used == before + BYTES // 2
+    sums = [xp.sum(load(number, device)) for number in range(8)]
+    xp.evaluate(*sums)
+    assert meter.used < before + BYTES // 2

@@ -107,6 +107,50 @@ os._exit(0)
     assert run_python(FORK + code, GPARRAY_DEVICE="cpu").split() == ["True"] * 10
 
 
+@pytest.mark.parametrize(
+    ("module", "lock", "call"),
+    [
+        ("_api.random.stream", "_lock", "generator.integers(7, 8)"),
+        ("_autodiff.recording", "_lock", "xp.grad(lambda x: 7 * x)(1.0)"),
+        ("_engine.graph", "_adding", "xp.ones(()) * 7"),
+    ],
+)
+def test_a_fork_waits_for_a_lock_that_another_thread_holds(module, lock, call):
+    code = f"""
+import time
+from gparray.{module} import {lock} as lock
+generator, is_held = xp.random.default_rng(0), threading.Event()
+
+def hold():
+    with lock:
+        is_held.set()
+        time.sleep(0.3)
+
+threading.Thread(target=hold).start()
+is_held.wait()
+in_child(lambda: int({call}))
+print(int({call}))
+"""
+    assert run_python(FORK + code, GPARRAY_DEVICE="cpu").split() == ["7", "7"]
+
+
+def test_a_fork_while_another_thread_draws_samples():
+    code = """
+generator = xp.random.default_rng(0)
+
+def work():
+    while True:
+        generator.random(3)
+        generator.spawn(50)
+
+threading.Thread(target=work, daemon=True).start()
+for _ in range(10):
+    in_child(lambda: 0 <= float(generator.random()) < 1)
+os._exit(0)
+"""
+    assert run_python(FORK + code, GPARRAY_DEVICE="cpu").split() == ["True"] * 10
+
+
 def test_a_fork_after_cuda_has_started(gpu):
     code = """
 x = xp.arange(4)

@@ -10,7 +10,7 @@ from gparray._engine.graph import graphs
 from gparray._engine.operands import Fused
 from gparray._ops.elementwise import SCATTER, SUBTRACT
 
-# The ranks take four times a mask's memory, for as long as it stays unchanged.
+# The ranks take four times a mask's memory, for as long as it stays unchanged and they fit the cap.
 _REMEMBERED_SIZE = 1 << 21
 
 
@@ -29,12 +29,16 @@ class Compaction:
         self._mask = mask
         # Programs tend to index several arrays with one mask.
         storage, place = mask._storage, (mask._shape, mask._strides, mask._offset)
-        with graphs[storage.backend].lock:
+        graph = graphs[storage.backend]
+        with graph.lock:
             memo = storage.memo
             if memo is None or memo[0] != place:
                 memo = place, *_rank(mask)
                 if mask.size <= _REMEMBERED_SIZE and not storage.is_shared:
+                    graph.memos.pop(storage, None)
+                    graph.memos[storage] = memo[1].nbytes
                     storage.memo = memo
+                    graph.trim_memos(storage.backend.retained_bytes // 4)
         self.count: int = memo[2]
         # How many true elements come before each one, in C order, less one if it is false.
         self.ranks = Fused(SUBTRACT, memo[1], 1)

@@ -1,12 +1,11 @@
 """Opens and closes tapes. The recorder is in place only while one is open."""
 
-import threading
-
 from gparray._api import dispatch
 from gparray._api.array import Array
 from gparray._autodiff import operations, writes
 from gparray._autodiff.refusals import leaving
 from gparray._autodiff.tape import OPEN_TAPES, Step, Tape, source_of
+from gparray._core.locks import fork_safe_lock
 
 
 def _check_exit(x: Array, destination: str) -> None:
@@ -16,7 +15,7 @@ def _check_exit(x: Array, destination: str) -> None:
 
 # One serves all threads, so that a function may hand traced arrays to a pool.
 _RECORDER = dispatch.Recorder(operations.apply, writes.write, _check_exit)
-_lock = threading.Lock()
+_lock = fork_safe_lock()
 
 
 def start(tape: Tape) -> None:

@@ -21,8 +21,8 @@ def evaluate(graph: Graph, value: Value, is_call: bool = False) -> None:
         try:
             return run(graph.backend, traced)
         except MemoryError:
-            due = find_due(graph, 0)
-            if not due or due == [value]:
+            has_freed, due = graph.trim_memos(0), find_due(graph, 0)
+            if not has_freed and (not due or due == [value]):
                 raise
     del traced
     release(graph, due, [value])
@@ -58,8 +58,8 @@ def _retrying(graph: Graph, action: Callable[[], _T]) -> _T:
         return action()
     except MemoryError:
         with graph.lock:
-            due = find_due(graph, 0)
-        if not due:
+            has_freed, due = graph.trim_memos(0), find_due(graph, 0)
+        if not (has_freed or due):
             raise
     # Out here the failed attempt's frames are gone, and the memory that they held.
     with graph.lock:

@@ -3,8 +3,10 @@
 import os
 import threading
 import weakref
+from typing import Any
 
 from gparray._backends.base import Backend
+from gparray._core.locks import fork_safe_lock
 from gparray._engine.values import Value, pending_among
 
 _FEWEST_TO_PRUNE = 256
@@ -15,6 +17,7 @@ class Graph:
         "backend",
         "check_bytes",
         "lock",
+        "memos",
         "prune_at",
         "reductions",
         "registry",
@@ -31,6 +34,21 @@ class Graph:
         # Retained memory is counted each time that ``check_bytes`` have been allocated.
         self.check_bytes = backend.retained_bytes // 4
         self.unchecked_bytes = 0
+        # The storages whose memos hold memory on the device, oldest first, and the bytes of each.
+        self.memos: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
+
+    def trim_memos(self, room: int) -> bool:
+        """Drops the oldest memos until the rest fit in ``room`` bytes. False if none had to go."""
+        memos = list(self.memos.items())
+        excess = sum(nbytes for _, nbytes in memos) - max(room, 0)
+        is_over = excess > 0
+        for storage, nbytes in memos:
+            if excess <= 0:
+                break
+            storage.memo = None
+            del self.memos[storage]
+            excess -= nbytes
+        return is_over
 
     def pending(self) -> list[Value]:
         values = pending_among(self.registry)
@@ -42,7 +60,8 @@ class Graph:
 
 class _Graphs(dict[Backend, Graph]):
     def __missing__(self, backend: Backend) -> Graph:
-        return self.setdefault(backend, Graph(backend))
+        with _adding:
+            return self.setdefault(backend, Graph(backend))
 
 
 graphs = _Graphs()
@@ -65,3 +84,5 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(
         before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork
     )
+# It is made last, so that a fork takes it first and no graph appears after the list was made.
+_adding = fork_safe_lock()

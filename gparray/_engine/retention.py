@@ -16,8 +16,10 @@ def find_due(graph: Graph, cap: int) -> list[Value]:
     pending = graph.pending()
     inputs = {operand for value in pending for operand, _ in value.operands if not operand.recipe}
     retained = [each for each in inputs if each.holder() is None]
+    room = cap - sum(each.nbytes for each in retained)
+    graph.trim_memos(room)
     due = []
-    if sum(each.nbytes for each in retained) > cap:
+    if room < 0:
         due = held_readers(retained) + [value for each in retained for value in _waist(each)]
     large = [each for each in pending if 2 * each.nbytes > cap > 0 and each.holder() is None]
     for value in held_readers(large):

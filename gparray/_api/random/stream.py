@@ -1,6 +1,5 @@
 """What a seed stands for: a key, and a run of numbered draws."""
 
-import threading
 from typing import Any, NamedTuple, Self
 
 from numpy.random import SeedSequence
@@ -10,10 +9,14 @@ from gparray._api.creation import allocate
 from gparray._api.dispatch import write
 from gparray._backends.base import Backend
 from gparray._core.dtypes import UINT64
+from gparray._core.locks import fork_safe_lock
 from gparray._core.shapes import Shape
 from gparray._core.strides import dense_strides
 from gparray._engine.forms import Position
 from gparray._ops.elementwise import Elementwise
+
+# One serves all streams, which hold it only to read or advance their counters.
+_lock = fork_safe_lock()
 
 
 class Draw(NamedTuple):
@@ -34,7 +37,6 @@ class Draw(NamedTuple):
 class Stream:
     def __init__(self, seeds: SeedSequence, key: int, number: int) -> None:
         self._seeds, self._next = seeds, Draw(key, number)
-        self._lock = threading.Lock()
 
     @classmethod
     def seeded(cls, seeds: SeedSequence) -> Self:
@@ -43,16 +45,16 @@ class Stream:
 
     def take(self) -> Draw:
         """Each call takes one draw, once its arguments have passed their checks."""
-        with self._lock:
+        with _lock:
             draw = self._next
             self._next = Draw(draw.key, (draw.number + 1) % 2**64)
         return draw
 
     def spawn(self, count: int) -> list[Self]:
-        with self._lock:
+        with _lock:
             return list(map(self.seeded, self._seeds.spawn(count)))
 
     def state(self) -> tuple[dict[str, Any], int, int]:
         """The arguments of the SeedSequence, the key, and the next draw's number."""
-        with self._lock:
+        with _lock:
             return dict(self._seeds.state), *self._next
