@@ -1,5 +1,6 @@
 """Dask and xarray over gparray arrays. The cluster has two workers, on the loopback address."""
 
+import asyncio
 import os
 import re
 import signal
@@ -15,11 +16,14 @@ import dask.array as da
 import numpy as np
 import pytest
 import xarray
-from distributed import Client, LocalCluster, futures_of
+from dask.base import tokenize
+from distributed import Client, LocalCluster, Worker, futures_of
 
 import gparray as xp
-from gparray._api import host_copies, host_fallback
-from tests.support import ROOT, each_line
+from gparray._api import host_copies, host_fallback, pickling
+from gparray._backends.registry import get_backend
+from gparray._core import dtypes
+from tests.support import ROOT, each_dtype, each_line, edge_values
 
 pytestmark = pytest.mark.xdist_group("dask")
 HOST = np.random.default_rng(0).random((12, 10))
@@ -142,6 +146,98 @@ def test_a_job_outlives_a_worker(client, device):
     client.run(lambda: bool(forbid_host_copies()))
 
 
+SCHEDULER = """
+import asyncio, distributed
+
+async def serve():
+    options = {"host": "127.0.0.1", "port": 0, "dashboard_address": "127.0.0.1:0"}
+    async with distributed.Scheduler(**options) as scheduler:
+        print(scheduler.address, flush=True)
+        await scheduler.finished()
+
+asyncio.run(serve())
+"""
+
+
+@pytest.fixture
+def compute_remotely(tmp_path):
+    """Computes on a worker in this process, by way of a scheduler whose process sees no GPU."""
+    environment = os.environ | {"CUDA_VISIBLE_DEVICES": "", "GPARRAY_DEVICE": "cpu"}
+    command = [sys.executable, "-c", SCHEDULER]
+
+    async def compute(address, collection):
+        options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "nthreads": 1}
+        async with (
+            Worker(address, local_directory=str(tmp_path), memory_limit=0, **options),
+            Client(address, asynchronous=True, set_as_default=False) as client,
+        ):
+            return await asyncio.wait_for(client.compute(collection).result(), 120)
+
+    with (
+        warnings.catch_warnings(action="ignore", category=ResourceWarning),
+        subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process,
+    ):
+        try:
+            address = process.stdout.readline().strip()
+            yield lambda collection: asyncio.run(compute(address, collection))
+        finally:
+            process.kill()
+
+
+def shifted(x):
+    """Its graph holds a matrix, a row and a scalar."""
+    return da.from_array(x, chunks=(4, 5)) - x[0] + xp.max(x)
+
+
+def test_a_scheduler_without_a_gpu_passes_on_the_name_of_the_device(compute_remotely):
+    """This process stands in for a machine with a GPU: it computes on cpu, but names a card."""
+    with (
+        mock.patch.object(pickling, "stored_device", return_value="cuda:63"),
+        mock.patch.object(pickling, "get_backend", return_value=get_backend("cpu")),
+        mock.patch.object(pickling, "_from_format_1", wraps=pickling._from_format_1) as load,
+    ):
+        collection = shifted(xp.asarray(HOST, device="cpu", copy=True))
+        load.reset_mock()
+        assert_right(compute_remotely(collection), HOST - HOST[0] + HOST.max(), "cpu")
+    assert {call.args[0] for call in load.mock_calls} == {"cuda:63"}
+    assert {call.args[2] for call in load.mock_calls} >= {(12, 10), (10,), ()}
+
+
+def test_workers_keep_the_device_though_the_scheduler_has_no_gpu(
+    device, compute_remotely, no_host_copies
+):
+    collection = shifted(xp.asarray(HOST, device=device, copy=True))
+    assert_right(compute_remotely(collection), HOST - HOST[0] + HOST.max(), device)
+
+
+def test_a_token_moves_no_array(device):
+    x, backend = xp.asarray(HOST, device=device, copy=True), get_backend(device)
+    with (
+        mock.patch.object(backend, "download") as download,
+        mock.patch.object(backend, "upload") as upload,
+    ):
+        assert da.from_array(x, chunks=4).name == da.from_array(x + 0, chunks=4).name
+    assert not (download.called or upload.called)
+
+
+@each_dtype(dtypes.ANY)
+def test_a_token_follows_the_elements(dtype, device):
+    host = np.tile(edge_values(dtype), (2, 1))
+    x = xp.asarray(host, device=device, copy=True)
+    token = tokenize(x, ensure_deterministic=True)
+    assert tokenize(xp.asarray(host, device=device, copy=True)) == token
+    x[1, 0] = x[1, 1]
+    assert tokenize(x) != token
+
+
+def test_arrays_that_differ_have_different_tokens(device):
+    lists = [[0.0, 1], [1.0, 0], [-0.0, 1], [[0.0, 1]], [0.0, 0], [0.0], 0.0, [], [0], [1j], [2j]]
+    arrays = [xp.asarray(each, device=device) for each in lists]
+    square = xp.asarray([[1, 2], [3, 4]], device=device)
+    arrays += [square, square.T, square[::-1], square[0], square[1], square[:, 0]]
+    assert len(set(map(tokenize, arrays))) == len(arrays)
+
+
 def test_the_streaming_example(device):
     done = subprocess.run(
         [sys.executable, ROOT / "examples/dask_stream.py"],
@@ -164,3 +260,13 @@ def test_xarray(line, device, as_default, no_host_copies):
         return eval(line, {"np": np, "x": x}).data
 
     assert_right(run(xp.asarray(HOST, device=device, copy=True)), run(HOST), device)
+
+
+def test_xarray_assigns_through_two_lists_pointwise(device):
+    """The docs give this difference from xarray over NumPy, and the way around it."""
+    ours = xarray.DataArray(xp.zeros((3, 3), device=device))
+    theirs = xarray.DataArray(np.zeros((3, 3)))
+    ours[[0, 2], [1, 2]] = theirs[[0, 2], [1, 2]] = 1
+    assert ours.data.tolist() == [[0, 1, 0], [0, 0, 0], [0, 0, 1]]
+    ours.data[np.ix_([0, 2], [1, 2])] = 1
+    assert ours.data.tolist() == theirs.data.tolist() == [[0, 1, 1], [0, 0, 0], [0, 1, 1]]

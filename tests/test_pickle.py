@@ -67,8 +67,26 @@ def test_format_1_loads_where_its_device_is_missing():
     )
 
 
+def test_a_gpu_array_that_loads_on_the_cpu_still_names_its_gpu():
+    code = """
+import pickle, gparray as xp
+for x in (xp.arange(3), xp.sum(xp.arange(3))):
+    loaded = pickle.loads(pickle.dumps(x, 0).replace(b"Vcpu", b"Vcuda:0"))
+    for _ in range(2):
+        loaded = pickle.loads(pickle.dumps(loaded))
+    names = [each.__reduce__()[1][1] for each in (loaded, loaded[...], loaded.copy(), loaded + 1)]
+    before = loaded
+    loaded += 1
+    print(loaded.device, before.tolist(), *names)
+"""
+    assert run_python(code, CUDA_VISIBLE_DEVICES="").splitlines() == [
+        "cpu [1, 2, 3] cuda:0 cpu cpu cpu",
+        "cpu 3 cuda:0 cpu cpu cpu",
+    ]
+
+
 def test_newer_or_damaged_pickles_are_refused():
-    restore, (version, *fields, data) = xp.ones(3, device="cpu").__reduce__()
+    restore, (version, *fields, data) = xp.ones(3, device="cpu").__reduce__()[:2]
     with pytest.raises(pickle.UnpicklingError, match=r"format 2, .* upgrade"):
         restore(version + 1, "anything")
     with pytest.raises(pickle.UnpicklingError, match="damaged: 23 bytes"):

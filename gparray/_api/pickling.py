@@ -1,11 +1,13 @@
 """The stored form of an array. Every format that was released must stay readable.
 
 Format 1 is the device's name, the dtype's name, the shape, the axes from slowest to fastest, and
-the elements in that order as a NumPy vector of little-endian bytes.
+the elements in that order as a NumPy vector of little-endian bytes. A 0-d array that acts as a
+scalar also has the state "scalar".
 """
 
 import math
 import pickle
+import weakref
 from typing import Any
 
 import numpy as np
@@ -15,9 +17,25 @@ from gparray._api.array import Array
 from gparray._backends.registry import HOST, available_devices, get_backend
 from gparray._core.dtypes import HostArray, to_dtype
 from gparray._core.strides import memory_order
+from gparray._engine.storage import Storage
 from gparray._engine.transfer import copy_to_numpy
 
 FORMAT = 1
+# GPU arrays that had to load on the cpu device, each with the name of its GPU. Arrays have no hash,
+# so their storages are the keys.
+_displaced: weakref.WeakKeyDictionary[Storage, tuple[weakref.ref[Array], str]] = (
+    weakref.WeakKeyDictionary()
+)
+
+
+def stored_device(x: Array) -> str:
+    """The device that a pickle of the array names.
+
+    A process with no GPU, such as a Dask scheduler, may only be passing a GPU array on. So the very
+    array that it loaded still names its GPU, though its views and copies do not.
+    """
+    entry = _displaced.get(x._storage)
+    return entry[1] if entry and entry[0]() is x else str(x.device)
 
 
 def reduce(x: Array) -> tuple[Any, ...]:
@@ -25,7 +43,7 @@ def reduce(x: Array) -> tuple[Any, ...]:
     elements = copy_to_numpy(manipulation.permute_dims(x, order))
     # joblib and Dask can store or send a NumPy array without copying it again.
     data = elements.ravel().view(np.uint8)
-    return _restore_array, (FORMAT, str(x.device), x.dtype.name, x.shape, order, data)
+    return _restore_array, (FORMAT, stored_device(x), x.dtype.name, x.shape, order, data)
 
 
 def check_format(kind: str, version: int, readable: int) -> None:
@@ -57,4 +75,7 @@ def _from_format_1(
     # Looking for a GPU would start CUDA.
     is_here = device == HOST.device or device in available_devices()
     backend = get_backend(device if is_here else None)
-    return conversion.convert(elements.transpose(np.argsort(order)), None, backend, copy=True)
+    x = conversion.convert(elements.transpose(np.argsort(order)), None, backend, copy=True)
+    if backend is HOST and not is_here:
+        _displaced[x._storage] = weakref.ref(x), device
+    return x
