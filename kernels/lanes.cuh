@@ -57,12 +57,12 @@ template <int Threads> struct Lanes {
     merge_within_warp(state, warps);
   }
 
-  // Leaves the same total in every lane. Each lane merges in an order of its own, and so rounds in
-  // its own way, which is why all of them end with the first lane's total.
-  template <class State> GP_INLINE void merge(State& state) const {
+  // Leaves the total in every lane. Each merges in an order of its own, and so rounds in its own
+  // way. With `Alike`, all end with the first lane's total, which takes a few more registers.
+  template <bool Alike = false, class State> GP_INLINE void merge(State& state) const {
     if (!is_across) {
       count > warp ? merge_warps(state) : merge_within_warp(state, count);
-      if (count > 1) state = from_warp(state, threadIdx.x - lane % warp);
+      if (Alike && count > 1) state = from_warp(state, threadIdx.x - lane % warp);
       return;
     }
     static_assert(Threads >= 2 * warp, "the last merge must pass through shared memory");
@@ -73,9 +73,9 @@ template <int Threads> struct Lanes {
         other = from_warp(state, threadIdx.x ^ distance);
       } else {
         const Words<State>* board = publish(state);
-        const int own = 2 * distance == Threads ? result : threadIdx.x;
-        state = bit_cast<State>(board[own]);
-        other = bit_cast<State>(board[own ^ distance]);
+        const bool is_last = Alike && 2 * distance == Threads;
+        if (is_last) state = bit_cast<State>(board[result]);
+        other = bit_cast<State>(board[(is_last ? result : threadIdx.x) ^ distance]);
       }
       state.merge(other);
     }

@@ -60,7 +60,7 @@ GP_INLINE void store_part(T* base, Index offset, Index stride, int count, const 
   }
 }
 
-template <class... Each> struct Passes {};
+template <class... Each> struct Passes { static constexpr int count = sizeof...(Each); };
 
 template <class P> struct SweepWalk {
   using Arguments = typename P::Arguments;
@@ -142,7 +142,7 @@ template <class P> struct SweepWalk {
     }
   }
 
-  // Every lane gets the state of this block's part.
+  // Every lane gets the state of this block's part. In a later pass all read it, so they must agree.
   template <class Pass>
   GP_INLINE void fold(typename Pass::State (&state)[states], const Known (&known)[states],
                       const Inputs* resident = nullptr) const {
@@ -162,7 +162,7 @@ template <class P> struct SweepWalk {
 #pragma unroll
       for (int k = 0; k < states; ++k) {
         state[k].settle();
-        lanes.merge(state[k]);
+        lanes.template merge<(P::Passes::count > 1)>(state[k]);
       }
     }
   }

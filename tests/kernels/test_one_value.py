@@ -10,8 +10,6 @@ from gparray._backends.lowering import split_at_reductions
 from tests.kernels import host_compiler
 from tests.kernels.recording import record
 
-pytestmark = pytest.mark.xdist_group("one_value")
-
 # Shapes and axes whose lanes are part of a warp, a warp or several, and lie along or across rows.
 LAYOUTS = {
     "small": ((20, 30), 1),
