@@ -68,6 +68,45 @@ def test_default_device():
     assert run_python(code, CUDA_VISIBLE_DEVICES="") == "cpu"
 
 
+class FakeDriverLibrary:
+    """Answers as libcuda does, for cards of these compute capabilities."""
+
+    def __init__(self, version, capabilities):
+        self.cuInit = lambda flags: 0
+        self.cuDeviceGetCount = lambda out: self._put(out, len(capabilities))
+        self.cuDriverGetVersion = lambda out: self._put(out, version)
+        self.cuDeviceGet = self._put
+        self.cuDeviceGetAttribute = lambda out, attribute, card: self._put(
+            out, capabilities[card.value][{75: 0, 76: 1}[attribute]]
+        )
+
+    def _put(self, out, value):
+        out._obj.value = value
+
+
+@pytest.mark.parametrize(
+    ("version", "capabilities", "extra"),
+    [
+        (13000, [(9, 0)], "cuda13"),
+        (13000, [(7, 5)], "cuda13"),
+        (13000, [(7, 0)], "cuda12"),
+        (13020, [(10, 0), (6, 1)], "cuda12"),
+        (12080, [(9, 0)], "cuda12"),
+        (11080, [(7, 0)], None),
+        (13000, [], None),
+    ],
+)
+def test_the_extra_suits_the_driver_and_the_oldest_card(version, capabilities, extra):
+    with mock.patch("ctypes.CDLL", return_value=FakeDriverLibrary(version, capabilities)):
+        assert discovery.probe_driver.__wrapped__().extra == extra
+
+
+def test_the_drivers_capability_is_cupys(cupy):
+    cards = map(cupy.cuda.Device, range(cupy.cuda.runtime.getDeviceCount()))
+    oldest = min(divmod(int(card.compute_capability), 10) for card in cards)
+    assert discovery.probe_driver().capability == oldest
+
+
 def test_unusable_gpu_warns_once_and_says_what_to_install():
     code = """
 import sys, warnings, gparray
@@ -88,6 +127,7 @@ with warnings.catch_warnings(record=True) as caught:
         (discovery.Driver(), RuntimeError, "no NVIDIA GPU"),
         (discovery.Driver(1, 11), RuntimeError, "only CUDA 11"),
         (discovery.Driver(2, 13), ValueError, "cpu, cuda:0, cuda:1"),
+        (discovery.Driver(99, 13, capability=(7, 0)), RuntimeError, r"\[cuda12\]"),
         (discovery.Driver(99, 14), RuntimeError, r"\[cuda13\]"),
     ],
 )

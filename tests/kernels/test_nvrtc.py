@@ -57,6 +57,13 @@ def test_narrow_floats_compile_for_older_cards():
     assert "bf16" not in ptx
 
 
+def test_kernels_compile_for_cards_that_need_cuda_12():
+    if nvrtc.getVersion()[0] > 12:
+        pytest.skip("needs CUDA 12's compiler")
+    calls = [case.call for case in FUSED_CASES if re.match("(softmax|two_outputs)-", case.name)]
+    assert ".target sm_70" in compile_calls(calls, "sm_70")
+
+
 def test_exact_operations_neither_flush_nor_contract():
     names = (
         "add|subtract|multiply|divide|square|reciprocal|sqrt|negative|abs|sign|copysign|nextafter|"

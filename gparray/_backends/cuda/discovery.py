@@ -12,6 +12,9 @@ from gparray._core.device import Device
 
 _NO_DEVICE = 100
 _STUB_LIBRARY = 34
+_CAPABILITY_ATTRIBUTES = (75, 76)  # Major and minor.
+# CUDA 13's compiler builds for nothing older than Turing.
+_CUDA_13_CAPABILITY = (7, 5)
 FORKED = (
     "CUDA was started before this process was forked, and cannot be used in it. Start processes "
     "with multiprocessing's 'spawn' or 'forkserver' method, or use device='cpu' in them"
@@ -31,12 +34,15 @@ class Driver(NamedTuple):
     cuda_major: int = 0
     problem: str | None = None
     process: int | None = None  # The one in which it was started.
+    capability: tuple[int, ...] = _CUDA_13_CAPABILITY  # The compute capability of the oldest card.
 
     @property
     def extra(self) -> str | None:
-        """The package extra that brings a CuPy for this driver."""
-        is_supported = self.device_count and self.cuda_major >= 12
-        return f"cuda{min(self.cuda_major, 13)}" if is_supported else None
+        """The package extra that brings a CuPy for this driver and all its cards."""
+        if not self.device_count or self.cuda_major < 12:
+            return None
+        suits_13 = self.cuda_major >= 13 and self.capability >= _CUDA_13_CAPABILITY
+        return "cuda13" if suits_13 else "cuda12"
 
 
 @cache
@@ -55,7 +61,16 @@ def probe_driver() -> Driver:
     count, version = ctypes.c_int(), ctypes.c_int()
     library.cuDeviceGetCount(ctypes.byref(count))
     library.cuDriverGetVersion(ctypes.byref(version))
-    return Driver(count.value, version.value // 1000, process=os.getpid())
+    oldest = min((_capability(library, index) for index in range(count.value)), default=())
+    return Driver(count.value, version.value // 1000, process=os.getpid(), capability=oldest)
+
+
+def _capability(library: ctypes.CDLL, index: int) -> tuple[int, ...]:
+    card, numbers = ctypes.c_int(), (ctypes.c_int(), ctypes.c_int())
+    library.cuDeviceGet(ctypes.byref(card), index)
+    for number, attribute in zip(numbers, _CAPABILITY_ATTRIBUTES):
+        library.cuDeviceGetAttribute(ctypes.byref(number), attribute, card)
+    return tuple(number.value for number in numbers)
 
 
 def open_device(device: Device) -> Backend:
@@ -84,5 +99,6 @@ def open_device(device: Device) -> Backend:
             ) from error
         raise UnusableGpuError(
             f"{device} cannot be used ({type(error).__name__}: {error}). Install gparray with "
-            f"the extra for this driver: pip install '.[{driver.extra}]' in its source folder."
+            f"the extra for this driver and card: uninstall any other CuPy, and then run "
+            f"pip install '.[{driver.extra}]' in gparray's source folder."
         ) from error
