@@ -25,6 +25,9 @@ using uint64 = unsigned long long;
 using float32 = float;
 using float64 = double;
 
+// A bool in memory. Any byte but 0 is true, where a C++ bool must hold 0 or 1.
+using BoolByte = uint8;
+
 template <class T> struct Complex { T re, im; };
 using complex64 = Complex<float>;
 using complex128 = Complex<double>;

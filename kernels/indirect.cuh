@@ -6,7 +6,7 @@
 namespace gp {
 
 // A bad index raises the flag and gives the first element, so that no read goes astray.
-template <class T> GP_INLINE int64 locate(bool* fault, T index, int64 extent, int64 stride) {
+template <class T> GP_INLINE int64 locate(BoolByte* fault, T index, int64 extent, int64 stride) {
   const int64 place = signbit(index) ? int64(index) + extent : int64(index);
   if (uint64(place) < uint64(extent)) return place * stride;
   *fault = true;
@@ -33,7 +33,9 @@ template <class T> GP_INLINE bool sorts_before(Complex<T> a, Complex<T> b) {
   return less(a.re, b.re) || (!less(b.re, a.re) && less(a.im, b.im));
 }
 
-template <bool PastEquals, class T> GP_INLINE int64 bisect(const T* sorted, int64 count, T value) {
+// The two types differ only for bool.
+template <bool PastEquals, class Stored, class T>
+GP_INLINE int64 bisect(const Stored* sorted, int64 count, T value) {
   int64 low = 0;
 #pragma unroll 1
   while (low < count) {
@@ -44,10 +46,12 @@ template <bool PastEquals, class T> GP_INLINE int64 bisect(const T* sorted, int6
   }
   return low;
 }
-template <class T> GP_INLINE int64 search_left(const T* sorted, int64 count, T value) {
+template <class Stored, class T>
+GP_INLINE int64 search_left(const Stored* sorted, int64 count, T value) {
   return bisect<false>(sorted, count, value);
 }
-template <class T> GP_INLINE int64 search_right(const T* sorted, int64 count, T value) {
+template <class Stored, class T>
+GP_INLINE int64 search_right(const Stored* sorted, int64 count, T value) {
   return bisect<true>(sorted, count, value);
 }
 

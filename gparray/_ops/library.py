@@ -34,7 +34,13 @@ def _matmul(a: HostArray, b: HostArray) -> HostArray:
     return np.asarray(np.matmul(a, b))
 
 
+def _as_keys(x: HostArray) -> HostArray:
+    """NumPy sorts a bool by its byte, but all nonzero bytes are equally true."""
+    return x.view(np.uint8).astype(bool) if x.dtype == dtypes.BOOL else x
+
+
 def _sort(x: HostArray, is_stable: bool) -> HostArray:
+    x = _as_keys(x)
     # Only the signs of zeros can show whether a sort was stable.
     has_zeros = x.dtype in dtypes.COMPLEX or (x.dtype in dtypes.FLOATING and not x.all())
     x.sort(stable=bool(is_stable and has_zeros) or None)
@@ -60,7 +66,7 @@ MATMUL = Library(
 
 # Along the last axis. SORT may reuse its input's memory. NaN has no sign.
 SORT = Library("sort", _sort)
-ARGSORT = Library("argsort", lambda x: np.argsort(x, stable=True))
+ARGSORT = Library("argsort", lambda x: np.argsort(_as_keys(x), stable=True))
 
 _SINGULAR = "the matrix is singular"
 CHOLESKY = Library("cholesky", np.linalg.cholesky, "the matrix is not positive definite")

@@ -48,4 +48,10 @@ def search(
     values: HostArray,
     out: HostArray,
 ) -> None:
-    out[...] = table.elements[table.start :][: count[0]].searchsorted(values, side)
+    ordered = table.elements[table.start :][: count[0]]
+    if ordered.dtype == np.bool_:  # NumPy would tell one nonzero byte from another.
+        first_true = ordered.view(np.uint8).searchsorted(np.uint8(0), "right")
+        bounds = (first_true, 0) if side == "left" else (len(ordered), first_true)
+        out[...] = np.where(values, *bounds)
+    else:
+        out[...] = ordered.searchsorted(values, side)

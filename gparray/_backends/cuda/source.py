@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 from gparray._backends.cuda.headers import paste_headers
 from gparray._core import dtypes
-from gparray._core.program import Program
+from gparray._core.program import Program, Step
 from gparray._ops.elementwise import BY_NAME
 
 COMPILE_OPTIONS = ("--fmad=false",)
+# The arguments that these operations pass on unread. As in NumPy, a bool then keeps its byte, so
+# that a masked write to a view of other data leaves the rest of that data as it was.
+_MOVED_ARGUMENTS = {"copy": (0,), "where": (1, 2), "scatter": (2,)}
 
 
 class Source(NamedTuple):
@@ -40,7 +43,9 @@ def dtype_name(dtype: dtypes.DType) -> str:
 
 
 def type_name(program: Program, value: int) -> str:
-    return dtype_name(program.dtype_of(value))
+    """The type that holds the value, in memory and between steps."""
+    dtype = program.dtype_of(value)
+    return "gp::BoolByte" if dtype == dtypes.BOOL else dtype_name(dtype)
 
 
 def lines(statements: list[str], depth: int) -> str:
@@ -69,16 +74,25 @@ def input_element(program: Program, value: int, pack: str) -> str:
     return patterns.get(program.inputs[value].kind, pack + ".at[k]").format(value)
 
 
+def _argument(program: Program, step: Step, place: int) -> str:
+    value = step.arguments[place]
+    is_table = value < len(program.inputs) and program.inputs[value].kind == "table"
+    is_read = not is_table and place not in _MOVED_ARGUMENTS.get(step.operation, ())
+    return f"v{value} != 0" if is_read and program.dtype_of(value) == dtypes.BOOL else f"v{value}"
+
+
 def compute_function(program: Program, name: str) -> str:
     """The Program for one element, which every kind of kernel shares."""
     parameters = [f"{_input_type(program, v)} v{v}" for v in range(len(program.inputs))]
     parameters += [f"{type_name(program, v)}& out{k}" for k, v in enumerate(program.outputs)]
     statements = []
     for value, step in enumerate(program.steps, len(program.inputs)):
-        result_type = type_name(program, value)
-        function = step.operation + (f"<{result_type}>" if step.operation == "astype" else "")
-        arguments = ", ".join(f"v{argument}" for argument in step.arguments)
-        statements.append(f"const {result_type} v{value} = gp::{function}({arguments});")
+        template = f"<{dtype_name(step.dtype)}>" if step.operation == "astype" else ""
+        arguments = ", ".join(_argument(program, step, k) for k in range(len(step.arguments)))
+        statements.append(
+            f"const {type_name(program, value)} v{value} = "
+            f"gp::{step.operation}{template}({arguments});"
+        )
     statements += [f"out{k} = v{value};" for k, value in enumerate(program.outputs)]
     return f"""
 GP_INLINE void {name}({", ".join(parameters)}) {{

@@ -7,6 +7,7 @@ from gparray._backends.cuda.source import (
     Source,
     address_fields,
     compute_function,
+    dtype_name,
     headers_of,
     input_element,
     kernel_name,
@@ -144,7 +145,8 @@ def _pass(variant: SweepVariant, number: int, walk: Pass, first_inputs: dict[int
     own = {v: n for v, n in _strided(program, body).items() if v not in first_inputs}
     numbers, outputs = range(len(reductions)), range(len(body.targets) - len(reductions))
     taken = [type_name(program, value) for value in body.targets]
-    reducers = [f"gp::{reductions[n].record.reducer}<{taken[n]}, Index> r{n};" for n in numbers]
+    added = [dtype_name(program.dtype_of(value)) for value in body.targets]
+    reducers = [f"gp::{reductions[n].record.reducer}<{added[n]}, Index> r{n};" for n in numbers]
     results = [f"x{n}" for n in numbers] + [f"outputs.out{k}.at[k]" for k in outputs]
 
     def pack(value: int) -> str:
