@@ -1,5 +1,7 @@
 import gc
 import weakref
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -128,6 +130,70 @@ def test_consumer_keeps_our_memory(device):
 def test_unreadable_capsules(edit, message):
     with pytest.raises(BufferError, match=message):
         xp.from_dlpack(Producer(np.ones(2), edit))
+
+
+def _strided(cupy, memory, dtype, shape, strides, offset=0):
+    """The same array as CuPy's own, and as one that has only ``__cuda_array_interface__``."""
+    array = cupy.ndarray(shape, dtype, memory.data + offset, strides)
+    return array, SimpleNamespace(__cuda_array_interface__=array.__cuda_array_interface__)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "strides", "offset", "message"),
+    [
+        ("complex128", (24,), 0, "strides"),
+        ("complex128", (-24,), 480, "strides"),
+        ("float32", (6,), 0, "strides"),
+        ("float64", (4,), 0, "strides"),
+        ("float64", (8,), 4, "aligned"),
+    ],
+)
+def test_gpu_memory_that_is_not_whole_elements_is_refused(dtype, strides, offset, message, cupy):
+    memory = cupy.zeros(1024, np.uint8)
+    theirs, foreign = _strided(cupy, memory, dtype, (5,), strides, offset)
+    for call in (
+        partial(xp.asarray, foreign),
+        partial(xp.asarray, theirs),
+        partial(xp.from_dlpack, theirs),
+    ):
+        with pytest.raises(BufferError, match=message):
+            call()
+
+
+def test_a_stride_that_is_never_taken_may_be_anything(cupy):
+    memory = cupy.arange(8.0)
+    for each in _strided(cupy, memory, "float64", (1, 3), (5, 16)):
+        assert_same(xp.asarray(each), [[0, 2, 4]])
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_complex_numbers_aligned_only_as_their_parts(dtype, cupy):
+    parts = np.random.default_rng(0).normal(size=2 * 80 * 80 + 1).astype(np.finfo(dtype).dtype)
+    memory, host = cupy.asarray(parts), parts[1:].view(dtype).reshape(80, 80)
+    x = xp.asarray(_strided(cupy, memory, dtype, host.shape, host.strides, parts.itemsize)[1])
+    jobs = [
+        lambda library, a: a * 2 + a.T,
+        lambda library, a: a[0, :1] * 2,
+        lambda library, a: a[[3, 1]],
+        lambda library, a: a @ a,
+        lambda library, a: library.sum(a, axis=0),
+        lambda library, a: library.concat(list(a)),
+        lambda library, a: library.sort(a),
+        lambda library, a: library.fft.fft(a),
+        lambda library, a: library.linalg.svdvals(a),
+    ]
+    for job in jobs:
+        np.testing.assert_allclose(xp.to_numpy(job(xp, x)), job(np, host), 1e-3, 1e-3)
+
+
+def test_host_memory_that_is_not_whole_elements(device):
+    records = np.zeros(5, [("z", "c16"), ("weight", "f8")])
+    records["z"], records["weight"] = np.arange(5) + 1j, 99
+    x = xp.asarray(records["z"], device=device)
+    assert_same(x[[4, 1]] * 2, records["z"][[4, 1]] * 2)
+    assert_same(xp.from_dlpack(Producer(x)), records["z"])
+    with pytest.raises(BufferError):
+        xp.from_dlpack(records["z"])
 
 
 def test_bad_requests(device):

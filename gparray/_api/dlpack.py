@@ -127,6 +127,7 @@ def import_from(producer: Any, *, may_copy: bool = True, is_read_only: bool = Fa
     if hasattr(producer, "resolve_neg") and producer.is_neg():
         raise BufferError("this tensor's negation is pending; call resolve_neg() on it first")
     backend = _backend_for(*producer.__dlpack_device__())
+    backend.check_export(producer)
     stream = None if backend is HOST else abi.LEGACY_STREAM
     try:
         capsule = producer.__dlpack__(

@@ -1,4 +1,4 @@
-"""Seeing and emptying the memory pool."""
+"""Seeing the memory in use, and emptying the pool."""
 
 from gparray._backends.registry import get_backend, open_backends
 from gparray._core.device import DeviceLike

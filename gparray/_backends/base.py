@@ -100,6 +100,10 @@ class Backend(ABC):
     def adopt(self, address: int, nbytes: int, owner: object) -> Buffer:
         """Memory of another library, which ``owner`` keeps alive."""
 
+    def check_export(self, producer: object) -> None:
+        """Raises ``BufferError`` if DLPack would misdescribe another library's array."""
+        return
+
     @abstractmethod
     def prepare(self, program: Program, loop: Loop) -> Kernel: ...
 

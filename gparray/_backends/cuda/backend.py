@@ -2,9 +2,11 @@
 
 All our work goes to the device's legacy default stream, whatever CuPy's current stream is. CuPy
 and PyTorch use that stream too unless told otherwise, so shared memory needs no extra care.
+That holds even where CuPy is set to give each thread a default stream of its own.
 """
 
 import ctypes
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache, lru_cache
@@ -17,6 +19,7 @@ from cupy.cuda.compiler import CompileException
 
 from gparray._backends.base import Backend, Buffer, Kernel, Pieces
 from gparray._backends.cuda import kernel_cache, library, limits, loop_source, source
+from gparray._backends.cuda.allocation import CUDA_ERRORS, Allocations, is_out_of_memory
 from gparray._backends.cuda.launch import Variant
 from gparray._backends.cuda.pieces import KERNEL_NAME, pieces_source, plan_pieces
 from gparray._backends.cuda.running import LoopKernel, SweepKernel
@@ -38,12 +41,28 @@ _NO_ORDERING = -1  # As DLPack numbers it.
 _UNCHANGED = nullcontext()
 
 
+class _LegacyStream:
+    def __cuda_stream__(self) -> tuple[int, int]:
+        return 0, LEGACY_STREAM
+
+
+# With per-thread default streams, CuPy takes stream 0 for the calling thread's. Otherwise it is
+# the better name for the legacy stream: CuPy's pool keeps the memory of each number apart.
+_STREAM = (
+    cupy.cuda.Stream.from_external(_LegacyStream())
+    if int(os.environ.get("CUPY_CUDA_PER_THREAD_DEFAULT_STREAM", "0"))
+    else cupy.cuda.Stream.null
+)
+_STREAM_NUMBER: int = _STREAM.ptr
+
+
 class CudaBackend(Backend):
-    FAULTS = (MemoryError, OSError, CompileException)
+    FAULTS = (MemoryError, OSError, CompileException, *CUDA_ERRORS)
 
     def __init__(self, device: Device) -> None:
         super().__init__(device)
         self._index = device.index
+        self.allocations = Allocations(device.index)
         self.compiled = lru_cache(maxsize=4096)(self._compile)
         self.compiled_sweep = lru_cache(maxsize=4096)(self._compile_sweep)
         self._pieces_kernel = cache(self._compile_pieces)
@@ -53,7 +72,7 @@ class CudaBackend(Backend):
         if self.fault:
             raise RuntimeError(self.fault)
         is_ours: bool = runtime.getDevice() == self._index
-        return is_ours and not get_current_stream(self._index).ptr
+        return is_ours and get_current_stream(self._index).ptr == _STREAM_NUMBER
 
     def made_current(self) -> AbstractContextManager[None]:
         return _UNCHANGED if self.is_current() else self._switched()
@@ -63,40 +82,37 @@ class CudaBackend(Backend):
         with cupy.cuda.Device(self._index):
             # `with stream` would forget a stream that the user chose with stream.use().
             previous = get_current_stream()
-            cupy.cuda.Stream.null.use()
+            _STREAM.use()
             try:
                 yield
             finally:
                 previous.use()
 
     def allocate_here(self, nbytes: int) -> Buffer:
-        buffer: Buffer
         try:
-            buffer = cupy.cuda.alloc(nbytes)
+            return self.allocations.allocate(nbytes)
         except MemoryError:
             self.release_memory()
             try:
-                buffer = cupy.cuda.alloc(nbytes)
+                return self.allocations.allocate(nbytes)
             except MemoryError:
                 raise self.refusal_of(nbytes) from None
-        return buffer
 
     def memory_info(self) -> MemoryInfo:
         with self.made_current():
-            pool, (free, total) = cupy.get_default_memory_pool(), runtime.memGetInfo()
-            used, cached, limit = pool.used_bytes(), pool.free_bytes(), pool.get_limit()
-        free = min(free + cached, max(limit - used, 0) if limit else total)
-        return MemoryInfo(used=used, cached=cached, free=free, total=total)
+            return self.allocations.info()
 
     def release_memory(self) -> None:
         with self.made_current():
             cupy.fft.config.get_plan_cache().clear()  # Each plan holds working memory.
-            cupy.get_default_memory_pool().free_all_blocks()
+            self.allocations.release()
 
     def explained(self, work: str, error: Exception) -> Exception:
         """One of the ``FAULTS``, with its cause and what to do."""
-        if isinstance(error, MemoryError):
+        if is_out_of_memory(error):
             return self.out_of_memory(f"{work} failed ({error})")
+        if isinstance(error, CUDA_ERRORS):
+            return error
         if isinstance(error, OSError):
             return OSError(
                 f"the kernel for {work} could not be kept ({error}); {kernel_cache.ADVICE}"
@@ -110,6 +126,16 @@ class CudaBackend(Backend):
         memory = cupy.cuda.UnownedMemory(address, nbytes, owner, self._index)
         buffer: Buffer = cupy.cuda.MemoryPointer(memory, 0)
         return buffer
+
+    def check_export(self, producer: object) -> None:
+        # CuPy rounds each stride down to whole elements, so its capsule would show other memory.
+        if isinstance(producer, cupy.ndarray) and producer.size:
+            steps = [step for step, extent in zip(producer.strides, producer.shape) if extent > 1]
+            if any(step % producer.itemsize for step in steps):
+                raise BufferError(
+                    f"the strides {producer.strides} are not whole elements of {producer.dtype}, "
+                    f"which has {producer.itemsize} bytes; copy the array in its own library first"
+                )
 
     def prepare(self, program: Program, loop: Loop) -> Kernel:
         return LoopKernel(self, program, loop)
@@ -133,7 +159,8 @@ class CudaBackend(Backend):
     ) -> list[tuple[Layout, Buffer]]:
         with self.made_current():
             try:
-                return library.call(routine, arrays, options)
+                with self.allocations.for_libraries():
+                    return library.call(routine, arrays, options)
             except self.FAULTS as error:
                 raise self.explained(routine.name, error) from None
 
@@ -166,7 +193,7 @@ class CudaBackend(Backend):
         address = np.frombuffer(data, np.uint8).ctypes.data
         with self.made_current():
             runtime.memcpyAsync(
-                buffer.ptr + offset, address, len(data), runtime.memcpyHostToDevice, 0
+                buffer.ptr + offset, address, len(data), runtime.memcpyHostToDevice, _STREAM_NUMBER
             )
 
     def synchronize(self) -> None:

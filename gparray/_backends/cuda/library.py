@@ -9,7 +9,7 @@ import cupyx
 import numpy as np
 
 from gparray._backends.base import Buffer
-from gparray._backends.cuda import blas, eigen, fourier, limits, sorting
+from gparray._backends.cuda import blas, eigen, fourier, limits, solvers, sorting
 from gparray._core import dtypes
 from gparray._core.dtypes import DType, to_dtype
 from gparray._core.strides import Layout, byte_span
@@ -26,6 +26,8 @@ def call(
         cupy.ndarray(shape, dtype, cast(Any, buffer) + offset, strides)
         for buffer, (shape, strides, offset, dtype) in arrays
     ]
+    # CuPy's kernels take the byte of a bool to be 0 or 1.
+    views = [x.view(np.uint8) != 0 if x.dtype == dtypes.BOOL else x for x in views]
     # By default CuPy ignores cuSOLVER's status, and returns garbage for a singular matrix.
     with cupyx.errstate(linalg="raise"):
         results = _function(routine)(*views, *options)
@@ -40,6 +42,8 @@ def _own(x: Any) -> tuple[Layout, Buffer]:
 def _function(routine: ops.Library) -> Callable[..., Any]:
     if isinstance(routine, SpecialRoutine):
         return partial(_special, routine.name)
+    if routine in _SOLVERS:
+        return partial(solvers.solve, routine.name, _SOLVERS[routine])
     return _FUNCTIONS[routine]
 
 
@@ -98,6 +102,11 @@ _FUNCTIONS: dict[ops.Library, Callable[..., Any]] = {
     ops.MATMUL: cupy.matmul,
     ops.SORT: sorting.sort,
     ops.ARGSORT: sorting.argsort,
+    ops.FFT: fourier.fft,
+    ops.RFFT: fourier.rfft,
+    ops.IRFFT: fourier.irfft,
+}
+_SOLVERS: dict[ops.Library, Callable[..., Any]] = {
     ops.CHOLESKY: cupy.linalg.cholesky,
     ops.INV: cupy.linalg.inv,
     ops.SOLVE: cupy.linalg.solve,
@@ -109,7 +118,4 @@ _FUNCTIONS: dict[ops.Library, Callable[..., Any]] = {
     ops.EIGVALSH: _eigvalsh,
     ops.EIG: cupy.linalg.eig,
     ops.EIGVALS: cupy.linalg.eigvals,
-    ops.FFT: fourier.fft,
-    ops.RFFT: fourier.rfft,
-    ops.IRFFT: fourier.irfft,
 }

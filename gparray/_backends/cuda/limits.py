@@ -66,6 +66,17 @@ JACOBI_SIDE = 64
 JACOBI_THREADS = 576
 JACOBI_SHARED_BYTES = 50 * 1024
 
+# A solver takes a stack in parts of this size, and a few times as much as scratch memory.
+SOLVER_PART_BYTES = 2**28
+# That counts this much for each matrix's address, pivots and status.
+SOLVER_RECORD_BYTES = 32
+# The batched eigensolver's scratch is as large as its input, with each matrix padded to this side.
+EIGH_PADDED_SIDE = 32
+EIGH_PART_BYTES = 2**26
+# Forming the Q of a QR takes a workspace of up to this many columns, and a little more.
+QR_PANEL_COLUMNS = 128
+QR_PANEL_LIMIT = 2**31 - 2**20
+
 # A larger stack of real signals is transformed in parts of about this size.
 FFT_PART_BYTES = 2**31
 

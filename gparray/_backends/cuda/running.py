@@ -7,7 +7,6 @@ from itertools import starmap
 from operator import call
 from typing import TYPE_CHECKING, Any
 
-import cupy
 import numpy as np
 
 from gparray._backends.base import Buffer, Receipt
@@ -92,7 +91,8 @@ class SweepKernel(_CudaKernel):
 
     def _plan(self, alignment: tuple[int, ...]) -> _Start:
         launch = plan_sweep(self._program, self._sweep, alignment)
-        return partial(_start_sweep, self._backend.compiled_sweep(launch.variant), launch)
+        kernels = self._backend.compiled_sweep(launch.variant)
+        return partial(_start_sweep, self._backend.allocations.allocate, kernels, launch)
 
 
 def _start_elementwise(
@@ -114,6 +114,7 @@ def _start_tiled(
 
 
 def _start_sweep(
+    allocate: Callable[[int], Buffer],
     kernels: list[Any],
     launch: SweepLaunch,
     addresses: list[int],
@@ -121,7 +122,7 @@ def _start_sweep(
     receipt: Receipt,
 ) -> None:
     # The pool may take this back at once, since whatever reuses it is queued behind these kernels.
-    scratch = cupy.cuda.alloc(launch.scratch_bytes)
+    scratch = allocate(launch.scratch_bytes)
     packed = (np.void(launch.arguments.pack([*addresses, scratch.ptr], scalars)),)
     threads = (launch.variant.threads,)
     calls = [(kernel, each.blocks, threads, packed) for kernel, each in zip(kernels, launch.stages)]

@@ -1,0 +1,69 @@
+"""Runs cuSOLVER's routines within their limits. Their workspace sizes are 32-bit integers."""
+
+from collections.abc import Callable
+from typing import Any
+
+import cupy
+
+from gparray._backends.cuda import limits
+
+# Of cusolverStatus_t.
+_ALLOCATION_FAILED, _INVALID_VALUE = 2, 3
+
+
+def solve(name: str, function: Callable[..., Any], *operands: Any) -> Any:
+    """The operands are matrices, or equally long stacks of them, and then options."""
+    arrays = [each for each in operands if isinstance(each, cupy.ndarray)]
+    x, options = arrays[0], operands[len(arrays) :]
+    check_size(name, x)
+    try:
+        if x.ndim == 2 or len(x) <= (count := _part_length(name, arrays)):
+            return function(*operands)
+        return _in_parts(function, arrays, options, count)
+    except OverflowError:  # An extent does not fit an int.
+        raise _too_large(name, x) from None
+    except cupy.cuda.cusolver.CUSOLVERError as error:
+        if error.status == _ALLOCATION_FAILED:
+            raise MemoryError("cuSOLVER could not get its own memory") from None
+        if error.status == _INVALID_VALUE:  # Every other argument is known to be good.
+            raise _too_large(name, x) from None
+        raise RuntimeError(
+            f"{name}: cuSOLVER failed on {x.dtype} of shape {x.shape} ({error}). Every array keeps "
+            "its value, and the cpu device does not need cuSOLVER"
+        ) from None
+
+
+def check_size(name: str, x: Any) -> None:
+    """Most routines refuse a workspace that is too large, but the size of QR's wraps round."""
+    rows, columns = x.shape[-2:]
+    if name == "qr" and rows * min(columns, limits.QR_PANEL_COLUMNS) >= limits.QR_PANEL_LIMIT:
+        raise _too_large(name, x)
+
+
+def _too_large(name: str, x: Any) -> ValueError:
+    return ValueError(
+        f"{name}: a {x.dtype} matrix of shape {x.shape[-2:]} is too large for cuSOLVER, whose "
+        "extents and workspace sizes have 32 bits; use the cpu device for it"
+    )
+
+
+def _part_length(name: str, stacks: list[Any]) -> int:
+    """How many matrices fit the scratch memory."""
+    x = stacks[0]
+    if name in ("eigh", "eigvalsh"):
+        side = max(x.shape[-1], limits.EIGH_PADDED_SIDE)
+        return int(max(limits.EIGH_PART_BYTES // (side * side * x.itemsize), 1))
+    nbytes = sum(each.nbytes for each in stacks) // len(x) + limits.SOLVER_RECORD_BYTES
+    return int(max(limits.SOLVER_PART_BYTES // nbytes, 1))
+
+
+def _in_parts(function: Callable[..., Any], stacks: list[Any], options: Any, count: int) -> Any:
+    length, wholes = len(stacks[0]), []
+    for start in range(0, length, count):
+        result = function(*(each[start : start + count] for each in stacks), *options)
+        parts = result if isinstance(result, tuple) else (result,)
+        if not start:
+            wholes = [cupy.empty((length, *part.shape[1:]), part.dtype) for part in parts]
+        for whole, part in zip(wholes, parts):
+            whole[start : start + count] = part
+    return tuple(wholes) if len(wholes) > 1 else wholes[0]
