@@ -20,7 +20,7 @@ def test_pieces_of_every_kind_mix(device):
     pieces = [x, x[:, ::-2], xp.astype(x, xp.int8), host, x[:, :0], [[1]] * 4]
     want = np.concatenate([host, host[:, ::-2], host, host, [[1]] * 4], axis=1)
     assert_same(xp.concat(pieces, axis=1), want)
-    assert_same(xp.stack([x[0, 1], 2.5, True]), np.float32([1, 2.5, 1]))
+    assert_same(xp.stack([x[0, 1], 2.5, True]), np.stack([host[0, 1], 2.5, True]))
 
 
 @pytest.mark.parametrize("axis", [0, 1])
@@ -68,9 +68,10 @@ def test_a_join_follows_its_inputs_in_memory(device):
 
 def test_results_are_copies(device):
     x, host = grid(device, 4)
-    for copy in (xp.concat([x]), xp.tile(x, 1), xp.repeat(x, 1), xp.roll(x, 0), xp.diff(x, n=0)):
+    for copy in (xp.concat([x]), xp.tile(x, 1), xp.repeat(x, 1), xp.roll(x, 0)):
         copy[0] = 9
     assert_same(x, host)
+    assert xp.diff(x, n=0) is x  # As in NumPy.
 
 
 def test_roll_adds_the_shifts_of_a_repeated_axis(device):
