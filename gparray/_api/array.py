@@ -189,6 +189,9 @@ class Array(NdarrayMethods):
     def __deepcopy__(self, memo: dict[int, object]) -> "Array":
         return self.__copy__()
 
+    def __dask_tokenize__(self) -> tuple[object, ...]:
+        return tokens.token(self)
+
     def __reduce__(self) -> tuple[Any, ...]:
         dispatch.check_exit(self, "pickle")
         stored = pickling.reduce(self)
@@ -365,4 +368,5 @@ from gparray._api import (  # noqa: E402
     operators,
     pickling,
     printing,
+    tokens,
 )
