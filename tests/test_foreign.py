@@ -62,7 +62,7 @@ def x(device):
     return xp.asarray([3.0, 5], device=device)
 
 
-@each_line("x * q; q * x; x / q; xp.multiply(x, q); xp.divide(q, 2); xp.negative(q); xp.sqrt(q)")
+@each_line("x * q; q * x; x / q; xp.multiply(x, q); xp.divide(q, 2); xp.sqrt(q); xp.dot(2, q)")
 def test_the_result_keeps_its_type_or_the_call_fails(x, other, line):
     try:
         result = eval(line, {"x": x, "q": other, "xp": xp})
@@ -80,7 +80,7 @@ def test_the_result_keeps_its_type_or_the_call_fails(x, other, line):
     "xp.astype(q, 'float32'); xp.isclose(x, q); xp.add(x, q, out=x); xp.add(x, [q]); x + [q];"
     "xp.linalg.norm(q); xp.fft.fft(q); xp.special.gamma(q); xp.random.default_rng(0).normal(q);"
     "xp.interp(q, x, x); xp.grad(xp.sum)(q); x += q; x **= q; x @= q; x[...] = q; x[:] = [q];"
-    "x[[0, 1]] = q; x[x > 0] = q"
+    "xp.copy(q); x[[0, 1]] = q; x[x > 0] = q"
 )
 def test_what_could_not_keep_it_is_refused(x, other, line):
     with pytest.raises(TypeError, match="would drop"):

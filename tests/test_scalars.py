@@ -14,7 +14,7 @@ from tests.support import assert_same, each_line, host_copy_warning
 
 IN_PLACE = "add sub mul truediv floordiv mod pow and or xor lshift rshift"
 # Each letter names one of `samples`.
-ARGUMENTS = "v M i s z k K b c C o vv MM ss zz kk KK vs vz vk vK sN zN vN MN sT zT oT svv zvv"
+ARGUMENTS = "v M i s z k K b c C o vv MM ss zz kk KK vs vz vk vK sN zN vN MN sT zT oT bss svv zvv"
 
 
 def samples(asarray):
@@ -104,7 +104,10 @@ def test_methods_give_scalars_where_numpy_does(device):
     "pickle.loads(pickle.dumps(s)); pickle.loads(pickle.dumps(z)); xp.einsum('i,i', v, v);"
     "xp.einsum('ii', M); xp.tensordot(v, v, 1); xp.sum(v, out=z); xp.unstack(v)[0];"
     "xp.random.default_rng(0).normal(); xp.random.default_rng(0).integers(5);"
-    "xp.random.default_rng(0).uniform(); xp.random.default_rng(0).choice(v)"
+    "xp.random.default_rng(0).uniform(); xp.random.default_rng(0).choice(v);"
+    "xp.random.default_rng(0).random(); xp.random.default_rng(0).standard_normal();"
+    "xp.random.default_rng(0).choice(3); xp.random.default_rng(0).normal(size=());"
+    "xp.random.default_rng(0).random(()); xp.random.default_rng(0).random(out=z)"
 )
 def test_expressions_give_scalars_where_numpy_does(device, line):
     got, want = (names["r"] for names in run_both(device, f"r = {line}"))

@@ -10,6 +10,7 @@ from gparray._api.conversion import ArrayLike, as_array
 from gparray._api.dispatch import apply, write
 from gparray._api.foreign import as_plain_number
 from gparray._api.manipulation import reshape
+from gparray._api.memory_order import ordered_like
 from gparray._backends.base import Backend
 from gparray._backends.registry import chosen_backend, get_backend
 from gparray._core import dtypes
@@ -186,7 +187,8 @@ def _triangle(caller: str, x: ArrayLike, k: int, side: Literal[1, -1]) -> Array:
     array = as_array(x)
     if array.ndim < 2:
         raise ValueError(f"{caller} needs two axes or more, not shape {array.shape}")
-    return apply(KEEP_LOWER, Position((-side, side)), side * _diagonal(caller, k, array), array)
+    offset = side * _diagonal(caller, k, array)
+    return ordered_like(apply(KEEP_LOWER, Position((-side, side)), offset, array))
 
 
 def tril(x: ArrayLike, /, k: int = 0) -> Array:

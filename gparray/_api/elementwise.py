@@ -434,4 +434,6 @@ def where(
         return nonzero(condition)
     if x1 is ... or x2 is ...:
         raise ValueError("where takes both x1 and x2, or neither")
-    return apply(ops.WHERE, condition, x1, x2)
+    chosen = apply(ops.WHERE, condition, x1, x2)
+    chosen._is_scalar = False  # NumPy's is no ufunc, and gives a 0-d array.
+    return chosen

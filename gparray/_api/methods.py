@@ -187,7 +187,10 @@ class NdarrayMethods(Strided):
         if isinstance(b, (int, float, complex)):  # As in NumPy, it keeps its default dtype.
             b = xp.asarray(b, device=self.device)
         if not (self._shape and (ndim := np.ndim(b))):
-            return into(out, in_order(xp.multiply(self, b), "C"))
+            scaled = xp.multiply(
+                self, b
+            )  # Another library's result, if ``b`` has a unit or labels.
+            return into(out, in_order(scaled, "C") if isinstance(scaled, xp.Array) else scaled)
         product = xp.tensordot(self, b, axes=(-1, -min(ndim, 2)))
         return into(out, product if product.ndim else product[()])
 

@@ -40,7 +40,7 @@ _SAME_NAMES = (
 # These reach us through NumPy's ``like`` argument.
 _CREATIONS = (np.arange, np.array, np.asarray, np.empty, np.eye, np.full, np.ones, np.zeros)
 _SAME_IN_LINALG = (
-    "cholesky cross det diagonal eigh eigvalsh inv lstsq matmul matrix_norm "
+    "cholesky cross det diagonal eigh eigvalsh inv lstsq matmul matrix_norm matrix_power "
     "matrix_transpose norm outer slogdet solve svd svdvals tensordot trace vecdot vector_norm"
 )
 _SAME_IN_FFT = "fft fftn fftshift hfft ifft ifftn ifftshift ihfft irfft irfftn rfft rfftn"
@@ -63,12 +63,7 @@ def _round(a: Any, decimals: Any = 0, out: Any = None) -> Array:
 
 
 def _triangle(keep: Callable[..., Array], m: Array, k: Any = 0) -> Any:
-    return in_order(keep(m, k), "C") if m.ndim > 1 else NotImplemented
-
-
-def _matrix_power(a: Array, n: Any) -> Array:
-    power = xp.linalg.matrix_power(a, n)
-    return a if n == 1 else power
+    return keep(m, k) if m.ndim > 1 else NotImplemented
 
 
 def _pad(
@@ -182,7 +177,6 @@ def _counterparts() -> dict[object, Callable[..., Any]]:
         ),
         np.tril: partial(_triangle, xp.tril),
         np.triu: partial(_triangle, xp.triu),
-        np.linalg.matrix_power: _matrix_power,
         np.linalg.qr: lambda a: xp.linalg.qr(a),
     }
     for theirs, ours, names in (

@@ -127,12 +127,14 @@ def matrix_power(x: ArrayLike, n: int, /) -> Array:
     exponent = to_int("matrix_power", "n", n)
     if exponent == 0:
         return identities(array.shape, array)
+    if exponent == 1:  # As in NumPy, this is no copy.
+        return array
     base = (
         _inverse("matrix_power", array)
         if exponent < 0
         else convert(array, dtypes.widened(array.dtype))
     )
-    power = base if exponent != 1 else apply(ops.COPY, base)
+    power = base
     for bit in bin(abs(exponent))[3:]:
         power = matmul(power, power)
         power = matmul(power, base) if bit == "1" else power

@@ -213,8 +213,9 @@ def _scan(operation: Composite, x: ArrayLike, axis: Any, dtype: Any, initial: in
     prefixes = operation.build(caller, array, axis, wanted)
     shape = with_extent(array.shape, axis, array.shape[axis] + 1)
     out = allocate(caller, shape, wanted, array._storage.backend, array.strides)
-    sliced(out, axis, slice(1))[...] = initial
+    # The scan goes first: while its output is still blank, Ctrl-C can stop it on the cpu device.
     write(sliced(out, axis, slice(1, None)), CAST_TO[wanted], prefixes)
+    sliced(out, axis, slice(1))[...] = initial
     return out
 
 

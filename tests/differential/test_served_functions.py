@@ -56,11 +56,7 @@ def is_listed_difference(call, module, operands):
         return False
     if "reciprocal" in call:
         return kinds <= set("biu")
-    if "round" in call:
-        return kinds == {"b"}
-    if "tril" in call or "triu" in call:
-        return not arrays[0].flags.c_contiguous
-    return call == "np.linalg.matrix_power(s, 1)"
+    return "round" in call and kinds == {"b"}
 
 
 def has(module, name):

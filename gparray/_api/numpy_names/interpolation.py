@@ -27,7 +27,8 @@ def _real(x: Array, points: Array, values: Array, left: Array, right: Array) -> 
     before = clip(after - 1, 0)
     ends = [take(table, places) for table in (points, values) for places in (before, after)]
     inside = where(x == points[-1], values[-1], _on_lines(x, *ends))
-    return where(isnan(x), x, where(x < points[0], left, where(x > points[-1], right, inside)))
+    outside = where(x < points[0], left, where(x > points[-1], right, inside))
+    return as_result(where(isnan(x), x, outside))
 
 
 def interp(

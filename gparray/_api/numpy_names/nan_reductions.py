@@ -6,7 +6,7 @@ from numpy.typing import DTypeLike
 
 from gparray._api import searching, statistical, utility
 from gparray._api.array import Array
-from gparray._api.conversion import ArrayLike, as_array, convert
+from gparray._api.conversion import ArrayLike, as_array, as_result, convert
 from gparray._api.creation import dtype_or
 from gparray._api.dispatch import apply
 from gparray._api.elementwise import isnan, where
@@ -74,7 +74,7 @@ def _extreme(caller: str, a: ArrayLike, axis: IntsLike | None, keepdims: bool, s
     wide = convert(x, dtypes.widened(x.dtype))
     best = reduce(_filled(wide, -sign * math.inf), axis=axis, keepdims=keepdims)
     is_missing = utility.all(isnan(x), axis=axis, keepdims=keepdims)
-    return convert(where(is_missing, math.nan, best), x.dtype)
+    return as_result(convert(where(is_missing, math.nan, best), x.dtype))
 
 
 def nanmax(a: ArrayLike, axis: IntsLike | None = None, *, keepdims: bool = False) -> Array:
@@ -135,7 +135,7 @@ def _variance(caller: str, x: Array, axis: IntsLike | None, ddof: float, keepdim
     spread = statistical.sum(apply(SQUARED_MAGNITUDE, deviations), axis=axis, keepdims=keepdims)
     count = _count(x, axis, keepdims)
     freedom = count - float(to_real(caller, "ddof", ddof))
-    return where((freedom > 0) & (count > 0), spread / freedom, math.nan)
+    return as_result(where((freedom > 0) & (count > 0), spread / freedom, math.nan))
 
 
 def nanvar(

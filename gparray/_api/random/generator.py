@@ -11,7 +11,7 @@ from numpy.random import SeedSequence
 from numpy.typing import DTypeLike
 
 from gparray._api.array import Array
-from gparray._api.conversion import ArrayLike
+from gparray._api.conversion import ArrayLike, as_result, unscalar
 from gparray._api.elementwise import exp
 from gparray._api.numpy_names.missing import explain_missing
 from gparray._api.pickling import check_format
@@ -49,7 +49,8 @@ class Generator:
         device: DeviceLike | None = None,
     ) -> Array:
         """Uniform samples from 0 up to, but not including, 1."""
-        return continuous.standard("random", self._stream, UNIFORM, size, dtype, device, out)
+        samples = continuous.standard("random", self._stream, UNIFORM, size, dtype, device, out)
+        return _sized(samples, size) if out is None else out
 
     def standard_normal(
         self,
@@ -61,7 +62,8 @@ class Generator:
     ) -> Array:
         """Normal samples with mean 0 and standard deviation 1."""
         caller = "standard_normal"
-        return continuous.standard(caller, self._stream, NORMAL, size, dtype, device, out)
+        samples = continuous.standard(caller, self._stream, NORMAL, size, dtype, device, out)
+        return _sized(samples, size) if out is None else out
 
     def uniform(
         self,
@@ -73,7 +75,8 @@ class Generator:
         device: DeviceLike | None = None,
     ) -> Array:
         """Uniform samples from ``low`` up to, but not including, ``high``."""
-        return continuous.uniform(self._stream, low, high, size, dtype, device)
+        samples = continuous.uniform(self._stream, low, high, size, dtype, device)
+        return _sized(samples, size)
 
     def normal(
         self,
@@ -86,7 +89,8 @@ class Generator:
     ) -> Array:
         """Normal samples with mean ``loc`` and standard deviation ``scale``."""
         given = {"scale": scale, "loc": loc}
-        return continuous.scaled("normal", self._stream, NORMAL, given, size, dtype, device)
+        samples = continuous.scaled("normal", self._stream, NORMAL, given, size, dtype, device)
+        return _sized(samples, size)
 
     def lognormal(
         self,
@@ -99,7 +103,10 @@ class Generator:
     ) -> Array:
         """Samples whose logarithm is normal, with this mean and standard deviation."""
         given = {"sigma": sigma, "mean": mean}
-        return exp(continuous.scaled("lognormal", self._stream, NORMAL, given, size, dtype, device))
+        samples = exp(
+            continuous.scaled("lognormal", self._stream, NORMAL, given, size, dtype, device)
+        )
+        return _sized(samples, size)
 
     def exponential(
         self,
@@ -111,7 +118,8 @@ class Generator:
     ) -> Array:
         """Exponential samples with mean ``scale``."""
         caller, given = "exponential", {"scale": scale}
-        return continuous.scaled(caller, self._stream, EXPONENTIAL, given, size, dtype, device)
+        samples = continuous.scaled(caller, self._stream, EXPONENTIAL, given, size, dtype, device)
+        return _sized(samples, size)
 
     def integers(
         self,
@@ -124,7 +132,8 @@ class Generator:
         device: DeviceLike | None = None,
     ) -> Array:
         """Equally likely integers from ``low`` up to ``high``, or from 0 up to a lone bound."""
-        return integers.between(self._stream, low, high, size, dtype, endpoint, device)
+        samples = integers.between(self._stream, low, high, size, dtype, endpoint, device)
+        return _sized(samples, size)
 
     def choice(
         self,
@@ -141,7 +150,8 @@ class Generator:
 
         They come in a random order, whatever ``shuffle`` is.
         """
-        return choosing.choice(self._stream, a, size, replace, p, axis, device)
+        samples = choosing.choice(self._stream, a, size, replace, p, axis, device)
+        return _sized(samples, size)
 
     def permutation(
         self, x: ArrayLike, axis: int = 0, *, device: DeviceLike | None = None
@@ -168,6 +178,11 @@ class Generator:
 
     if not TYPE_CHECKING:  # A type checker would take it that every method exists.
         __getattr__ = staticmethod(explain_missing("gparray.random.Generator"))
+
+
+def _sized(samples: Array, size: Size) -> Array:
+    """As in NumPy, no size gives a scalar, and the size ``()`` a 0-d array."""
+    return as_result(samples) if size is None else unscalar(samples)
 
 
 def _over(stream: Stream) -> Generator:
