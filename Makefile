@@ -26,6 +26,7 @@ lint: $(VENV)/installed-lint
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports --no-cache --no-logo
 
 # The file holds the extra that fits this machine's driver, and is empty without a GPU.
 $(VENV)/installed: pyproject.toml

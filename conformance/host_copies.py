@@ -5,8 +5,9 @@ from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any
 
-from gparray._api import dlpack, host_copies
 from gparray._core.dlpack_abi import DeviceType
+from gparray._functions.arguments import host_copies
+from gparray._interop import dlpack_export
 
 _UNASKED = "with a warning"
 # The suites keep some assertion helpers outside their test folders.
@@ -34,7 +35,7 @@ def find_cause(library: str) -> str | None:
 
 def watch(on_copy: Callable[[str], None]) -> None:
     """Reports each copy's route, in place of the warning that some tests turn into an error."""
-    export = dlpack.export
+    export = dlpack_export.export
 
     def watched(function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any) -> Any:
@@ -52,7 +53,7 @@ def watch(on_copy: Callable[[str], None]) -> None:
         (host_copies, "array_protocol", watched(host_copies.array_protocol)),
         (host_copies, "snapshot", watched(host_copies.snapshot)),
         (host_copies, "warn_of_copy", lambda message: on_copy(_UNASKED)),
-        (dlpack, "export", watched_export),
+        (dlpack_export, "export", watched_export),
     ]
     for module, name, replacement in patches:
         setattr(module, name, replacement)

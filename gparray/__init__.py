@@ -22,8 +22,42 @@ from numpy import (
 )
 
 from gparray import fft, linalg, random, special
-from gparray._api.array import Array
-from gparray._api.creation import (
+from gparray._array import Array
+from gparray._autodiff.transforms import grad, value_and_grad, vjp
+from gparray._core.device import Device
+from gparray._functions.arguments.host_copies import HostCopyWarning, to_numpy
+from gparray._functions.execution import evaluate, explain, fusion, profile, synchronize
+from gparray._functions.memory import memory_info, release_memory
+from gparray._functions.numpy.arranging import diag, put_along_axis, ravel, swapaxes, transpose
+from gparray._functions.numpy.comparing import allclose, array_equal, isclose
+from gparray._functions.numpy.convolution import convolve
+from gparray._functions.numpy.copying import array, copy, nan_to_num
+from gparray._functions.numpy.counting import bincount, unravel_index
+from gparray._functions.numpy.covariance import corrcoef, cov
+from gparray._functions.numpy.distinct import unique
+from gparray._functions.numpy.einsum import einsum
+from gparray._functions.numpy.histograms import histogram
+from gparray._functions.numpy.interpolation import interp
+from gparray._functions.numpy.missing import explain_missing as _explain_missing
+from gparray._functions.numpy.nan_reductions import (
+    nanargmax,
+    nanargmin,
+    nancumprod,
+    nancumsum,
+    nanmax,
+    nanmean,
+    nanmin,
+    nanprod,
+    nanstd,
+    nansum,
+    nanvar,
+)
+from gparray._functions.numpy.padding import pad
+from gparray._functions.numpy.products import cumprod, cumsum, dot, outer
+from gparray._functions.numpy.quantiles import median, nanmedian, percentile, quantile
+from gparray._functions.numpy.ranges import logspace
+from gparray._functions.numpy.stacking import concatenate, hstack, split, vstack
+from gparray._functions.standard.creation import (
     asarray,
     empty,
     empty_like,
@@ -39,8 +73,15 @@ from gparray._api.creation import (
     zeros,
     zeros_like,
 )
-from gparray._api.data_types import astype, can_cast, finfo, iinfo, isdtype, result_type
-from gparray._api.elementwise import (
+from gparray._functions.standard.data_types import (
+    astype,
+    can_cast,
+    finfo,
+    iinfo,
+    isdtype,
+    result_type,
+)
+from gparray._functions.standard.elementwise import (
     abs,
     acos,
     acosh,
@@ -112,12 +153,11 @@ from gparray._api.elementwise import (
     trunc,
     where,
 )
-from gparray._api.execution import evaluate, explain, fusion, profile, synchronize
-from gparray._api.gathering import take, take_along_axis
-from gparray._api.host_copies import HostCopyWarning, to_numpy
-from gparray._api.inspection import __array_namespace_info__
-from gparray._api.joining import concat, repeat, roll, stack, tile
-from gparray._api.manipulation import (
+from gparray._functions.standard.indexing import take, take_along_axis
+from gparray._functions.standard.inspection import __array_namespace_info__
+from gparray._functions.standard.joining import concat, repeat, roll, stack, tile
+from gparray._functions.standard.linear_algebra import matmul, tensordot, vecdot
+from gparray._functions.standard.manipulation import (
     broadcast_arrays,
     broadcast_shapes,
     broadcast_to,
@@ -130,43 +170,23 @@ from gparray._api.manipulation import (
     squeeze,
     unstack,
 )
-from gparray._api.memory import memory_info, release_memory
-from gparray._api.numpy_names.arranging import diag, put_along_axis, ravel, swapaxes, transpose
-from gparray._api.numpy_names.comparing import allclose, array_equal, isclose
-from gparray._api.numpy_names.convolution import convolve
-from gparray._api.numpy_names.copying import array, copy, nan_to_num
-from gparray._api.numpy_names.counting import bincount, unravel_index
-from gparray._api.numpy_names.covariance import corrcoef, cov
-from gparray._api.numpy_names.distinct import unique
-from gparray._api.numpy_names.einsum import einsum
-from gparray._api.numpy_names.histograms import histogram
-from gparray._api.numpy_names.interpolation import interp
-from gparray._api.numpy_names.missing import explain_missing as _explain_missing
-from gparray._api.numpy_names.nan_reductions import (
-    nanargmax,
-    nanargmin,
-    nancumprod,
-    nancumsum,
-    nanmax,
-    nanmean,
-    nanmin,
-    nanprod,
-    nanstd,
-    nansum,
-    nanvar,
+from gparray._functions.standard.ranges import arange, linspace
+from gparray._functions.standard.searching import (
+    argmax,
+    argmin,
+    count_nonzero,
+    nonzero,
+    searchsorted,
 )
-from gparray._api.numpy_names.padding import pad
-from gparray._api.numpy_names.products import cumprod, cumsum, dot, outer
-from gparray._api.numpy_names.quantiles import median, nanmedian, percentile, quantile
-from gparray._api.numpy_names.ranges import logspace
-from gparray._api.numpy_names.stacking import concatenate, hstack, split, vstack
-from gparray._api.pickling import _restore_array as _restore_array
-from gparray._api.products import matmul, tensordot, vecdot
-from gparray._api.ranges import arange, linspace
-from gparray._api.searching import argmax, argmin, count_nonzero, nonzero, searchsorted
-from gparray._api.sets import isin, unique_all, unique_counts, unique_inverse, unique_values
-from gparray._api.sorting import argsort, sort
-from gparray._api.statistical import (
+from gparray._functions.standard.sets import (
+    isin,
+    unique_all,
+    unique_counts,
+    unique_inverse,
+    unique_values,
+)
+from gparray._functions.standard.sorting import argsort, sort
+from gparray._functions.standard.statistical import (
     cumulative_prod,
     cumulative_sum,
     max,
@@ -177,9 +197,8 @@ from gparray._api.statistical import (
     sum,
     var,
 )
-from gparray._api.utility import all, any, diff
-from gparray._autodiff.transforms import grad, value_and_grad, vjp
-from gparray._core.device import Device
+from gparray._functions.standard.utility import all, any, diff
+from gparray._interop.pickling import _restore_array as _restore_array
 
 __version__ = "0.1.0"
 __array_api_version__ = "2025.12"

@@ -2,9 +2,20 @@
 
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from gparray._api.fourier import fft, fftn, hfft, ifft, ifftn, ihfft, irfft, irfftn, rfft, rfftn
-from gparray._api.frequencies import fftfreq, fftshift, ifftshift, rfftfreq
-from gparray._api.numpy_names.missing import explain_missing as _explain_missing
+from gparray._functions.fft.frequencies import fftfreq, fftshift, ifftshift, rfftfreq
+from gparray._functions.fft.transforms import (
+    fft,
+    fftn,
+    hfft,
+    ifft,
+    ifftn,
+    ihfft,
+    irfft,
+    irfftn,
+    rfft,
+    rfftn,
+)
+from gparray._functions.numpy.missing import explain_missing as _explain_missing
 
 __all__ = [
     "fft",

@@ -4,14 +4,31 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from numpy.linalg import LinAlgError
 
-from gparray._api.decompositions import cholesky, eig, eigh, eigvals, eigvalsh, qr, svd, svdvals
-from gparray._api.manipulation import matrix_transpose
-from gparray._api.norms import diagonal, matrix_norm, trace, vector_norm
-from gparray._api.numpy_names.least_squares import lstsq
-from gparray._api.numpy_names.missing import explain_missing as _explain_missing
-from gparray._api.numpy_names.products import norm
-from gparray._api.products import cross, matmul, outer, tensordot, vecdot
-from gparray._api.solving import det, inv, matrix_power, matrix_rank, pinv, slogdet, solve
+from gparray._functions.linalg.decompositions import (
+    cholesky,
+    eig,
+    eigh,
+    eigvals,
+    eigvalsh,
+    qr,
+    svd,
+    svdvals,
+)
+from gparray._functions.linalg.norms import diagonal, matrix_norm, trace, vector_norm
+from gparray._functions.linalg.solving import (
+    det,
+    inv,
+    matrix_power,
+    matrix_rank,
+    pinv,
+    slogdet,
+    solve,
+)
+from gparray._functions.numpy.least_squares import lstsq
+from gparray._functions.numpy.missing import explain_missing as _explain_missing
+from gparray._functions.numpy.products import norm
+from gparray._functions.standard.linear_algebra import cross, matmul, outer, tensordot, vecdot
+from gparray._functions.standard.manipulation import matrix_transpose
 
 __all__ = [
     "LinAlgError",

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from gparray._api.numpy_names.missing import explain_missing as _explain_missing
-from gparray._api.random.generator import Generator, default_rng
-from gparray._api.random.generator import _restore_generator as _restore_generator
+from gparray._functions.numpy.missing import explain_missing as _explain_missing
+from gparray._functions.random.generator import Generator, default_rng
+from gparray._functions.random.generator import _restore_generator as _restore_generator
 
 __all__ = ["Generator", "default_rng"]
 

@@ -1,7 +1,22 @@
 """SciPy's special functions on the device. ``scipy.special`` hands gparray arrays to these."""
 
-from gparray._api.special.bessel import i0, i0e, i1, i1e, j0, j1, k0, k0e, k1, k1e, lpmv, y0, y1, yn
-from gparray._api.special.distributions import (
+from gparray._functions.special.bessel import (
+    i0,
+    i0e,
+    i1,
+    i1e,
+    j0,
+    j1,
+    k0,
+    k0e,
+    k1,
+    k1e,
+    lpmv,
+    y0,
+    y1,
+    yn,
+)
+from gparray._functions.special.distributions import (
     bdtr,
     bdtrc,
     bdtri,
@@ -29,7 +44,7 @@ from gparray._api.special.distributions import (
     stdtr,
     stdtrit,
 )
-from gparray._api.special.elementary import (
+from gparray._functions.special.elementary import (
     cbrt,
     cosdg,
     cosm1,
@@ -48,7 +63,7 @@ from gparray._api.special.elementary import (
     spence,
     tandg,
 )
-from gparray._api.special.gamma import (
+from gparray._functions.special.gamma import (
     betaln,
     binom,
     gamma,
@@ -64,7 +79,7 @@ from gparray._api.special.gamma import (
     zeta,
     zetac,
 )
-from gparray._api.special.information import (
+from gparray._functions.special.information import (
     boxcox,
     boxcox1p,
     entr,
@@ -79,7 +94,7 @@ from gparray._api.special.information import (
     xlog1py,
     xlogy,
 )
-from gparray._api.special.normal import erf, erfc, erfcx, erfinv, log_ndtr, ndtr, ndtri
+from gparray._functions.special.normal import erf, erfc, erfcx, erfinv, log_ndtr, ndtr, ndtri
 
 __all__ = [
     "bdtr",

@@ -13,8 +13,8 @@ import pytest
 import gparray as xp
 from gparray._backends.registry import get_backend
 from gparray._core import dtypes
-from gparray._engine.graph import graphs
-from gparray._engine.planner.schedule import plan
+from gparray._runtime.graph import graphs
+from gparray._scheduler.schedule import plan
 
 INF, NAN = float("inf"), float("nan")
 ROOT = Path(__file__).parents[1]

@@ -1,31 +1,22 @@
-"""The public names, and the layers inside the package."""
+"""The public names, and the size of the package's folders. import-linter checks the layers."""
 
-import ast
+from collections import Counter
 
 import gparray as xp
 from tests.support import ROOT
-
-LAYERS = ["_autodiff", "_api", "_engine", "_backends", "_ops", "_core"]
-
-
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield node.module.split(".")
-
-
-def test_imports_point_down():
-    for level, layer in enumerate(LAYERS):
-        for path in (ROOT / "gparray" / layer).rglob("*.py"):
-            for module in imports(path):
-                # Derivatives, and NumPy's methods and protocols, use the public names.
-                allowed = [[each] for each in LAYERS[level:]] + [[]] * (level < 2)
-                assert module[0] != "gparray" or module[1:2] in allowed, path
-                assert module[0] != "cupy" or path.parent.name == "cuda", path
 
 
 def test_only_the_listed_names_are_public():
     public = {name for name in vars(xp) if not name.startswith("_")}
     assert public == {name for name in xp.__all__ if not name.startswith("_")}
+
+
+def test_no_folder_has_more_than_twenty_modules():
+    paths = [path for top in ("gparray", "tests") for path in (ROOT / top).rglob("*.py*")]
+    modules = [path for path in paths if path.suffix in (".py", ".pyx") and path.stem != "__init__"]
+    assert max(Counter(path.parent for path in modules).values()) <= 20
+
+
+def test_only_the_runtime_touches_a_storage():
+    paths = [path for path in (ROOT / "gparray").rglob("*.py") if path.parent.name != "_runtime"]
+    assert [path for path in paths if "._storage" in path.read_text()] == []

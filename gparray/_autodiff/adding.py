@@ -1,16 +1,13 @@
 """Adds a packed cotangent into an array, at offsets that may repeat."""
 
-import gparray as xp
-from gparray._api.array import Array
-from gparray._api.dispatch import apply, write
-from gparray._api.keyed_sums import running_sums
 from gparray._autodiff.cotangents import MASKED
-from gparray._autodiff.places import Place
-from gparray._core.dtypes import INT64
+from gparray._autodiff.regions import Region
+from gparray._core.dtypes import BOOL, INT64
 from gparray._core.strides import Strides
-from gparray._engine.forms import Position
-from gparray._engine.operands import Fused, Table
+from gparray._functions.keyed_sums import running_sums
+from gparray._functions.standard import creation, manipulation
 from gparray._ops.elementwise import ADD, GATHER, SCATTER
+from gparray._runtime import Array, Fused, Iota, Table, apply, write
 
 
 def add_at(target: Array, weights: Strides, picked: Array | None, values: Array) -> None:
@@ -19,20 +16,20 @@ def add_at(target: Array, weights: Strides, picked: Array | None, values: Array)
         return
     shape, ndim = values.shape, values.ndim
     if picked is None:
-        picked = xp.zeros((), dtype=INT64, device=values.device)
+        picked = creation.zeros((), dtype=INT64, device=values.device)
     extents = (1,) * (ndim - picked.ndim) + picked.shape
     weights = (0,) * (ndim - len(weights)) + weights
     # Where whole rows were picked, only their first offsets need sorting.
-    has_rows = not Place.of(target).may_overlap
+    has_rows = not Region.of(target).may_overlap
     row_axes = [a for a in range(ndim) if has_rows and extents[a] == 1 and weights[a]]
     row = tuple([shape[a] for a in row_axes])
-    firsts = Position(weights, tuple([1 if a in row_axes else n for a, n in enumerate(shape)]))
-    keys = xp.reshape(apply(ADD, firsts, picked), -1)
-    rows = xp.moveaxis(values, row_axes, range(-len(row), 0))
-    keys, sums = running_sums(keys, xp.reshape(rows, (keys.size, *row)), MASKED)
+    firsts = Iota(weights, tuple([1 if a in row_axes else n for a, n in enumerate(shape)]))
+    keys = manipulation.reshape(apply(ADD, firsts, picked), -1)
+    rows = manipulation.moveaxis(values, row_axes, range(-len(row), 0))
+    keys, sums = running_sums(keys, manipulation.reshape(rows, (keys.size, *row)), MASKED)
 
-    keys = xp.reshape(keys, keys.shape + (1,) * len(row))
-    is_last = xp.ones_like(keys, dtype=xp.bool)
+    keys = manipulation.reshape(keys, keys.shape + (1,) * len(row))
+    is_last = creation.ones_like(keys, dtype=BOOL)
     is_last[:-1] = keys[:-1] != keys[1:]
-    offsets = Fused(ADD, Position(tuple([weights[a] for a in row_axes]), sums.shape), keys)
+    offsets = Fused(ADD, Iota(tuple([weights[a] for a in row_axes]), sums.shape), keys)
     write(target, SCATTER, offsets, apply(GATHER, Table(target), offsets) + sums, is_last)

@@ -3,19 +3,19 @@
 from collections.abc import Collection, Iterable
 from functools import partial
 
-import gparray as xp
-from gparray._api.array import Array
 from gparray._autodiff.adding import add_at
 from gparray._autodiff.cotangents import MASKED, Cotangent
-from gparray._autodiff.places import Place
-from gparray._autodiff.tape import Node, Source, Step, Tape
+from gparray._autodiff.regions import Region
+from gparray._autodiff.tape import Mark, Tape, TapeEntry, Traced
 from gparray._core.dtypes import widened
+from gparray._functions.standard import creation
+from gparray._runtime import Array, new_dense, storage_bytes
 
 
-def _relaid(source: Place, target: Place, x: Array) -> Array:
+def _relaid(source: Region, target: Region, x: Array) -> Array:
     """Both places cover a whole value, and ``x`` has the shape of the first."""
-    if Place.of(x) != source or x._storage.value.nbytes != x.nbytes:
-        laid = source.within(Array._empty(x._storage.backend, (source.size,), x.dtype))
+    if Region.of(x) != source or storage_bytes(x) != x.nbytes:
+        laid = source.within(new_dense(x._backend, (source.size,), x.dtype))
         laid[...] = x
         x = laid
     return target.within(x)
@@ -26,14 +26,14 @@ class Total:
 
     __slots__ = ("_buffer", "_is_input", "_node", "_whole", "dtype")
 
-    def __init__(self, node: Node, is_input: bool) -> None:
+    def __init__(self, node: Mark, is_input: bool) -> None:
         self._node, self.dtype = node, widened(node.dtype)
         # No slope follows an input, so its buffer starts from plain zeros and keeps no mask.
         self._is_input = is_input
         self._whole: Cotangent | None = None
         self._buffer: Array | None = None  # Flat and packed, and no other array shares it.
 
-    def add(self, place: Place, cotangent: Cotangent) -> None:
+    def add(self, place: Region, cotangent: Cotangent) -> None:
         home = self._node.home
         if place == home:
             return self._add_whole(cotangent.fitted(home.shape, self.dtype))
@@ -52,14 +52,16 @@ class Total:
     def _add_whole(self, cotangent: Cotangent) -> None:
         self._whole = cotangent if self._whole is None else self._whole.plus(cotangent)
 
-    def view(self, place: Place) -> Array:
+    def view(self, place: Region) -> Array:
         """A packed cotangent that is added to this array is added to the sum."""
         if self._buffer is None:
             device, zero = self._node.backend.device, 0.0 if self._is_input else MASKED
-            self._buffer = xp.full(self._node.home.size, zero, dtype=self.dtype, device=device)
+            self._buffer = creation.full(
+                self._node.home.size, zero, dtype=self.dtype, device=device
+            )
         return place.within(self._buffer)
 
-    def settled(self, place: Place) -> Array:
+    def settled(self, place: Region) -> Array:
         """A view of the whole packed sum, through which it can be changed."""
         if self._whole is not None:
             values = self.cotangent().packed()
@@ -86,26 +88,26 @@ class Total:
 
 
 class Backward:
-    def __init__(self, tape: Tape, inputs: Collection[Node]) -> None:
+    def __init__(self, tape: Tape, inputs: Collection[Mark]) -> None:
         self._tape, self._inputs = tape, inputs
-        self._totals: dict[Node, Total] = {}
+        self._totals: dict[Mark, Total] = {}
 
-    def wants(self, source: Source) -> bool:
+    def wants(self, source: Traced) -> bool:
         """Whether the array depends on this tape's inputs, and not just on another's."""
         is_wanted = self._tape in source.node.tapes
         if is_wanted and source.node.refusal:
             raise NotImplementedError(source.node.refusal)
         return is_wanted
 
-    def total(self, node: Node) -> Total:
+    def total(self, node: Mark) -> Total:
         if node not in self._totals:
             self._totals[node] = Total(node, node in self._inputs)
         return self._totals[node]
 
-    def add(self, source: Source, cotangent: Cotangent) -> None:
+    def add(self, source: Traced, cotangent: Cotangent) -> None:
         self.total(source.node).add(source.place, cotangent)
 
-    def walk(self, last_first: Iterable[Step]) -> None:
+    def walk(self, last_first: Iterable[TapeEntry]) -> None:
         for result, pull in last_first:
             if (total := self._totals.pop(result, None)) is not None:
                 pull(total, self)

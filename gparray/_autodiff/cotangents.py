@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import gparray as xp
-from gparray._api.array import Array
-from gparray._api.conversion import convert
 from gparray._core.dtypes import DType
 from gparray._core.shapes import Shape
+from gparray._functions.arguments.conversion import convert
+from gparray._functions.standard import creation, elementwise, manipulation, statistical, utility
+from gparray._runtime import Array
 
 # Stands for a masked element in a packed cotangent. A sum is -0 only if all its terms are, so
 # adding, slicing and indexing packed cotangents carries their masks with no kernel of their own.
@@ -26,26 +26,26 @@ class Cotangent(NamedTuple):
 
     @staticmethod
     def unpacked(packed: Array) -> "Cotangent":
-        return Cotangent(packed, (packed != 0) | ~xp.signbit(packed))
+        return Cotangent(packed, (packed != 0) | ~elementwise.signbit(packed))
 
     def packed(self) -> Array:
         """The values and the mask as one array, in which only masked elements are ``MASKED``."""
         values = self.values + 0.0  # This turns -0 into 0.
-        return values if self.mask is None else xp.where(self.mask, values, MASKED)
+        return values if self.mask is None else elementwise.where(self.mask, values, MASKED)
 
     def resolved(self) -> Array:
         if self.mask is None or self.is_resolved:
             return self.values
-        return xp.where(self.mask, self.values, 0.0)
+        return elementwise.where(self.mask, self.values, 0.0)
 
     def arranged(self, arrange: Callable[[Array], Array]) -> "Cotangent":
         mask = None if self.mask is None else arrange(self.mask)
         return Cotangent(arrange(self.values), mask, self.is_resolved)
 
     def only_where(self, condition: Array | bool) -> "Cotangent":
-        mask = xp.asarray(condition, device=self.values.device)
+        mask = creation.asarray(condition, device=self.values.device)
         mask = mask if self.mask is None else self.mask & mask
-        return Cotangent(self.values, xp.broadcast_to(mask, self.values.shape))
+        return Cotangent(self.values, manipulation.broadcast_to(mask, self.values.shape))
 
     def plus(self, other: "Cotangent") -> "Cotangent":
         mask = None if self.mask is None or other.mask is None else self.mask | other.mask
@@ -58,7 +58,7 @@ class Cotangent(NamedTuple):
             return self if values.dtype == dtype else self._replace(values=convert(values, dtype))
         padded = (1,) * (values.ndim - len(shape)) + shape
         if axes := tuple([a for a, n in enumerate(values.shape) if n != padded[a]]):
-            values, is_resolved = xp.sum(self.resolved(), axis=axes), True
-            mask = None if mask is None else xp.any(mask, axis=axes)
+            values, is_resolved = statistical.sum(self.resolved(), axis=axes), True
+            mask = None if mask is None else utility.any(mask, axis=axes)
         summed = Cotangent(convert(values, dtype), mask, is_resolved)
-        return summed.arranged(lambda x: xp.reshape(x, shape))
+        return summed.arranged(lambda x: manipulation.reshape(x, shape))

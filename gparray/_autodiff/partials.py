@@ -5,23 +5,22 @@ from functools import cache, lru_cache, partial
 from inspect import signature
 from typing import Any, TypeAlias
 
-import gparray as xp
-from gparray._api.array import Array
-from gparray._api.conversion import convert
-from gparray._api.data_types import operand_type
 from gparray._autodiff.backward import Backward, Total
 from gparray._autodiff.cotangents import Cotangent
 from gparray._autodiff.refusals import no_derivative, refuse
 from gparray._autodiff.saving import Saved
-from gparray._autodiff.tape import Source, Sources, add_step, mark
+from gparray._autodiff.tape import Traced, TracedOperands, add_entry, mark
 from gparray._core.casting import cast_scalar
 from gparray._core.dtypes import COMPLEX, EXACT, DType, widened
 from gparray._core.promotion import OperandType
-from gparray._engine.forms import Along
+from gparray._functions.arguments.conversion import convert
+from gparray._functions.standard import elementwise, manipulation, statistical, utility
+from gparray._functions.standard.data_types import operand_type
 from gparray._ops.derivatives import Partial, Selected, zero
 from gparray._ops.elementwise import Elementwise
 from gparray._ops.library import MATMUL, Library
 from gparray._ops.reductions import Reduction
+from gparray._runtime import Along, Array
 
 _Record: TypeAlias = Elementwise | Reduction | Library
 # Among a call's values, which are its operands and then its result.
@@ -38,8 +37,8 @@ class _Call:
 
     __slots__ = ("_kept", "_traced")
 
-    def __init__(self, record: _Record, sources: Sources) -> None:
-        self._traced: list[tuple[Source, int, Partial | str]] = []
+    def __init__(self, record: _Record, sources: TracedOperands) -> None:
+        self._traced: list[tuple[Traced, int, Partial | str]] = []
         self._kept: dict[int, Any] = {}
         for place, (source, slope) in enumerate(zip(sources, record.derivative or ())):
             if source and slope:
@@ -54,7 +53,7 @@ class _Call:
             value = values[place]
             self._kept[place] = Saved(value, is_nested) if isinstance(value, Array) else value
 
-    def wanted(self, backward: Backward) -> Iterator[tuple[Source, int, Partial]]:
+    def wanted(self, backward: Backward) -> Iterator[tuple[Traced, int, Partial]]:
         for source, place, slope in self._traced:
             if backward.wants(source):
                 if isinstance(slope, str):
@@ -69,7 +68,7 @@ class _Call:
 def _record(
     record: _Record,
     values: Sequence[Any],
-    sources: Sources,
+    sources: TracedOperands,
     pull: Callable[[_Call, Total, Backward], None],
 ) -> None:
     result = values[-1]
@@ -79,12 +78,12 @@ def _record(
     sources = [None if slope is zero else each for each, slope in zip(sources, record.derivative)]
     if any(sources):
         call, node = _Call(record, sources), mark(result, sources)
-        add_step(node, partial(pull, call))
+        add_entry(node, partial(pull, call))
         call.save(values, len(node.tapes) > 1)  # Last, since copying the result is a later step.
 
 
 def record_elementwise(
-    operation: Elementwise, operands: Sequence[Any], sources: Sources, result: Array
+    operation: Elementwise, operands: Sequence[Any], sources: TracedOperands, result: Array
 ) -> None:
     pull = partial(_pull_elementwise, operation, tuple(map(operand_type, operands)))
     _record(operation, [*operands, result], sources, pull)
@@ -100,7 +99,9 @@ def _pull_elementwise(
     g, dtypes = total.cotangent(), _dtypes_of_values(operation, *types)
     for source, _, slope in call.wanted(backward):
         given = [_as_computed(call.value(each), dtypes[each]) for each in _needs(slope)]
-        backward.add(source, _masked(slope(xp, g.values, *given), g.mask))
+        backward.add(
+            source, _masked(slope(g.values.__array_namespace__(), g.values, *given), g.mask)
+        )
 
 
 def _masked(share: Array | Selected, mask: Array | None) -> Cotangent:
@@ -119,14 +120,14 @@ def _dtypes_of_values(operation: Elementwise, *types: OperandType) -> tuple[DTyp
 def _as_computed(value: Any, dtype: DType) -> Any:
     """As the operation saw it, but a narrow float in float32."""
     if isinstance(value, Array):
-        is_ready = value._dtype == dtype == widened(dtype)
+        is_ready = value.dtype == dtype == widened(dtype)
         return value if is_ready else convert(convert(value, dtype), widened(dtype))
     number = cast_scalar(value, dtype)
     return number.item() if dtype in EXACT else float(number)
 
 
 def record_reduction(
-    operation: Reduction, along: Along, x: Array, source: Source, result: Array
+    operation: Reduction, along: Along, x: Array, source: Traced, result: Array
 ) -> None:
     _record(operation, [x, result], [source], partial(_pull_reduction, operation, along.axes))
 
@@ -140,27 +141,34 @@ def _pull_reduction(
             kept, g = shape, Cotangent(g.resolved(), _scanned(g.mask, axes))
         else:
             kept = tuple([1 if axis in axes else n for axis, n in enumerate(shape)])
-        g = g.arranged(partial(xp.reshape, shape=kept))
+        g = g.arranged(partial(manipulation.reshape, shape=kept))
         given = [
-            xp.reshape(convert(call.value(each), dtype), kept if each else shape)
+            manipulation.reshape(convert(call.value(each), dtype), kept if each else shape)
             for each in _needs(slope)
         ]
         if operation.scan and g.mask is not None:
             # An infinite factor in the tail that was left out would spoil the earlier slopes.
-            given = [xp.where(g.mask, each, 1.0) for each in given]
-        share = _masked(slope(xp, convert(g.values, dtype), *given, axes), g.mask)
-        backward.add(source, share.arranged(partial(xp.broadcast_to, shape=shape)))
+            given = [elementwise.where(g.mask, each, 1.0) for each in given]
+        share = _masked(
+            slope(g.values.__array_namespace__(), convert(g.values, dtype), *given, axes), g.mask
+        )
+        backward.add(source, share.arranged(partial(manipulation.broadcast_to, shape=shape)))
 
 
 def _scanned(mask: Array | None, axes: tuple[int, ...]) -> Array | None:
     """The elements that a scan has read by its last result within the mask."""
     if mask is None:
         return None
-    return xp.flip(xp.cumulative_sum(xp.flip(mask, axis=axes), axis=axes[0]), axis=axes) > 0
+    return (
+        manipulation.flip(
+            statistical.cumulative_sum(manipulation.flip(mask, axis=axes), axis=axes[0]), axis=axes
+        )
+        > 0
+    )
 
 
 def record_library(
-    routine: Library, operands: Sequence[Any], sources: Sources, result: Array
+    routine: Library, operands: Sequence[Any], sources: TracedOperands, result: Array
 ) -> None:
     _record(routine, [*operands, result], sources, partial(_pull_library, routine, result.dtype))
 
@@ -172,11 +180,16 @@ def _pull_library(
     g, lines = convert(cotangent.resolved(), dtype), None
     if routine is MATMUL and cotangent.mask is not None:
         # The rows of the first operand, and the columns of the second, that the result depends on.
-        lines = [xp.any(cotangent.mask, axis=axis, keepdims=True) for axis in (-1, -2)]
+        lines = [utility.any(cotangent.mask, axis=axis, keepdims=True) for axis in (-1, -2)]
     for source, place, slope in call.wanted(backward):
         given = [call.value(each) for each in _needs(slope)]
         if lines is None:
-            backward.add(source, Cotangent(slope(xp, g, *given)))
+            backward.add(source, Cotangent(slope(g.__array_namespace__(), g, *given)))
         else:
-            given = [xp.where(lines[each], x, 0.0) for each, x in zip(_needs(slope), given)]
-            backward.add(source, Cotangent(slope(xp, g, *given)).only_where(lines[place]))
+            given = [
+                elementwise.where(lines[each], x, 0.0) for each, x in zip(_needs(slope), given)
+            ]
+            backward.add(
+                source,
+                Cotangent(slope(g.__array_namespace__(), g, *given)).only_where(lines[place]),
+            )

@@ -1,26 +1,26 @@
 """Errors for what has no derivative. They name the function that the user called."""
 
 import sys
-from functools import cache
 from types import FrameType
 
-import gparray as xp
-from gparray._api.array import Array
-from gparray._autodiff.tape import Node, Sources, mark
+from gparray._autodiff.tape import Mark, TracedOperands, mark
 from gparray._core.dtypes import COMPLEX
+from gparray._runtime import Array
+
+_API_MODULES = ("gparray._functions", "gparray._array", "gparray._interop")
 
 
-@cache
-def _public_names() -> frozenset[str]:
-    names = [*xp.__all__, *xp.linalg.__all__, *xp.fft.__all__, *xp.special.__all__, *dir(Array)]
-    return frozenset(name for name in names if not name.startswith("_"))
+def _is_public(name: str) -> bool:
+    xp = sys.modules["gparray"]  # As ``__array_namespace__`` gives it.
+    owners = (xp, xp.linalg, xp.fft, xp.special, xp.Array)
+    return not name.startswith("_") and any(name in vars(owner) for owner in owners)
 
 
 def _find_call(name: str) -> tuple[str, str]:
     """The outermost public function that is running, or else ``name``; and where it was called."""
     frame: FrameType = sys._getframe()
     while frame.f_back and (module := frame.f_globals.get("__name__", "")).startswith("gparray._"):
-        if module.startswith("gparray._api") and frame.f_code.co_name in _public_names():
+        if module.startswith(_API_MODULES) and _is_public(frame.f_code.co_name):
             name = frame.f_code.co_name
         frame = frame.f_back
     return name, f"{frame.f_code.co_filename}, line {frame.f_lineno}"
@@ -31,7 +31,7 @@ def no_derivative(name: str, case: str = "") -> str:
     return f"{name} has no derivative{case}, and the result depends on its call in {site}"
 
 
-def refuse(name: str, result: Array, sources: Sources) -> Node:
+def refuse(name: str, result: Array, sources: TracedOperands) -> Mark:
     """It is an error only once a cotangent gets here, so the result can still steer a branch."""
     earlier = [each.node.refusal for each in sources if each and each.node.refusal]
     case = " for complex numbers" if result.dtype in COMPLEX else ""

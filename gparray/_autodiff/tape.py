@@ -2,18 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from gparray._api.array import Array
-from gparray._autodiff.places import Place
+from gparray._autodiff.regions import Region
 from gparray._backends.base import Backend
 from gparray._core.dtypes import DType, component_dtype
+from gparray._runtime import Array, get_mark, set_mark
 
-if TYPE_CHECKING:
-    from gparray._autodiff.backward import Backward, Total
-
-# Takes the cotangent of a step's result, and adds to those of its operands.
-Pull: TypeAlias = Callable[["Total", "Backward"], None]
+# Takes the cotangent of a step's result, and adds to those of its operands. Its arguments are a
+# Total and a Backward, which are defined above this module.
+Pull: TypeAlias = Callable[[Any, Any], None]
 
 
 class Tape:
@@ -22,64 +20,65 @@ class Tape:
     __slots__ = ("steps",)
 
     def __init__(self) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[TapeEntry] = []
 
 
 OPEN_TAPES: set[Tape] = set()
 
 
 @dataclass(eq=False, slots=True)
-class Node:
+class Mark:
     """A storage's whole contents, between two writes."""
 
     tapes: set[Tape]
     backend: Backend
     dtype: DType
-    home: Place  # Covers every element once.
+    home: Region  # Covers every element once.
     refusal: str | None = None  # Why no cotangent may reach it.
 
 
-class Source(NamedTuple):
+class Traced(NamedTuple):
     """A traced array, as it was when an operation read it."""
 
-    node: Node
-    place: Place
+    node: Mark
+    place: Region
 
 
-Sources: TypeAlias = Sequence[Source | None]
+TracedOperands: TypeAlias = Sequence[Traced | None]
 
 
-class Step(NamedTuple):
-    result: Node
+class TapeEntry(NamedTuple):
+    result: Mark
     pull: Pull
 
 
-def node_of(x: Array) -> Node | None:
-    return getattr(x._storage.value, "mark", None)
+def mark_of(x: Array) -> Mark | None:
+    found: Mark | None = get_mark(x)
+    return found
 
 
-def source_of(operand: object) -> Source | None:
+def source_of(operand: object) -> Traced | None:
     if not isinstance(operand, Array):
         return None
-    node = node_of(operand)
+    node = mark_of(operand)
     if node is None or OPEN_TAPES.isdisjoint(node.tapes):
         return None
-    if operand._dtype != node.dtype and operand._dtype != component_dtype(node.dtype):
+    if operand.dtype != node.dtype and operand.dtype != component_dtype(node.dtype):
         raise NotImplementedError(
-            f"view has no derivative: traced {node.dtype} memory was used as {operand._dtype}"
+            f"view has no derivative: traced {node.dtype} memory was used as {operand.dtype}"
         )
-    return Source(node, Place.of(operand))
+    return Traced(node, Region.of(operand))
 
 
-def mark(x: Array, sources: Sources, home: Place | None = None) -> Node:
+def mark(x: Array, sources: TracedOperands, home: Region | None = None) -> Mark:
     """Marks the value of ``x``, which is all of it unless ``home`` is given."""
     tapes = {tape for each in sources if each for tape in each.node.tapes} & OPEN_TAPES
-    node = Node(tapes, x._storage.backend, x._dtype, home or Place.of(x))
-    x._storage.value.mark = node
+    node = Mark(tapes, x._backend, x.dtype, home or Region.of(x))
+    set_mark(x, node)
     return node
 
 
-def add_step(result: Node, pull: Pull) -> None:
-    step = Step(result, pull)
+def add_entry(result: Mark, pull: Pull) -> None:
+    step = TapeEntry(result, pull)
     for tape in result.tapes:
         tape.steps.append(step)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, SupportsIndex
 
-from gparray._api.array import Array
-from gparray._autodiff.tracing import Trace
+from gparray._autodiff.forward import ForwardPass
 from gparray._core.shapes import to_ints
+from gparray._runtime import Array
 
 
 def grad(
@@ -49,7 +49,7 @@ def vjp(fun: Callable[..., Any], *primals: Any, has_aux: bool = False) -> tuple[
     primal. It can be called any number of times.
     """
     _check_callable("vjp", fun)
-    trace = Trace("vjp", fun, primals, has_aux)
+    trace = ForwardPass("vjp", fun, primals, has_aux)
     result, aux = trace.result, trace.aux
     trace.result = trace.aux = None
 
@@ -66,18 +66,18 @@ def _check_callable(caller: str, fun: object) -> None:
 
 def _differentiator(
     caller: str, fun: Callable[..., Any], argnums: int | Sequence[int], has_aux: bool
-) -> Callable[[Sequence[Any], dict[str, Any]], tuple[Trace, Any]]:
+) -> Callable[[Sequence[Any], dict[str, Any]], tuple[ForwardPass, Any]]:
     _check_callable(caller, fun)
     numbers = to_ints(caller, "argnums", argnums)
 
-    def differentiate(args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Trace, Any]:
+    def differentiate(args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[ForwardPass, Any]:
         places = _places(caller, numbers, len(args))
 
         def with_constants(*primals: Any) -> Any:
             chosen = dict(zip(places, primals))
             return fun(*[chosen.get(place, each) for place, each in enumerate(args)], **kwargs)
 
-        trace = Trace(caller, with_constants, [args[place] for place in places], has_aux)
+        trace = ForwardPass(caller, with_constants, [args[place] for place in places], has_aux)
         _check_scalar(caller, trace.result)
         gradients = trace.pull_back(1.0, is_last=True)
         return trace, gradients[0] if isinstance(argnums, SupportsIndex) else gradients

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from gparray._core.device import Device
 from gparray._core.dtypes import DType, HostArray
-from gparray._core.loop import Loop, Sweep
+from gparray._core.loop import Loop, ReduceLoop
 from gparray._core.memory import MemoryInfo
 from gparray._core.program import Program
 from gparray._core.strides import Layout
@@ -24,10 +24,10 @@ class Buffer(Protocol):
     def ptr(self) -> int: ...
 
 
-class Pieces(NamedTuple):
-    """Each piece is adjacent rows of some length in bytes, which go to a start in a target's rows.
+class JoinParts(NamedTuple):
+    """Each part is adjacent rows of some length in bytes, which go to a start in a target's rows.
 
-    There may be thousands, so they come as columns. The last three describe runs of pieces that
+    There may be thousands, so they come as columns. The last three describe runs of parts that
     have one length and go side by side.
     """
 
@@ -39,7 +39,7 @@ class Pieces(NamedTuple):
 
 
 class Kernel(Protocol):
-    """A Program bound to a Loop or a Sweep."""
+    """A Program bound to a Loop or a ReduceLoop."""
 
     def run(
         self,
@@ -108,12 +108,12 @@ class Backend(ABC):
     def prepare(self, program: Program, loop: Loop) -> Kernel: ...
 
     @abstractmethod
-    def prepare_sweep(self, program: Program, sweep: Sweep) -> Kernel:
+    def prepare_reduction(self, program: Program, loops: ReduceLoop) -> Kernel:
         """For a Program that reduces or scans."""
 
     @abstractmethod
-    def copy_pieces(self, target: Buffer, pitch: int, rows: int, pieces: Pieces) -> None:
-        """The target's rows are ``pitch`` bytes apart. No piece is empty, or as large as 2 GiB."""
+    def copy_parts(self, target: Buffer, pitch: int, rows: int, parts: JoinParts) -> None:
+        """The target's rows are ``pitch`` bytes apart. No part is empty, or as large as 2 GiB."""
 
     @abstractmethod
     def call(

@@ -16,7 +16,7 @@ class Loop(NamedTuple):
     shifts: tuple[int, ...]
 
 
-class Sweep(NamedTuple):
+class ReduceLoop(NamedTuple):
     """The loops of a reduction or a scan: along the swept axes, for each kept position."""
 
     kept: Loop
@@ -26,7 +26,7 @@ class Sweep(NamedTuple):
         """Whether the fastest axis of the largest array, or else position, is a kept one."""
         shape = self.kept.shape + self.swept.shape
         arrays = [*program.inputs_of_kind("array"), *program.outputs[: program.full_outputs]]
-        arrays = arrays or program.inputs_of_kind("position")
+        arrays = arrays or program.inputs_of_kind("iota")
         inputs = [
             (distinct_bytes(shape, kept + swept, 1), abs(kept[-1]), abs(swept[-1]))
             for value, kept, swept in zip(
@@ -71,5 +71,5 @@ def ordered_loop(shape: Shape, operands: Sequence[Strides], axes: Sequence[int])
 
 def split_loop(
     shape: Shape, operands: Sequence[Strides], kept: Sequence[int], swept: Sequence[int]
-) -> Sweep:
-    return Sweep(ordered_loop(shape, operands, kept), ordered_loop(shape, operands, swept))
+) -> ReduceLoop:
+    return ReduceLoop(ordered_loop(shape, operands, kept), ordered_loop(shape, operands, swept))

@@ -6,7 +6,7 @@ from gparray._core.dtypes import DType
 
 # A position is an int64 operand without memory: each element's value is its strided offset.
 # A table is memory without strides: steps reach its elements by offsets that they compute.
-InputKind = Literal["array", "scalar", "position", "table"]
+InputKind = Literal["array", "scalar", "iota", "table"]
 
 
 class Input(NamedTuple):
@@ -45,7 +45,7 @@ class Program(NamedTuple):
 
     def strided_values(self) -> list[int]:
         """The values that have strides, in the order in which a Loop lists them."""
-        return [*self.inputs_of_kind("array", "position"), *self.outputs]
+        return [*self.inputs_of_kind("array", "iota"), *self.outputs]
 
 
 class ProgramBuilder:

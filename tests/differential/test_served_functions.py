@@ -12,7 +12,7 @@ import pytest
 import scipy.special
 
 import gparray as xp
-from gparray._api import numpy_functions, numpy_ufuncs
+from gparray._interop import numpy_functions, numpy_ufuncs
 from tests.differential.cases import BINARY, CALLS, UNARY
 from tests.differential.comparing import RefusedError, describe, differences, operands_of
 

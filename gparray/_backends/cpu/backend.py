@@ -6,14 +6,14 @@ from typing import Any, cast
 
 import numpy as np
 
-from gparray._backends.base import Backend, Buffer, Kernel, Pieces
-from gparray._backends.cpu.kernel import BlockKernel
+from gparray._backends.base import Backend, Buffer, JoinParts, Kernel
+from gparray._backends.cpu.elementwise import BlockKernel
 from gparray._backends.cpu.memory import HostBuffer, bytes_at, system_bytes
+from gparray._backends.cpu.reduction import ReduceKernel, ReduceRoutine
 from gparray._backends.cpu.steps import Routine
-from gparray._backends.cpu.sweep import SweepKernel, SweepRoutine
 from gparray._core.device import Device
 from gparray._core.dtypes import HostArray, to_dtype
-from gparray._core.loop import Loop, Sweep
+from gparray._core.loop import Loop, ReduceLoop
 from gparray._core.memory import MemoryInfo
 from gparray._core.program import Program
 from gparray._core.strides import Layout, byte_span
@@ -47,13 +47,13 @@ class CpuBackend(Backend):
     def prepare(self, program: Program, loop: Loop) -> Kernel:
         return BlockKernel(self._routine(Routine, program), loop)
 
-    def prepare_sweep(self, program: Program, sweep: Sweep) -> Kernel:
-        return SweepKernel(self._routine(SweepRoutine, program), sweep)
+    def prepare_reduction(self, program: Program, loops: ReduceLoop) -> Kernel:
+        return ReduceKernel(self._routine(ReduceRoutine, program), loops)
 
-    def copy_pieces(self, target: Buffer, pitch: int, rows: int, pieces: Pieces) -> None:
+    def copy_parts(self, target: Buffer, pitch: int, rows: int, parts: JoinParts) -> None:
         out = cast(HostBuffer, target).bytes[: rows * pitch].reshape(rows, pitch)
-        sources = zip(pieces.buffers, pieces.offsets)
-        for count, start, length in zip(pieces.counts, pieces.starts, pieces.lengths):
+        sources = zip(parts.buffers, parts.offsets)
+        for count, start, length in zip(parts.counts, parts.starts, parts.lengths):
             # Whole rows as elements, since NumPy is slow over short rows of bytes.
             run = out[:, start : start + count * length].view(f"V{length}")
             for column, (buffer, offset) in zip(range(count), sources):

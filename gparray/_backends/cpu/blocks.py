@@ -98,7 +98,7 @@ class Operands:
         self._tables = program.inputs_of_kind("table")
         places = list(zip(program.strided_values(), loop.strides, loop.shifts))
         inputs = {place[0]: place for place in places[: len(places) - len(program.outputs)]}
-        self._positions = {value: inputs[value][1:] for value in program.inputs_of_kind("position")}
+        self._positions = {value: inputs[value][1:] for value in program.inputs_of_kind("iota")}
         in_memory = program.inputs_of_kind("array", "table")
         self._input_count = len(in_memory)
         scatters = [step for step in program.steps if step.operation == SCATTER.name]

@@ -17,21 +17,20 @@ import numpy as np
 from cupy.cuda import get_current_stream, runtime
 from cupy.cuda.compiler import CompileException
 
-from gparray._backends.base import Backend, Buffer, Kernel, Pieces
-from gparray._backends.cuda import kernel_cache, library, limits, loop_source, source
+from gparray._backends.base import Backend, Buffer, JoinParts, Kernel
+from gparray._backends.cuda import kernel_cache, limits
 from gparray._backends.cuda.allocation import CUDA_ERRORS, Allocations, is_out_of_memory
-from gparray._backends.cuda.launch import Variant
-from gparray._backends.cuda.pieces import KERNEL_NAME, pieces_source, plan_pieces
-from gparray._backends.cuda.running import LoopKernel, SweepKernel
-from gparray._backends.cuda.sweep_launch import (
-    SweepVariant,
-    stage_functions,
-)
-from gparray._backends.cuda.sweep_source import generate_sweep, sweep_entries
+from gparray._backends.cuda.codegen import elementwise as elementwise_source
+from gparray._backends.cuda.codegen import source
+from gparray._backends.cuda.codegen.reduction import generate_reduction, reduction_entries
+from gparray._backends.cuda.codegen.variants import ReduceVariant, Variant, stage_functions
+from gparray._backends.cuda.launch.joins import KERNEL_NAME, join_source, plan_join
+from gparray._backends.cuda.launch.kernels import LoopKernel, ReduceKernel
+from gparray._backends.cuda.libraries import routines
 from gparray._core.device import Device
 from gparray._core.dlpack_abi import LEGACY_STREAM
 from gparray._core.dtypes import DType, HostArray
-from gparray._core.loop import Loop, Sweep
+from gparray._core.loop import Loop, ReduceLoop
 from gparray._core.memory import MemoryInfo
 from gparray._core.program import Program
 from gparray._core.strides import Layout
@@ -64,8 +63,8 @@ class CudaBackend(Backend):
         self._index = device.index
         self.allocations = Allocations(device.index)
         self.compiled = lru_cache(maxsize=4096)(self._compile)
-        self.compiled_sweep = lru_cache(maxsize=4096)(self._compile_sweep)
-        self._pieces_kernel = cache(self._compile_pieces)
+        self.compiled_reduction = lru_cache(maxsize=4096)(self._compile_reduction)
+        self._join_kernel = cache(self._compile_join)
         self._check_toolchain()
 
     def is_current(self) -> bool:
@@ -140,14 +139,14 @@ class CudaBackend(Backend):
     def prepare(self, program: Program, loop: Loop) -> Kernel:
         return LoopKernel(self, program, loop)
 
-    def prepare_sweep(self, program: Program, sweep: Sweep) -> Kernel:
-        return SweepKernel(self, program, sweep)
+    def prepare_reduction(self, program: Program, loops: ReduceLoop) -> Kernel:
+        return ReduceKernel(self, program, loops)
 
-    def copy_pieces(self, target: Buffer, pitch: int, rows: int, pieces: Pieces) -> None:
+    def copy_parts(self, target: Buffer, pitch: int, rows: int, parts: JoinParts) -> None:
         with self.made_current():
-            for word_bytes, blocks, table, rest in plan_pieces(target.ptr, pitch, rows, pieces):
+            for word_bytes, blocks, table, rest in plan_join(target.ptr, pitch, rows, parts):
                 # Whatever takes this memory from the pool next is queued behind the kernel.
-                kernel, uploaded = self._pieces_kernel(word_bytes), self.allocate_here(len(table))
+                kernel, uploaded = self._join_kernel(word_bytes), self.allocate_here(len(table))
                 self.write_bytes(uploaded, 0, table)
                 try:
                     kernel(blocks, (limits.BLOCK_THREADS,), (uploaded.ptr, *rest))
@@ -160,15 +159,15 @@ class CudaBackend(Backend):
         with self.made_current():
             try:
                 with self.allocations.for_libraries():
-                    return library.call(routine, arrays, options)
+                    return routines.call(routine, arrays, options)
             except self.FAULTS as error:
                 raise self.explained(routine.name, error) from None
 
     def can_multiply(self, dtype: DType, batch: int, rows: int, inner: int, columns: int) -> bool:
-        return library.can_multiply(dtype, batch, rows, inner, columns)
+        return routines.can_multiply(dtype, batch, rows, inner, columns)
 
     def can_call(self, routine: Library) -> bool:
-        return library.can_call(routine)
+        return routines.can_call(routine)
 
     def upload(self, buffer: Buffer, data: HostArray) -> None:
         if data.nbytes <= limits.QUEUED_UPLOAD_BYTES:
@@ -216,20 +215,20 @@ class CudaBackend(Backend):
 
     def _compile(self, variant: Variant, argument_bytes: int) -> Any:
         self.compiles += 1
-        generated = loop_source.generate(variant)
+        generated = elementwise_source.generate(variant)
         code, name = source.standalone(generated), generated.name
         if variant.tile_side:
             return cupy.RawKernel(
-                code + loop_source.tiled_entry(name), name, source.COMPILE_OPTIONS
+                code + elementwise_source.tiled_entry(name), name, source.COMPILE_OPTIONS
             )
-        code += loop_source.align_arguments(argument_bytes)
-        return _elementwise_kernel(name, argument_bytes, loop_source.ELEMENTWISE_CALL, code)
+        code += elementwise_source.align_arguments(argument_bytes)
+        return _elementwise_kernel(name, argument_bytes, elementwise_source.ELEMENTWISE_CALL, code)
 
-    def _compile_sweep(self, variant: SweepVariant) -> list[Any]:
+    def _compile_reduction(self, variant: ReduceVariant) -> list[Any]:
         """A kernel for each stage."""
         self.compiles += 1
-        generated = generate_sweep(variant)
-        code = source.standalone(generated) + sweep_entries(variant, generated.name)
+        generated = generate_reduction(variant)
+        code = source.standalone(generated) + reduction_entries(variant, generated.name)
         with self.made_current():
             module = cupy.RawModule(code=code, options=source.COMPILE_OPTIONS)
             return [
@@ -237,9 +236,9 @@ class CudaBackend(Backend):
                 for function in stage_functions(variant)
             ]
 
-    def _compile_pieces(self, word_bytes: int) -> Any:
+    def _compile_join(self, word_bytes: int) -> Any:
         self.compiles += 1
-        return cupy.RawKernel(pieces_source(word_bytes), KERNEL_NAME, source.COMPILE_OPTIONS)
+        return cupy.RawKernel(join_source(word_bytes), KERNEL_NAME, source.COMPILE_OPTIONS)
 
     def _check_toolchain(self) -> None:
         """Fails now, while the CPU can still be chosen, if CuPy cannot build or run kernels."""

@@ -34,19 +34,19 @@ TILE_MIN_EXTENT = 16
 TILE_MIN_ELEMENTS = 4096
 
 # Reductions and scans aim for this many threads, but give none fewer packs than this for a part.
-SWEEP_THREADS = 2**19
-SWEEP_PACKS_PER_PART = 16
+REDUCE_THREADS = 2**19
+REDUCE_PACKS_PER_PART = 16
 # What a thread loads at once: packs, or single elements.
-SWEEP_PACKS = 4
-SWEEP_SINGLES = 8
+REDUCE_PACKS = 4
+REDUCE_SINGLES = 8
 # Adjacent threads read this much adjacent memory where they can.
-SWEEP_RUN_BYTES = 512
+REDUCE_RUN_BYTES = 512
 SCAN_CODE_SIZE = 16
 # Below this size one kernel serves every layout up to this rank, since compiling costs the most.
-SMALL_SWEEP_ELEMENTS = 4096
-SMALL_SWEEP_RANK = 4
+SMALL_REDUCE_ELEMENTS = 4096
+SMALL_REDUCE_RANK = 4
 
-# A sweep of several passes gives a row one block at most, and adjacent threads this much of it.
+# A reduction of several passes gives a row one block at most, and adjacent threads this much of it.
 ROW_THREADS = 1024
 ROW_RUN_BYTES = 128
 # A thread keeps its packs in registers if they fit. With more of them, the cache would lose a row.

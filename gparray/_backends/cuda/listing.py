@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from gparray._backends.cuda.launch import array_shifts, plan_launch
-from gparray._backends.cuda.loop_source import generate
-from gparray._backends.cuda.sweep_launch import plan_sweep
-from gparray._backends.cuda.sweep_source import generate_sweep
-from gparray._core.loop import Loop, Sweep
+from gparray._backends.cuda.codegen.elementwise import generate
+from gparray._backends.cuda.codegen.reduction import generate_reduction
+from gparray._backends.cuda.launch.elementwise import array_shifts, plan_launch
+from gparray._backends.cuda.launch.reduction import plan_reduction
+from gparray._core.loop import Loop, ReduceLoop
 from gparray._core.program import Program
 
 
-def list_source(program: Program, loop: Loop | Sweep, offsets: Sequence[int]) -> str:
+def list_source(program: Program, loop: Loop | ReduceLoop, offsets: Sequence[int]) -> str:
     """For operands at these offsets in aligned buffers. The headers are named, not pasted."""
-    shifts = array_shifts(program, loop.kept if isinstance(loop, Sweep) else loop)
+    shifts = array_shifts(program, loop.kept if isinstance(loop, ReduceLoop) else loop)
     addresses = [offset + shift for offset, shift in zip(offsets, shifts)]
-    if isinstance(loop, Sweep):
-        source = generate_sweep(plan_sweep(program, loop, addresses).variant)
+    if isinstance(loop, ReduceLoop):
+        source = generate_reduction(plan_reduction(program, loop, addresses).variant)
     else:
         source = generate(plan_launch(program, loop, addresses).variant)
     includes = "".join(f'#include "{name}.cuh"\n' for name in sorted(source.headers))

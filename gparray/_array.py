@@ -1,0 +1,615 @@
+"""The Array class. Its methods hand their work to the other modules of this package."""
+
+import math
+import operator
+import sys
+from collections.abc import Collection, Iterator
+from types import ModuleType
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from gparray._backends.registry import get_backend
+from gparray._core import dtypes
+from gparray._core.device import Device, DeviceLike
+from gparray._core.dtypes import INTEGRAL, HostArray, to_dtype
+from gparray._core.shapes import IntsLike, to_ints
+from gparray._functions import operators, subscripts
+from gparray._functions.arguments import conversion, host_copies
+from gparray._functions.arguments.outputs import into, working_dtype
+from gparray._functions.linalg import norms
+from gparray._functions.numpy import arranging
+from gparray._functions.numpy.copying import in_order
+from gparray._functions.standard import (
+    creation,
+    data_types,
+    elementwise,
+    indexing,
+    joining,
+    linear_algebra,
+    manipulation,
+    searching,
+    sorting,
+    statistical,
+    utility,
+)
+from gparray._interop import (
+    cuda_interface,
+    dlpack_export,
+    numpy_functions,
+    numpy_ufuncs,
+    pickling,
+    printing,
+    tokens,
+)
+from gparray._ops import elementwise as ops
+from gparray._ops.views import PERMUTE, REINTERPRET
+from gparray._runtime import (
+    BaseArray,
+    Fallbacks,
+    apply,
+    check_exit,
+    materialize,
+    set_array_class,
+    set_fallbacks,
+    storage_bytes,
+)
+
+_API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+
+class Array(BaseArray):
+    """A strided view of memory on one device. Make one with ``asarray``, ``zeros`` and the like."""
+
+    __slots__ = ()
+    __module__ = "gparray"
+    __hash__ = None  # type: ignore[assignment]
+    __array_priority__ = 1.0  # Above NumPy's, so that Dask multiplies mixed chunks on the device.
+
+    def __init__(self, *arguments: object, **keywords: object) -> None:
+        raise TypeError("Array cannot be called; use asarray, zeros or another creation function")
+
+    @property
+    def T(self) -> "Array":
+        """A view with the axes in reverse order."""
+        return apply(PERMUTE, self, range(len(self.shape) - 1, -1, -1))
+
+    @property
+    def mT(self) -> "Array":
+        """A view with the last two axes swapped."""
+        return manipulation.matrix_transpose(self)
+
+    def view(self, dtype: DTypeLike | None = None) -> "Array":
+        """The same memory as another dtype. A change of size changes the last axis."""
+        return apply(REINTERPRET, self, self.dtype if dtype is None else to_dtype(dtype))
+
+    def to_device(self, device: DeviceLike, /, *, stream: int | None = None) -> "Array":
+        """The array on a device: itself if it is there already, or else a copy.
+
+        A CUDA ``stream``, given by its number, is made to wait for the result.
+        """
+        backend = get_backend(Device(device))
+        result = conversion.deliver(self, None, backend, None)
+        if stream is not None:
+            materialize(result)
+            backend.hand_over(stream)
+        return result
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None and api_version not in _API_VERSIONS:
+            raise ValueError(f"api_version {api_version!r} is not among {', '.join(_API_VERSIONS)}")
+        return sys.modules["gparray"]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> HostArray:
+        return host_copies.array_protocol(self, dtype, copy)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
+        return numpy_ufuncs.run(self, ufunc, method, inputs, keywords)
+
+    def __array_function__(
+        self, function: Any, types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
+        return numpy_functions.run(self, function, types, args, kwargs)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return cuda_interface.describe(self)
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        check_exit(self, "DLPack")
+        return dlpack_export.export(self, stream, max_version, dl_device, copy)
+
+    def __dlpack_device__(self, /) -> tuple[int, int]:
+        return dlpack_export.device_of(self._backend)
+
+    def __getitem__(self, key: Any, /) -> "Array":
+        return subscripts.get_item(self, key)
+
+    def __setitem__(self, key: Any, value: Any, /) -> None:
+        subscripts.set_item(self, key, value)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("a 0-d array has no length, and cannot be iterated")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator["Array"]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self, value: Any) -> bool:
+        is_equal = self == value
+        return bool(is_equal.any() if hasattr(is_equal, "any") else is_equal)
+
+    def __bytes__(self) -> bytes:
+        """The elements' bytes in C order. As in NumPy, a lone integer is a count of zero bytes."""
+        return bytes(int(self)) if not self.shape and self.dtype in INTEGRAL else self.tobytes()
+
+    def __bool__(self) -> bool:
+        return bool(host_copies.to_number(self, bool))
+
+    def __int__(self) -> int:
+        return int(host_copies.to_number(self, int))
+
+    def __float__(self) -> float:
+        check_exit(self, "float()")
+        return float(host_copies.to_number(self, float))
+
+    def __complex__(self) -> complex:
+        check_exit(self, "complex()")
+        return complex(host_copies.to_number(self, complex))
+
+    def __index__(self) -> int:
+        if self.shape or self.dtype not in INTEGRAL:
+            raise TypeError(
+                f"only a 0-d integer array is an index, not {self.dtype} of shape {self.shape}"
+            )
+        return int(self)
+
+    def __round__(self, ndigits: int | None = None) -> Any:
+        """A 0-d array stands where NumPy has a scalar, and so rounds as one does."""
+        if self.shape:
+            raise TypeError(f"round() needs a 0-d array; for shape {self.shape} use x.round()")
+        return round(host_copies.to_number(self, int)) if ndigits is None else self.round(ndigits)
+
+    def __trunc__(self) -> int:
+        return int(self)
+
+    def __repr__(self) -> str:
+        return printing.to_repr(self)
+
+    def __str__(self) -> str:
+        return printing.to_str(self)
+
+    def __format__(self, spec: str) -> str:
+        if spec and self.shape:
+            raise TypeError(f"format {spec!r} needs a 0-d array, not one of shape {self.shape}")
+        return format(host_copies.to_number(self, complex), spec) if spec else str(self)
+
+    def __sizeof__(self) -> int:
+        """With the elements, wherever they lie. Dask spills its results by this size."""
+        return object.__sizeof__(self) + min(self.nbytes, storage_bytes(self))
+
+    def __copy__(self) -> "Array":
+        return conversion.deliver(self, None, None, True)
+
+    def __deepcopy__(self, memo: dict[int, object]) -> "Array":
+        return self.__copy__()
+
+    def __dask_tokenize__(self) -> tuple[object, ...]:
+        return tokens.token(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        check_exit(self, "pickle")
+        stored = pickling.reduce(self)
+        return (*stored, "scalar") if self._is_scalar else stored
+
+    def __setstate__(self, state: str) -> None:
+        self._is_scalar = state == "scalar"
+
+    def __add__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.ADD, self, other)
+
+    def __radd__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.ADD, other, self)
+
+    def __iadd__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.ADD, self, other)
+
+    def __sub__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.SUBTRACT, self, other)
+
+    def __rsub__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.SUBTRACT, other, self)
+
+    def __isub__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.SUBTRACT, self, other)
+
+    def __mul__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.MULTIPLY, self, other)
+
+    def __rmul__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.MULTIPLY, other, self)
+
+    def __imul__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.MULTIPLY, self, other)
+
+    def __truediv__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.DIVIDE, self, other)
+
+    def __rtruediv__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.DIVIDE, other, self)
+
+    def __itruediv__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.DIVIDE, self, other)
+
+    def __floordiv__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.FLOOR_DIVIDE, self, other)
+
+    def __rfloordiv__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.FLOOR_DIVIDE, other, self)
+
+    def __ifloordiv__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.FLOOR_DIVIDE, self, other)
+
+    def __mod__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.REMAINDER, self, other)
+
+    def __rmod__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.REMAINDER, other, self)
+
+    def __imod__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.REMAINDER, self, other)
+
+    def __divmod__(self, other: Any, /) -> tuple["Array", "Array"]:
+        return operators.divmod(self, other)
+
+    def __rdivmod__(self, other: Any, /) -> tuple["Array", "Array"]:
+        return operators.divmod(other, self)
+
+    def __pow__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.POW, self, other)
+
+    def __rpow__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.POW, other, self)
+
+    def __ipow__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.POW, self, other)
+
+    def __matmul__(self, other: Any, /) -> "Array":
+        return operators.matmul(self, other)
+
+    def __rmatmul__(self, other: Any, /) -> "Array":
+        return operators.matmul(other, self)
+
+    def __imatmul__(self, other: Any, /) -> "Array":
+        return operators.matmul_in_place(self, other)
+
+    def __and__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_AND, self, other)
+
+    def __rand__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_AND, other, self)
+
+    def __iand__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.BITWISE_AND, self, other)
+
+    def __or__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_OR, self, other)
+
+    def __ror__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_OR, other, self)
+
+    def __ior__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.BITWISE_OR, self, other)
+
+    def __xor__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_XOR, self, other)
+
+    def __rxor__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_XOR, other, self)
+
+    def __ixor__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.BITWISE_XOR, self, other)
+
+    def __lshift__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_LEFT_SHIFT, self, other)
+
+    def __rlshift__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_LEFT_SHIFT, other, self)
+
+    def __ilshift__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.BITWISE_LEFT_SHIFT, self, other)
+
+    def __rshift__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_RIGHT_SHIFT, self, other)
+
+    def __rrshift__(self, other: Any, /) -> "Array":
+        return operators.binary(ops.BITWISE_RIGHT_SHIFT, other, self)
+
+    def __irshift__(self, other: Any, /) -> "Array":
+        return operators.in_place(ops.BITWISE_RIGHT_SHIFT, self, other)
+
+    def __eq__(self, other: Any, /) -> "Array":  # type: ignore[override]
+        return operators.equality(ops.EQUAL, self, other)
+
+    def __ne__(self, other: Any, /) -> "Array":  # type: ignore[override]
+        return operators.equality(ops.NOT_EQUAL, self, other)
+
+    def __lt__(self, other: Any, /) -> "Array":
+        return operators.comparison(ops.LESS, self, other)
+
+    def __le__(self, other: Any, /) -> "Array":
+        return operators.comparison(ops.LESS_EQUAL, self, other)
+
+    def __gt__(self, other: Any, /) -> "Array":
+        return operators.comparison(ops.GREATER, self, other)
+
+    def __ge__(self, other: Any, /) -> "Array":
+        return operators.comparison(ops.GREATER_EQUAL, self, other)
+
+    def __abs__(self) -> "Array":
+        return apply(ops.ABS, self)
+
+    def __neg__(self) -> "Array":
+        return apply(ops.NEGATIVE, self)
+
+    def __pos__(self) -> "Array":
+        return apply(ops.POSITIVE, self)
+
+    def __invert__(self) -> "Array":
+        return apply(ops.BITWISE_INVERT, self)
+
+    @property
+    def real(self) -> "Array":
+        """A view of the real parts, or a real array itself."""
+        return elementwise.real(self)
+
+    @real.setter
+    def real(self, value: Any) -> None:
+        self.real[...] = value
+
+    @property
+    def imag(self) -> "Array":
+        """A view of the imaginary parts, or read-only zeros for a real array."""
+        if self.dtype in dtypes.COMPLEX or self._is_scalar:
+            return elementwise.imag(self)
+        zero = creation.zeros((), dtype=self.dtype, device=self._backend.device)
+        return manipulation.broadcast_to(zero, self.shape)
+
+    @imag.setter
+    def imag(self, value: Any) -> None:
+        if self.dtype not in dtypes.COMPLEX:
+            raise TypeError(f"an array of {self.dtype} has no imaginary part to set")
+        self.imag[...] = value
+
+    def item(self, *index: Any) -> Any:
+        """One element as a Python number: the only one, or that at a flat or a full index."""
+        if len(index) == 1 and isinstance(index[0], tuple):
+            index = index[0]
+        chosen = (self.ravel() if len(index) == 1 else self)[tuple(map(operator.index, index))]
+        if chosen.size != 1:
+            raise ValueError(f"item() needs an array of one element, not of shape {chosen.shape}")
+        return host_copies.to_numpy(chosen).item()
+
+    def tolist(self) -> Any:
+        """The elements as nested lists of Python numbers."""
+        return host_copies.to_numpy(self).tolist()
+
+    def tobytes(self, order: Literal["C", "F"] = "C") -> bytes:
+        return host_copies.to_numpy(self).tobytes(order)
+
+    def astype(
+        self,
+        dtype: DTypeLike,
+        order: Literal["C", "F", "K"] = "K",
+        *,
+        copy: bool = True,
+        device: DeviceLike | None = None,
+    ) -> "Array":
+        result = data_types.astype(self, dtype, copy=copy, device=device)
+        return in_order(result, order)
+
+    def copy(self, order: Literal["C", "F", "K"] = "C") -> "Array":
+        return in_order(self, order, copy=True)
+
+    def fill(self, value: Any) -> None:
+        self[...] = value
+
+    def reshape(
+        self, *shape: Any, order: Literal["C", "F"] = "C", copy: bool | None = None
+    ) -> "Array":
+        extents = shape[0] if len(shape) == 1 else shape
+        if order == "F":
+            return manipulation.reshape(
+                self.T, to_ints("reshape", "shape", extents)[::-1], copy=copy
+            ).T
+        if order != "C":
+            raise ValueError(f"reshape: order must be 'C' or 'F', not {order!r}")
+        return manipulation.reshape(self, extents, copy=copy)
+
+    def ravel(self, order: Literal["C", "F"] = "C") -> "Array":
+        """The elements as a vector: a view if they lie in that order, or else a copy."""
+        flat = self.reshape(math.prod(self.shape), order=order)
+        return flat if flat.size < 2 or flat.strides == (self.itemsize,) else flat.copy()
+
+    def flatten(self, order: Literal["C", "F"] = "C") -> "Array":
+        return self.reshape(math.prod(self.shape), order=order, copy=True)
+
+    def squeeze(self, axis: IntsLike | None = None) -> "Array":
+        return manipulation.squeeze(self, axis)
+
+    def transpose(self, *axes: Any) -> "Array":
+        order = axes[0] if len(axes) == 1 else axes or None
+        return manipulation.permute_dims(
+            self, range(len(self.shape))[::-1] if order is None else order
+        )
+
+    def swapaxes(self, axis1: int, axis2: int) -> "Array":
+        return arranging.swapaxes(self, axis1, axis2)
+
+    def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> "Array":
+        return norms.diagonal(manipulation.moveaxis(self, (axis1, axis2), (-2, -1)), offset=offset)
+
+    def trace(
+        self,
+        offset: int = 0,
+        axis1: int = 0,
+        axis2: int = 1,
+        dtype: DTypeLike | None = None,
+        out: "Array | None" = None,
+    ) -> "Array":
+        return self.diagonal(offset, axis1, axis2).sum(-1, dtype, out)
+
+    def repeat(self, repeats: Any, axis: int | None = None) -> "Array":
+        return joining.repeat(self, repeats, axis=axis)
+
+    def take(self, indices: Any, axis: int | None = None, out: "Array | None" = None) -> "Array":
+        return into(out, indexing.take(self, indices, axis=axis))
+
+    def nonzero(self) -> tuple["Array", ...]:
+        return searching.nonzero(self)
+
+    def searchsorted(
+        self, v: Any, side: Literal["left", "right"] = "left", sorter: Any = None
+    ) -> "Array":
+        return searching.searchsorted(self, v, side=side, sorter=sorter)
+
+    def sort(self, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
+        """Sorts in place. Every ``kind`` is stable."""
+        self[...] = sorting.sort(self, axis=axis)
+
+    def argsort(
+        self, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
+    ) -> "Array":
+        """Every ``kind`` is stable."""
+        return sorting.argsort(self, axis)
+
+    def conj(self) -> "Array":
+        """The complex conjugate, or a real array itself."""
+        return elementwise.conj(self) if self.dtype in dtypes.COMPLEX else elementwise.real(self)
+
+    def conjugate(self) -> "Array":
+        return self.conj()
+
+    def round(self, decimals: int = 0, out: "Array | None" = None) -> "Array":
+        return elementwise.round(self, decimals, out)
+
+    def clip(self, min: Any = None, max: Any = None, out: "Array | None" = None) -> "Array":
+        return elementwise.clip(self, min, max, out)
+
+    def dot(self, b: Any, out: "Array | None" = None) -> "Array":
+        if isinstance(b, (int, float, complex)):  # As in NumPy, it keeps its default dtype.
+            b = creation.asarray(b, device=self.device)
+        if not (self.shape and (ndim := np.ndim(b))):
+            scaled = elementwise.multiply(
+                self, b
+            )  # Another library's result, if ``b`` has a unit or labels.
+            return into(out, in_order(scaled, "C") if isinstance(scaled, Array) else scaled)
+        product = linear_algebra.tensordot(self, b, axes=(-1, -min(ndim, 2)))
+        return into(out, product if product.ndim else product[()])
+
+    def sum(
+        self,
+        axis: IntsLike | None = None,
+        dtype: DTypeLike | None = None,
+        out: "Array | None" = None,
+        keepdims: bool = False,
+    ) -> "Array":
+        return statistical.sum(self, axis, dtype, out, keepdims)
+
+    def prod(
+        self,
+        axis: IntsLike | None = None,
+        dtype: DTypeLike | None = None,
+        out: "Array | None" = None,
+        keepdims: bool = False,
+    ) -> "Array":
+        return statistical.prod(self, axis, dtype, out, keepdims)
+
+    def mean(
+        self,
+        axis: IntsLike | None = None,
+        dtype: DTypeLike | None = None,
+        out: "Array | None" = None,
+        keepdims: bool = False,
+    ) -> "Array":
+        return statistical.mean(self, axis, dtype, out, keepdims)
+
+    def var(
+        self,
+        axis: IntsLike | None = None,
+        dtype: DTypeLike | None = None,
+        out: "Array | None" = None,
+        ddof: float = 0,
+        keepdims: bool = False,
+    ) -> "Array":
+        return statistical.var(self, axis, dtype, out, ddof, keepdims)
+
+    def std(
+        self,
+        axis: IntsLike | None = None,
+        dtype: DTypeLike | None = None,
+        out: "Array | None" = None,
+        ddof: float = 0,
+        keepdims: bool = False,
+    ) -> "Array":
+        return statistical.std(self, axis, dtype, out, ddof, keepdims)
+
+    def max(
+        self, axis: IntsLike | None = None, out: "Array | None" = None, keepdims: bool = False
+    ) -> "Array":
+        return statistical.max(self, axis, out, keepdims)
+
+    def min(
+        self, axis: IntsLike | None = None, out: "Array | None" = None, keepdims: bool = False
+    ) -> "Array":
+        return statistical.min(self, axis, out, keepdims)
+
+    def all(
+        self, axis: IntsLike | None = None, out: "Array | None" = None, keepdims: bool = False
+    ) -> "Array":
+        return utility.all(self, axis, out, keepdims)
+
+    def any(
+        self, axis: IntsLike | None = None, out: "Array | None" = None, keepdims: bool = False
+    ) -> "Array":
+        return utility.any(self, axis, out, keepdims)
+
+    def argmax(
+        self, axis: int | None = None, out: "Array | None" = None, *, keepdims: bool = False
+    ) -> "Array":
+        return searching.argmax(self, axis, out, keepdims=keepdims)
+
+    def argmin(
+        self, axis: int | None = None, out: "Array | None" = None, *, keepdims: bool = False
+    ) -> "Array":
+        return searching.argmin(self, axis, out, keepdims=keepdims)
+
+    def cumsum(
+        self, axis: int | None = None, dtype: DTypeLike | None = None, out: "Array | None" = None
+    ) -> "Array":
+        lines = self.ravel() if axis is None else self
+        if dtype is None and out is not None:
+            dtype = working_dtype(self.dtype, out)
+        return into(out, statistical.cumulative_sum(lines, axis=axis, dtype=dtype))
+
+    def cumprod(
+        self, axis: int | None = None, dtype: DTypeLike | None = None, out: "Array | None" = None
+    ) -> "Array":
+        lines = self.ravel() if axis is None else self
+        if dtype is None and out is not None:
+            dtype = working_dtype(self.dtype, out)
+        return into(out, statistical.cumulative_prod(lines, axis=axis, dtype=dtype))
+
+
+set_array_class(Array)
+set_fallbacks(Fallbacks(conversion.apply_after_converting, conversion.write_after_converting))

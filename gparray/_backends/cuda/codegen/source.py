@@ -1,0 +1,106 @@
+"""The CUDA C++ that all generated kernels share: a Program's steps, and its operands' names.
+
+Only names from our own records and small integers from the planner reach the source. The text
+is also valid host C++, which is how the tests run it without a GPU.
+"""
+
+from typing import NamedTuple
+
+from gparray._backends.cuda.codegen.headers import paste_headers
+from gparray._core import dtypes
+from gparray._core.program import Program, Step
+from gparray._ops.elementwise import BY_NAME
+
+COMPILE_OPTIONS = ("--fmad=false",)
+# The arguments that these operations pass on unread. As in NumPy, a bool then keeps its byte, so
+# that a masked write to a view of other data leaves the rest of that data as it was.
+_MOVED_ARGUMENTS = {"copy": (0,), "where": (1, 2), "scatter": (2,)}
+
+
+class KernelSource(NamedTuple):
+    name: str
+    headers: frozenset[str]
+    body: str
+
+
+def kernel_name(program: Program) -> str:
+    return "_".join(["gparray", *(step.operation for step in program.steps[:4])])
+
+
+def headers_of(program: Program) -> frozenset[str]:
+    headers = set()
+    for step in program.steps:
+        record = BY_NAME[step.operation]
+        is_complex = program.dtype_of(step.arguments[0]) in dtypes.COMPLEX
+        headers.add(
+            record.complex_header if is_complex and record.complex_header else record.header
+        )
+    return frozenset(headers)
+
+
+def dtype_name(dtype: dtypes.DType) -> str:
+    return "bool" if dtype == dtypes.BOOL else f"gp::{dtype.name}"
+
+
+def type_name(program: Program, value: int) -> str:
+    """The type that holds the value, in memory and between steps."""
+    dtype = program.dtype_of(value)
+    return "gp::BoolByte" if dtype == dtypes.BOOL else dtype_name(dtype)
+
+
+def lines(statements: list[str], depth: int) -> str:
+    return ("\n" + "  " * depth).join(statements)
+
+
+def _input_type(program: Program, value: int) -> str:
+    return type_name(program, value) + ("*" if program.inputs[value].kind == "table" else "")
+
+
+def address_fields(program: Program) -> list[str]:
+    fields = [
+        f"{'const ' if program.inputs[v].kind == 'array' else ''}{type_name(program, v)}* in{v};"
+        for v in program.inputs_of_kind("array", "table")
+    ]
+    return fields + [f"{type_name(program, v)}* out{k};" for k, v in enumerate(program.outputs)]
+
+
+def scalar_fields(program: Program) -> list[str]:
+    return [f"alignas(8) {type_name(program, v)} in{v};" for v in program.inputs_of_kind("scalar")]
+
+
+def input_element(program: Program, value: int, pack: str) -> str:
+    """An input at element ``k`` of the packs, whose names fit the pattern ``pack``."""
+    patterns = {"scalar": "a.in{}", "table": "gp::global(a.in{})"}
+    return patterns.get(program.inputs[value].kind, pack + ".at[k]").format(value)
+
+
+def _argument(program: Program, step: Step, place: int) -> str:
+    value = step.arguments[place]
+    is_table = value < len(program.inputs) and program.inputs[value].kind == "table"
+    is_read = not is_table and place not in _MOVED_ARGUMENTS.get(step.operation, ())
+    return f"v{value} != 0" if is_read and program.dtype_of(value) == dtypes.BOOL else f"v{value}"
+
+
+def compute_function(program: Program, name: str) -> str:
+    """The Program for one element, which every kind of kernel shares."""
+    parameters = [f"{_input_type(program, v)} v{v}" for v in range(len(program.inputs))]
+    parameters += [f"{type_name(program, v)}& out{k}" for k, v in enumerate(program.outputs)]
+    statements = []
+    for value, step in enumerate(program.steps, len(program.inputs)):
+        template = f"<{dtype_name(step.dtype)}>" if step.operation == "astype" else ""
+        arguments = ", ".join(_argument(program, step, k) for k in range(len(step.arguments)))
+        statements.append(
+            f"const {type_name(program, value)} v{value} = "
+            f"gp::{step.operation}{template}({arguments});"
+        )
+    statements += [f"out{k} = v{value};" for k, value in enumerate(program.outputs)]
+    return f"""
+GP_INLINE void {name}({", ".join(parameters)}) {{
+  {lines(statements, 1)}
+}}
+"""
+
+
+def standalone(source: KernelSource) -> str:
+    """The body after its headers, in the namespace that the entry points name."""
+    return f"{paste_headers(source.headers)}\nnamespace program {{{source.body}}}\n"

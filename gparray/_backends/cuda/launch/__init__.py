@@ -1,0 +1,1 @@
+"""Chooses each kernel's variant and grid, packs its arguments, and launches it."""

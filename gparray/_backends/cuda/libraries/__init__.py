@@ -1,0 +1,1 @@
+"""Calls cuBLAS, cuSOLVER, cuFFT and CuPy's sorts."""

@@ -1,0 +1,62 @@
+"""Stable sorts along the last axis. CuPy's are fast for a vector, but ten times slower for rows."""
+
+from functools import cache
+from typing import Any
+
+import cupy
+import numpy as np
+
+from gparray._backends.cuda import limits
+from gparray._backends.cuda.codegen.row_sort import KERNEL_NAME, plan_row_sort, row_sort_source
+from gparray._backends.cuda.codegen.source import COMPILE_OPTIONS
+from gparray._core.dtypes import DType, to_dtype
+
+
+def sort(x: Any, is_stable: bool) -> Any:
+    rows = x.reshape(-1, x.shape[-1])
+    if x.shape[-1] <= limits.SORTED_TILE:
+        _sort_short(rows, None)
+    elif _goes_by_row(rows):
+        for row in rows:
+            row.sort()
+    else:
+        return cupy.take(x, _flat_order(rows)).reshape(x.shape)
+    return x
+
+
+def argsort(x: Any) -> Any:
+    rows = x.reshape(-1, x.shape[-1])
+    if x.shape[-1] <= limits.SORTED_TILE:
+        order = cupy.empty(rows.shape, np.int64)
+        _sort_short(rows, order)
+    elif len(rows) == 1:
+        order = cupy.argsort(rows[0])
+    elif _goes_by_row(rows):
+        order = cupy.empty(rows.shape, np.int64)
+        for row, target in zip(rows, order):
+            target[...] = cupy.argsort(row)
+    else:
+        order = _flat_order(rows) % x.shape[-1]
+    return order.reshape(x.shape)
+
+
+def _goes_by_row(rows: Any) -> bool:
+    return len(rows) <= limits.FEW_SORTED_ROWS or bool(rows.shape[1] >= limits.LONG_SORTED_ROW)
+
+
+def _flat_order(rows: Any) -> Any:
+    """Sorts all the elements together, and then by their rows."""
+    order = cupy.argsort(rows.ravel())
+    owners = (order // rows.shape[1]).astype(np.min_scalar_type(len(rows) - 1))
+    return cupy.take(order, cupy.argsort(owners))
+
+
+@cache
+def _kernel(dtype: DType) -> Any:
+    return cupy.RawKernel(row_sort_source(dtype), KERNEL_NAME, COMPILE_OPTIONS)
+
+
+def _sort_short(rows: Any, order: Any) -> None:
+    blocks, sizes = plan_row_sort(*rows.shape)
+    addresses = (rows.data.ptr, 0 if order is None else order.data.ptr)
+    _kernel(to_dtype(rows.dtype))((blocks,), (limits.BLOCK_THREADS,), (*addresses, *sizes))

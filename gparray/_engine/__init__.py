@@ -1,1 +1,0 @@
-"""Storage, and turning operations on arrays into Programs that a backend runs."""

@@ -1,0 +1,1 @@
+"""Turns what users give into arrays, indices and outputs, and arrays into host data."""

@@ -1,0 +1,176 @@
+"""Reads an index as NumPy does."""
+
+import operator
+from types import EllipsisType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gparray._core import dtypes
+from gparray._core.shapes import MAX_DIMENSIONS, Shape
+from gparray._functions.arguments import conversion, foreign, nested
+from gparray._ops.views import PERMUTE, SELECT
+from gparray._runtime import Array, apply
+
+_BASIC_TYPES = frozenset({int, slice, type(None), EllipsisType})
+
+
+class Key(NamedTuple):
+    """``view`` has the integers and slices applied. Its axes from ``place`` on await ``indices``.
+
+    An integer array takes one axis, and a mask as many as it has.
+    """
+
+    view: Array
+    place: int = 0
+    indices: tuple[Array, ...] = ()
+    axes: tuple[int, ...] = ()  # Of the original array, for error messages.
+
+
+def read_key(x: Array, given: tuple[Any, ...]) -> Key:
+    if len(given) == 1 and isinstance(given[0], Array) and _leads(given[0], x):
+        return Key(x, 0, given, (0,))
+    entries = [_read_entry(x, entry) for entry in given]
+    selection, starts = _select(x.shape, entries)
+    view = apply(SELECT, x, tuple(selection))
+    if not any(isinstance(entry, Array) for entry in entries):
+        return Key(view)
+
+    def view_axis(start: int) -> int:
+        return sum(not isinstance(each, int) for each in selection[:start])
+
+    indices, axes = [], []
+    taken: list[int] = []
+    for entry, start in zip(entries, starts):
+        if isinstance(entry, Array):
+            indices.append(entry if entry.ndim else entry[None])
+            axes.append(sum(each is not None for each in selection[:start]))
+            taken += range(view_axis(start), view_axis(start) + (_axes_taken(entry) or 1))
+    # Beside an array an integer counts as one. If anything parts them, their axes come first.
+    advanced = [at for at, entry in enumerate(entries) if isinstance(entry, (Array, int))]
+    place = taken[0] if advanced[-1] - advanced[0] < len(advanced) else 0
+    others = [axis for axis in range(view.ndim) if axis not in taken]
+    if taken != list(range(place, place + len(taken))):
+        view = apply(PERMUTE, view, (*others[:place], *taken, *others[place:]))
+    return Key(view, place, tuple(indices), tuple(axes))
+
+
+def basic_view(x: Array, entries: tuple[Any, ...]) -> Array | None:
+    """The quick way for integers, slices, None and an ellipsis. None leaves it to ``read_key``."""
+    if (
+        not _BASIC_TYPES.issuperset(map(type, entries))
+        or len(entries) + len(x.shape) > MAX_DIMENSIONS
+    ):
+        return None
+    selection: list[int | range | None] = []
+    shape, axis = x.shape, 0
+    try:
+        for entry in entries:
+            if entry is None:
+                selection.append(None)
+            elif entry is Ellipsis:
+                skipped = len(shape) + entries.count(None) + 1 - len(entries)
+                if skipped < 0 or entries.count(Ellipsis) > 1:
+                    return None
+                selection += map(range, shape[axis : axis + skipped])
+                axis += skipped
+            else:
+                selection.append(range(shape[axis])[entry])
+                axis += 1
+    except IndexError:
+        return None
+    return apply(SELECT, x, (*selection, *map(range, shape[axis:])))
+
+
+def _leads(index: Array, x: Array) -> bool:
+    """Whether it is ready to index the first axes."""
+    if index._backend is not x._backend or not (index.shape and x.shape):
+        return False
+    if index.dtype == dtypes.BOOL:
+        return index.shape == x.shape[: len(index.shape)]
+    return index.dtype in dtypes.INTEGRAL
+
+
+def _axes_taken(entry: Any) -> int:
+    if isinstance(entry, Array):
+        return entry.ndim if entry.dtype == dtypes.BOOL else 1
+    return entry is not None and entry is not Ellipsis
+
+
+def _select(shape: Shape, entries: list[Any]) -> tuple[list[int | range | None], list[int]]:
+    """A selection in which arrays take whole axes, and where each entry starts in it."""
+    ellipses = [*map(type, entries)].count(EllipsisType)
+    if ellipses > 1:
+        raise IndexError("an index can have only one ellipsis")
+    indexed = sum(map(_axes_taken, entries))
+    if indexed > len(shape):
+        raise IndexError(f"too many indices: {indexed} for an array of shape {shape}")
+
+    selection: list[int | range | None] = []
+    starts, axis = [], 0
+    for entry in entries if ellipses else (*entries, Ellipsis):
+        starts.append(len(selection))
+        if type(entry) is int or type(entry) is slice:
+            extent = shape[axis]
+            if type(entry) is int and not -extent <= entry < extent:
+                raise IndexError(f"index {entry} is out of range for axis {axis} of size {extent}")
+            selection.append(range(extent)[entry])
+            axis += 1
+            continue
+        count = len(shape) - indexed if entry is Ellipsis else _axes_taken(entry)
+        extents = shape[axis : axis + count]
+        if isinstance(entry, Array) and entry.dtype == dtypes.BOOL:
+            _check_mask(entry.shape, extents, axis)
+            extents = entry.shape
+        selection += map(range, extents) if count or entry is Ellipsis else [None]
+        axis += count
+    if len(selection) > MAX_DIMENSIONS:
+        check_rank(sum(not isinstance(entry, int) for entry in selection))
+    return selection, starts
+
+
+def _check_mask(shape: Shape, extents: Shape, axis: int) -> None:
+    # The standard lets a mask have no elements along any axis.
+    if any(extent not in (0, wanted) for extent, wanted in zip(shape, extents)):
+        raise IndexError(
+            f"a mask of shape {shape} does not fit the extents {extents} from axis {axis}"
+        )
+
+
+def check_rank(ndim: int) -> None:
+    if ndim > MAX_DIMENSIONS:
+        raise IndexError(f"the result would exceed the limit of {MAX_DIMENSIONS} dimensions")
+
+
+def _read_entry(x: Array, entry: Any) -> Any:
+    """None, an ellipsis, an int, a slice, a mask, or an integer array with axes."""
+    if entry is None or entry is Ellipsis or type(entry) in (int, slice):
+        return entry
+    is_mask = isinstance(entry, (bool, np.bool_)) or getattr(entry, "dtype", None) == dtypes.BOOL
+    if is_mask or isinstance(entry, nested.SEQUENCES) or getattr(entry, "ndim", 0):
+        return to_indices("indexing", x, entry, dtypes.EXACT)
+    try:
+        return operator.index(entry)
+    except TypeError:
+        raise IndexError(
+            "an index is an integer, a slice, None, an ellipsis, or an array of integers or "
+            f"bools, not {entry!r}"
+        ) from None
+
+
+def to_indices(caller: str, x: Array, indices: Any, accepted: frozenset[dtypes.DType]) -> Array:
+    """The indices as an array on the device of ``x``."""
+    try:
+        # As in NumPy, an index's labels have no bearing on the result.
+        is_explicit = foreign.may_drop_extras(indices)
+        _, (_, array) = conversion.to_arrays(caller, [x, indices], is_explicit=is_explicit)
+    except foreign.ForeignError:
+        raise
+    except (OverflowError, TypeError) as error:
+        raise IndexError(f"{caller}: cannot use these indices: {error}") from None
+    if isinstance(indices, nested.SEQUENCES) and not array.size and array.dtype not in accepted:
+        return conversion.convert(array, dtypes.INT64)
+    if array.dtype not in accepted:
+        kinds = "integers or bools" if dtypes.BOOL in accepted else "integers"
+        raise IndexError(f"{caller}: an index array must hold {kinds}, not {array.dtype}")
+    return array

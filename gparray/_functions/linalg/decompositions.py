@@ -1,0 +1,182 @@
+"""Matrix decompositions. Each takes a stack of matrices in the last two axes."""
+
+from typing import Literal, NamedTuple, overload
+
+from gparray._core import dtypes
+from gparray._core.promotion import promote
+from gparray._functions.arguments.conversion import ArrayLike, convert
+from gparray._functions.linalg.matrices import (
+    as_matrices,
+    identities,
+    in_working_dtype,
+    restored,
+    run,
+    scaled,
+    scaled_if_finite,
+    unscaled,
+)
+from gparray._functions.standard.creation import empty, tril
+from gparray._functions.standard.elementwise import conj, sqrt
+from gparray._ops import library
+from gparray._ops.library import Library
+from gparray._runtime import Array
+
+_TALL_ROWS, _TALL_RATIO = 16384, 8
+# Its square times the precision of float64 is far below that of float32.
+_MOST_CONDITION = 2.0**11
+
+
+class EigResult(NamedTuple):
+    eigenvalues: Array
+    eigenvectors: Array
+
+
+class EighResult(NamedTuple):
+    eigenvalues: Array
+    eigenvectors: Array
+
+
+class QRResult(NamedTuple):
+    Q: Array
+    R: Array
+
+
+class SVDResult(NamedTuple):
+    U: Array
+    S: Array
+    Vh: Array
+
+
+def cholesky(x: ArrayLike, /, *, upper: bool = False) -> Array:
+    """The lower Cholesky factor, or the upper one. Only that triangle of ``x`` is read."""
+    array = as_matrices("cholesky", x, square=True)
+    working = in_working_dtype(array.mT if upper else array)
+    if working.size:
+        (factor,) = run("cholesky", library.CHOLESKY, working)
+    else:
+        factor = identities(working.shape, working)
+    return restored(factor.mT if upper else factor, array.dtype)
+
+
+def qr(x: ArrayLike, /, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
+    """``Q`` with orthonormal columns and upper triangular ``R``, whose product is ``x``."""
+    if mode not in ("reduced", "complete"):
+        raise ValueError(f"qr: mode must be 'reduced' or 'complete', not {mode!r}")
+    array = as_matrices("qr", x)
+    working = in_working_dtype(array)
+    if working.size:
+        working, factor = scaled(working)
+        q, r = run("qr", library.QR, working, mode)
+        r = unscaled(r, factor[..., None])
+    else:
+        *batch, rows, columns = array.shape
+        inner = rows if mode == "complete" else min(rows, columns)
+        q, r = (identities((*batch, *each), working) for each in ((rows, inner), (inner, columns)))
+    return QRResult(restored(q, array.dtype), restored(r, array.dtype))
+
+
+def _tall_svd(caller: str, x: Array, is_values_only: bool) -> list[Array] | None:
+    """From the eigenvectors of ``x.T @ x``, if double precision has the digits that this loses.
+
+    cuSOLVER takes ten times as long for a tall matrix.
+    """
+    rows, columns = x.shape[-2:]
+    is_single = dtypes.component_dtype(x.dtype) == dtypes.FLOAT32
+    if not is_single or x.ndim > 2 or rows < max(_TALL_ROWS, _TALL_RATIO * columns):
+        return None
+    wide = convert(x, promote(x.dtype, dtypes.FLOAT64))
+    gram = (conj(wide) if x.dtype in dtypes.COMPLEX else wide).T @ wide
+    squares, vectors = (each[..., ::-1] for each in run(caller, library.EIGH, gram))
+    if not squares[-1] > squares[0] / _MOST_CONDITION**2:
+        return None
+    values = sqrt(squares)
+    singular = convert(values, dtypes.FLOAT32)
+    if is_values_only:
+        return [singular]
+    return [
+        convert(wide @ (vectors / values), x.dtype),
+        singular,
+        convert(conj(vectors).T, x.dtype),
+    ]
+
+
+def scaled_svd(caller: str, x: Array, full_matrices: bool | None) -> tuple[list[Array], Array]:
+    """U, S and Vh, or S alone for None, in the working dtype; and the factor that S lacks."""
+    working = in_working_dtype(x)
+    if working.size:
+        working, factor = scaled_if_finite(caller, working)
+        if not full_matrices and (results := _tall_svd(caller, working, full_matrices is None)):
+            return results, factor
+        if full_matrices is None:
+            return run(caller, library.SVDVALS, working), factor
+        return run(caller, library.SVD, working, full_matrices), factor
+    *batch, rows, columns = x.shape
+    count, real = min(rows, columns), dtypes.component_dtype(working.dtype)
+    values, factor = (empty((*batch, n), dtype=real, device=x.device) for n in (count, 1))
+    factor[...] = 1
+    if full_matrices is None:
+        return [values], factor
+    u = identities((*batch, rows, rows if full_matrices else count), working)
+    vh = identities((*batch, columns if full_matrices else count, columns), working)
+    return [u, values, vh], factor
+
+
+@overload
+def svd(
+    x: ArrayLike, /, full_matrices: bool = ..., compute_uv: Literal[True] = ...
+) -> SVDResult: ...
+@overload
+def svd(x: ArrayLike, /, full_matrices: bool = ..., *, compute_uv: Literal[False]) -> Array: ...
+def svd(x: ArrayLike, /, full_matrices: bool = True, compute_uv: bool = True) -> SVDResult | Array:
+    """``U``, the singular values from the largest down, and ``Vh``; or else just the values."""
+    if not compute_uv:
+        return svdvals(x)
+    array = as_matrices("svd", x)
+    (u, values, vh), factor = scaled_svd("svd", array, bool(full_matrices))
+    return SVDResult(*(restored(each, array.dtype) for each in (u, unscaled(values, factor), vh)))
+
+
+def svdvals(x: ArrayLike, /) -> Array:
+    """The singular values, from the largest down."""
+    array = as_matrices("svdvals", x)
+    (values,), factor = scaled_svd("svdvals", array, None)
+    return restored(unscaled(values, factor), array.dtype)
+
+
+def _eigen(routine: Library, x: ArrayLike, *, is_hermitian: bool) -> list[Array]:
+    """The eigenvalues, and the eigenvectors if the routine or an empty stack gives them."""
+    array = as_matrices(routine.name, x, square=True)
+    working = in_working_dtype(array)
+    if working.size:
+        read = tril(working) if is_hermitian else working
+        working, factor = scaled_if_finite(routine.name, read)
+        values, *vectors = run(routine.name, routine, working)
+        results = [unscaled(values, factor), *vectors]
+    else:
+        dtype = working.dtype if is_hermitian else promote(working.dtype, dtypes.COMPLEX64)
+        value_dtype = dtypes.component_dtype(dtype) if is_hermitian else dtype
+        results = [
+            empty(array.shape[:-1], dtype=value_dtype, device=array.device),
+            empty(array.shape, dtype=dtype, device=array.device),
+        ]
+    return [restored(each, array.dtype) for each in results]
+
+
+def eigh(x: ArrayLike, /) -> EighResult:
+    """Ascending eigenvalues and their eigenvectors, from a Hermitian matrix's lower triangle."""
+    return EighResult(*_eigen(library.EIGH, x, is_hermitian=True))
+
+
+def eigvalsh(x: ArrayLike, /) -> Array:
+    """Ascending eigenvalues, from a Hermitian matrix's lower triangle."""
+    return _eigen(library.EIGVALSH, x, is_hermitian=True)[0]
+
+
+def eig(x: ArrayLike, /) -> EigResult:
+    """The eigenvalues and right eigenvectors, always complex."""
+    return EigResult(*_eigen(library.EIG, x, is_hermitian=False))
+
+
+def eigvals(x: ArrayLike, /) -> Array:
+    """The eigenvalues, always complex."""
+    return _eigen(library.EIGVALS, x, is_hermitian=False)[0]

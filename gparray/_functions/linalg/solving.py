@@ -1,0 +1,170 @@
+"""Linear systems, inverses, determinants and ranks."""
+
+import math
+from typing import NamedTuple
+
+from gparray._core import dtypes
+from gparray._core.promotion import common_dtype, promote
+from gparray._core.shapes import broadcast_shapes, to_int
+from gparray._functions.arguments import conversion
+from gparray._functions.arguments.conversion import ArrayLike, convert
+from gparray._functions.linalg.decompositions import scaled_svd
+from gparray._functions.linalg.matrices import (
+    as_matrices,
+    identities,
+    in_working_dtype,
+    peaks,
+    restored,
+    run,
+    scaled_down,
+)
+from gparray._functions.standard import statistical
+from gparray._functions.standard.creation import full
+from gparray._functions.standard.data_types import finfo, operand_type
+from gparray._functions.standard.linear_algebra import matmul
+from gparray._functions.standard.manipulation import broadcast_to, moveaxis, reshape
+from gparray._functions.standard.reducing import floating_dtype
+from gparray._functions.standard.searching import count_nonzero
+from gparray._ops import elementwise as ops
+from gparray._ops import library
+from gparray._runtime import Array, Fused, Iota, apply
+
+
+class SlogdetResult(NamedTuple):
+    sign: Array
+    logabsdet: Array
+
+
+def _balanced(a: Array) -> tuple[Array, Array, Array]:
+    """The matrices with their columns and then their rows scaled down, and those divisors.
+
+    cuBLAS takes a complex pivot for zero if its square underflows.
+    """
+    a, columns = scaled_down(a, peaks(a, -2))
+    a, rows = scaled_down(a, peaks(a, -1))
+    return a, rows, columns
+
+
+def _solve(caller: str, a: Array, b: Array | None) -> Array:
+    """The inverse for None. A matrix that is not finite gives NaN, where cuSOLVER gives noise."""
+    is_bad = Fused(ops.ISINF, peaks(a, (-2, -1)))
+    a = apply(ops.WHERE, is_bad, Fused(ops.EQUAL, Iota((-1, 1)), 0), a)
+    if a.dtype in dtypes.COMPLEX:
+        a, rows, columns = _balanced(a)
+        b = apply(ops.DIVIDE_PARTS, identities(a.shape, a) if b is None else b, rows)
+        x = Fused(ops.DIVIDE_PARTS, *run(caller, library.SOLVE, a, b), columns.mT)
+        return apply(ops.WHERE, is_bad, complex(math.nan, math.nan), x)
+    results = run(caller, library.INV, a) if b is None else run(caller, library.SOLVE, a, b)
+    return apply(ops.WHERE, is_bad, math.nan, *results)
+
+
+def _inverse(caller: str, x: Array) -> Array:
+    working = in_working_dtype(x)
+    return _solve(caller, working, None) if x.size else identities(x.shape, working)
+
+
+def inv(x: ArrayLike, /) -> Array:
+    """The inverse. A singular matrix is a LinAlgError."""
+    array = as_matrices("inv", x, square=True)
+    return restored(_inverse("inv", array), array.dtype)
+
+
+def solve(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """The ``x`` for which ``x1 @ x`` is ``x2``. A singular matrix is a LinAlgError."""
+    _, (a, given) = conversion.to_arrays("solve", [x1, x2])
+    size = as_matrices("solve", a, square=True).shape[-1]
+    b = given[:, None] if given.ndim == 1 else given
+    if b.ndim < 2 or b.shape[-2] != size:
+        raise ValueError(f"solve: shape {given.shape} does not fit matrices of shape {a.shape}")
+    dtype = promote(floating_dtype(a.dtype), floating_dtype(b.dtype))
+    batch = broadcast_shapes("solve", [a.shape[:-2], b.shape[:-2]])
+    a, b = (convert(x, dtypes.widened(dtype)) for x in (a, b))
+    b = broadcast_to(b, batch + b.shape[-2:])
+    if not b.size:
+        x = apply(ops.COPY, b)
+    elif batch and a.size == size * size:  # One factorisation serves all the columns.
+        columns = moveaxis(b, -2, 0)
+        x = _solve("solve", reshape(a, (size, size)), reshape(columns, (size, -1)))
+        x = moveaxis(reshape(x, columns.shape), 0, -2)
+    else:
+        x = _solve("solve", broadcast_to(a, (*batch, size, size)), b)
+    return restored(x[..., 0] if given.ndim == 1 else x, dtype)
+
+
+def _log_determinant(caller: str, x: Array) -> list[Array]:
+    """In double precision, since the logarithm's error is the determinant's relative error."""
+    dtype = promote(floating_dtype(x.dtype), dtypes.FLOAT64)
+    if not x.size:
+        return [full(x.shape[:-2], value, device=x.device) for value in (1.0, 0.0)]
+    if dtype not in dtypes.COMPLEX:
+        return run(caller, library.SLOGDET, convert(x, dtype))
+    balanced, rows, columns = _balanced(convert(x, dtype))
+    sign, logarithm = run(caller, library.SLOGDET, balanced)
+    lost = apply(ops.ADD, Fused(ops.LOG, rows), Fused(ops.LOG, columns.mT))
+    return [sign, logarithm + statistical.sum(lost, axis=(-2, -1))]
+
+
+def slogdet(x: ArrayLike, /) -> SlogdetResult:
+    """The determinant's sign and the logarithm of its magnitude: 0 and -inf if it is singular."""
+    array = as_matrices("slogdet", x, square=True)
+    dtype, (sign, logarithm) = floating_dtype(array.dtype), _log_determinant("slogdet", array)
+    return SlogdetResult(convert(sign, dtype), convert(logarithm, dtypes.component_dtype(dtype)))
+
+
+def det(x: ArrayLike, /) -> Array:
+    """The determinant."""
+    array = as_matrices("det", x, square=True)
+    sign, logarithm = _log_determinant("det", array)
+    determinant = Fused(ops.MULTIPLY, sign, Fused(ops.EXP, logarithm))
+    return apply(ops.CAST_TO[floating_dtype(array.dtype)], determinant)
+
+
+def matrix_power(x: ArrayLike, n: int, /) -> Array:
+    """A square matrix multiplied by itself ``n`` times, or its inverse ``-n`` times."""
+    array = as_matrices("matrix_power", x, square=True)
+    exponent = to_int("matrix_power", "n", n)
+    if exponent == 0:
+        return identities(array.shape, array)
+    if exponent == 1:  # As in NumPy, this is no copy.
+        return array
+    base = (
+        _inverse("matrix_power", array)
+        if exponent < 0
+        else convert(array, dtypes.widened(array.dtype))
+    )
+    power = base
+    for bit in bin(abs(exponent))[3:]:
+        power = matmul(power, power)
+        power = matmul(power, base) if bit == "1" else power
+    return restored(power, array.dtype)
+
+
+def _is_significant(caller: str, x: Array, values: Array, rtol: ArrayLike | None) -> Array:
+    """Which singular values exceed ``rtol`` times the largest."""
+    if rtol is None:
+        rtol = max(x.shape[-2:]) * finfo(values.dtype).eps
+    _, (_, tolerance) = conversion.to_operands(caller, [x, rtol])
+    if (dtype := common_dtype([operand_type(tolerance)])) in dtypes.COMPLEX:
+        raise TypeError(f"{caller}: rtol must be real, not {dtype}")
+    if isinstance(tolerance, Array):
+        broadcast_shapes(caller, [x.shape[:-2], tolerance.shape])
+        tolerance = tolerance[..., None]
+    return apply(ops.GREATER, values, Fused(ops.MULTIPLY, values[..., :1], tolerance))
+
+
+def matrix_rank(x: ArrayLike, /, *, rtol: ArrayLike | None = None) -> Array:
+    """How many singular values exceed ``rtol`` (``max(M, N) * eps``) times the largest."""
+    array = as_matrices("matrix_rank", x)
+    (values,), _ = scaled_svd("matrix_rank", array, None)
+    return count_nonzero(_is_significant("matrix_rank", array, values, rtol), axis=-1)
+
+
+def pinv(x: ArrayLike, /, *, rtol: ArrayLike | None = None) -> Array:
+    """The pseudo-inverse, from the singular values that ``matrix_rank`` counts."""
+    array = as_matrices("pinv", x)
+    (u, values, vh), factor = scaled_svd("pinv", array, False)
+    is_kept = _is_significant("pinv", array, values, rtol)
+    inverses = apply(ops.WHERE, is_kept, Fused(ops.RECIPROCAL, values), 0)
+    transposed = matmul(apply(ops.MULTIPLY, u, inverses[..., None, :]), vh).mT
+    inverse = apply(ops.DIVIDE_PARTS, Fused(ops.CONJ, transposed), factor[..., None])
+    return restored(inverse, array.dtype)

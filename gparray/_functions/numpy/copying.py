@@ -1,0 +1,79 @@
+"""Copies of arrays."""
+
+from typing import Literal
+
+from numpy.typing import DTypeLike
+
+from gparray._core import dtypes
+from gparray._core.device import DeviceLike
+from gparray._core.shapes import to_int
+from gparray._core.strides import lies_in_order
+from gparray._functions.arguments.conversion import ArrayLike, as_array, convert
+from gparray._functions.standard.creation import asarray
+from gparray._functions.standard.data_types import astype, finfo
+from gparray._functions.standard.elementwise import isinf, isnan, where
+from gparray._functions.standard.manipulation import reshape
+from gparray._runtime import Array, check_writable
+
+
+def array(
+    object: ArrayLike,
+    dtype: DTypeLike | None = None,
+    *,
+    copy: bool | None = True,
+    order: Literal["C", "F", "K"] = "K",
+    ndmin: int = 0,
+    device: DeviceLike | None = None,
+) -> Array:
+    """As ``asarray``, but a copy by default. Leading axes of size 1 make up ``ndmin``."""
+    x = asarray(object, dtype=dtype, device=device, copy=copy)
+    if (missing := to_int("array", "ndmin", ndmin) - x.ndim) > 0:
+        x = reshape(x, (1,) * missing + x.shape)
+    return in_order(x, order, copy=False if copy is False else None)
+
+
+def copy(a: ArrayLike, order: Literal["C", "F", "K"] = "K") -> Array:
+    """A copy, whose axes lie in memory in the order of ``a``'s unless another is given."""
+    return array(as_array(a), order=order)
+
+
+def nan_to_num(
+    x: ArrayLike,
+    copy: bool = True,
+    nan: ArrayLike = 0.0,
+    posinf: ArrayLike | None = None,
+    neginf: ArrayLike | None = None,
+) -> Array:
+    """NaN and the infinities replaced, the latter by the largest finite numbers by default."""
+    source = as_array(x)
+    if not copy:
+        if not isinstance(x, Array):
+            raise TypeError(f"nan_to_num: copy=False needs a gparray array, not {type(x).__name__}")
+        check_writable(source)
+    result = convert(source, copy=bool(copy))
+    if source.dtype not in dtypes.FLOATING:
+        return result if result.ndim else result[()]
+    info = finfo(source.dtype)
+    given = nan, info.max if posinf is None else posinf, info.min if neginf is None else neginf
+    for_nan, above, below = (convert(each, info.dtype, source._backend) for each in given)
+    for part in (result.real, result.imag) if source.dtype in dtypes.COMPLEX else (result,):
+        finite = where(isinf(part), where(part > 0, above, below), part)
+        part[...] = where(isnan(part), for_nan, finite)
+    return result if result.ndim else result[()]
+
+
+def in_order(x: Array, order: str, copy: bool | None = None) -> Array:
+    """``x`` with its elements dense in C or Fortran order; "K" keeps the order that they have."""
+    if order not in ("C", "F", "K"):
+        raise ValueError(f"order must be 'C', 'F' or 'K', not {order!r}")
+    if not x.ndim:
+        order = "K"
+    if order == "F":
+        transposed = x.T
+        ordered = in_order(transposed, "C", copy)
+        return x if ordered is transposed else ordered.T
+    if order == "K" or (not copy and lies_in_order(x.shape, x.strides, x.itemsize)):
+        return astype(x, x.dtype, copy=bool(copy))
+    if copy is False:
+        raise ValueError(f"copy=False, but strides {x.strides} need a copy to be in that order")
+    return reshape(x, x.shape, copy=True)

@@ -1,0 +1,106 @@
+"""Covariance and correlation."""
+
+from numpy.typing import DTypeLike
+
+from gparray._core.dtypes import COMPLEX, FLOAT64, FLOATING
+from gparray._core.promotion import common_dtype
+from gparray._functions.arguments.conversion import ArrayLike, as_result, convert, to_arrays
+from gparray._functions.linalg.norms import diagonal
+from gparray._functions.standard import statistical, utility
+from gparray._functions.standard.creation import dtype_or
+from gparray._functions.standard.elementwise import clip, conj, maximum, round, sqrt
+from gparray._functions.standard.joining import concat
+from gparray._functions.standard.manipulation import reshape, squeeze
+from gparray._functions.standard.ranges import to_real
+from gparray._functions.standard.reducing import require_real
+from gparray._ops.elementwise import DIVIDE_PARTS
+from gparray._runtime import Array, apply
+
+
+def _variables(caller: str, given: list[Array], rowvar: bool, dtype: DTypeLike | None) -> Array:
+    """A row for each."""
+    natural = common_dtype([FLOAT64, *(x.dtype for x in given)])
+    wanted = dtype_or(natural, dtype)
+    if wanted not in FLOATING:
+        raise TypeError(f"{caller} needs a floating-point dtype, not {wanted}")
+    rows = []
+    for x in given:
+        if x.ndim > 2:
+            raise ValueError(f"{caller} takes vectors and matrices, not shape {x.shape}")
+        rows.append(
+            convert(reshape(x, (1, x.size)) if x.ndim < 2 else x if rowvar else x.T, wanted)
+        )
+    if rows[0].shape[1] != rows[-1].shape[1]:
+        counts = " and ".join(str(each.shape[1]) for each in rows)
+        raise ValueError(f"{caller}: the two inputs have {counts} observations")
+    return concat(rows) if len(rows) > 1 else rows[0]
+
+
+def _weights(name: str, given: ArrayLike, rows: Array) -> Array:
+    _, (_, weights) = to_arrays("cov", [rows, given])
+    require_real("cov", weights)
+    weights = convert(weights, FLOAT64)
+    if name == "fweights" and utility.any(weights != round(weights)):
+        raise TypeError("cov: fweights must be whole numbers")
+    if weights.shape != rows.shape[1:]:  # NumPy's class of error.
+        raise RuntimeError(f"cov: {name} have shape {weights.shape}, not {rows.shape[1:]}")
+    if utility.any(weights < 0):
+        raise ValueError(f"cov: {name} must not be negative")
+    return weights
+
+
+def _scatter_matrix(rows: Array, weights: Array | None = None) -> Array:
+    if weights is None:
+        weighted = deviations = rows - statistical.mean(rows, axis=1, keepdims=True)
+    else:
+        means = statistical.sum(rows * weights, axis=1, keepdims=True) / statistical.sum(weights)
+        deviations = convert(rows - means, rows.dtype)
+        weighted = deviations * weights
+    return deviations @ (conj(weighted) if rows.dtype in COMPLEX else weighted).T
+
+
+def _squeezed(matrix: Array) -> Array:
+    return squeeze(matrix, (0, 1)) if matrix.size == 1 else matrix
+
+
+def cov(
+    m: ArrayLike,
+    y: ArrayLike | None = None,
+    rowvar: bool = True,
+    bias: bool = False,
+    ddof: int | None = None,
+    fweights: ArrayLike | None = None,
+    aweights: ArrayLike | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+) -> Array:
+    """The covariance matrix of the rows of ``m`` and ``y``, or of their columns unless ``rowvar``.
+
+    It is computed in double precision unless ``dtype`` is given.
+    """
+    lost = int(not bias) if ddof is None else to_real("cov", "ddof", ddof)
+    if lost % 1:
+        raise ValueError(f"cov: ddof must be a whole number, not {ddof}")
+    rows = _variables("cov", to_arrays("cov", [m] if y is None else [m, y])[1], rowvar, dtype)
+    if fweights is None and aweights is None:
+        freedom = float(max(rows.shape[1] - lost, 0))
+        return _squeezed(apply(DIVIDE_PARTS, _scatter_matrix(rows), freedom))
+    trust = 1 if aweights is None else _weights("aweights", aweights, rows)
+    weights = (1 if fweights is None else _weights("fweights", fweights, rows)) * trust
+    assert isinstance(weights, Array)
+    total = statistical.sum(weights)
+    remaining = maximum(total - lost * statistical.sum(weights * trust) / total, 0)
+    return _squeezed(apply(DIVIDE_PARTS, _scatter_matrix(rows, weights), remaining))
+
+
+def corrcoef(
+    x: ArrayLike, y: ArrayLike | None = None, rowvar: bool = True, *, dtype: DTypeLike | None = None
+) -> Array:
+    """Pearson's correlation coefficients, for the variables that ``cov`` takes."""
+    _, given = to_arrays("corrcoef", [x] if y is None else [x, y])
+    matrix = _scatter_matrix(_variables("corrcoef", given, rowvar, dtype))
+    spreads = sqrt(diagonal(matrix).real)
+    matrix = apply(DIVIDE_PARTS, apply(DIVIDE_PARTS, matrix, spreads[:, None]), spreads)
+    for part in (matrix.real, matrix.imag) if matrix.dtype in COMPLEX else (matrix,):
+        clip(part, -1, 1, out=part)
+    return as_result(_squeezed(matrix))

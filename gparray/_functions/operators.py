@@ -1,0 +1,128 @@
+"""Python's operators. Another library's operand gets its turn, by the rules of NEP 13."""
+
+import operator
+from typing import Any, cast
+
+import numpy as np
+
+from gparray._backends.registry import HOST
+from gparray._core.promotion import is_same_kind_cast
+from gparray._functions.arguments import foreign, host_copies
+from gparray._functions.arguments.conversion import as_result, convert, is_array_like
+from gparray._functions.arguments.host_data import NotNumbersError
+from gparray._functions.standard import linear_algebra, operands
+from gparray._functions.standard.creation import full
+from gparray._ops.elementwise import (
+    COPY,
+    EQUAL,
+    FLOOR_DIVIDE,
+    MULTIPLY,
+    POW,
+    REMAINDER,
+    Elementwise,
+)
+from gparray._runtime import Array, apply, copy_to_numpy, write
+
+_NOT_IMPLEMENTED = cast(Array, NotImplemented)
+
+
+def _is_usual(operand: Any) -> bool:
+    return isinstance(operand, Array) or type(operand) in (float, int)
+
+
+def _for_others(name: str, x1: Any, x2: Any) -> Any:
+    """The other operand's answer, NotImplemented to let it try, or None if the work is ours."""
+    other = x2 if isinstance(x1, Array) else x1
+    if foreign.handles_ufuncs(other):
+        return getattr(np, name)(x1, x2)
+    return None if is_array_like(other) and not foreign.is_foreign(other) else NotImplemented
+
+
+def _is_repetition(count: Any, items: Any) -> bool:
+    return isinstance(items, (list, tuple)) and count._is_scalar
+
+
+def binary(operation: Elementwise, x1: Any, x2: Any) -> Array:
+    if not _is_usual(x1) or not _is_usual(x2):
+        if (answer := _for_others(operation.name, x1, x2)) is not None:
+            return cast(Array, answer)
+        if operation is MULTIPLY and (_is_repetition(x1, x2) or _is_repetition(x2, x1)):
+            return _NOT_IMPLEMENTED  # Python then repeats the sequence.
+    if operation is POW:
+        x1, x2 = operands.for_power(x1, x2)
+    return apply(operation, x1, x2)
+
+
+def divmod(x1: Any, x2: Any) -> tuple[Array, Array]:
+    if (answer := _for_others("divmod", x1, x2)) is not None:
+        return cast(tuple[Array, Array], answer)
+    return apply(FLOOR_DIVIDE, x1, x2), apply(REMAINDER, x1, x2)
+
+
+def _is_for_us_to_store(other: Any) -> bool:
+    """A foreign operand is, and fails: its own result would leave the target's views unchanged."""
+    return is_array_like(other) or foreign.is_foreign(other)
+
+
+def in_place(operation: Elementwise, target: Array, other: Any) -> Array:
+    if target._is_scalar:
+        return binary(operation, target, other)
+    if not _is_usual(other) and not _is_for_us_to_store(other):
+        return _NOT_IMPLEMENTED
+    if operation is POW:
+        _, other = operands.for_power(target, other)
+    write(target, operation, target, other)
+    return target
+
+
+def comparison(operation: Elementwise, x: Array, other: Any) -> Array:
+    is_usual = _is_usual(other)
+    if not is_usual and (answer := _for_others(operation.name, x, other)) is not None:
+        return cast(Array, answer)
+    return operands.compare(operation, x, other)
+
+
+def equality(operation: Elementwise, x: Array, other: Any) -> Array:
+    """``==`` and ``!=``, which compare each element even with what is not a number."""
+    if _is_usual(other) or foreign.is_foreign(other):
+        return comparison(operation, x, other)
+    if isinstance(other, (str, bytes)) or _equals_only_itself(other):
+        return as_result(full(x.shape, operation is not EQUAL, device=x.device))
+    try:
+        return operands.compare(operation, x, other)
+    except NotNumbersError:
+        return _compare_with_objects(operation, x, other)
+
+
+def _equals_only_itself(obj: object) -> bool:
+    kind = type(obj)
+    is_single = not is_array_like(obj) and not hasattr(kind, "__len__")
+    return obj is None or (is_single and kind.__eq__ is object.__eq__)
+
+
+def _compare_with_objects(operation: Elementwise, x: Array, other: Any) -> Array:
+    """Only Python can compare a number with a Fraction, say, so this runs on the host."""
+    backend = x._backend
+    if backend is not HOST:
+        host_copies.warn_of_copy(
+            f"a comparison with objects that are not plain numbers ran on a copy from {x.device}"
+        )
+    compare = operator.eq if operation is EQUAL else operator.ne
+    return as_result(convert(compare(copy_to_numpy(x), other), backend=backend))
+
+
+def matmul(x1: Any, x2: Any) -> Array:
+    answer = _for_others("matmul", x1, x2)
+    return linear_algebra.matmul(x1, x2) if answer is None else cast(Array, answer)
+
+
+def matmul_in_place(target: Array, other: Any) -> Array:
+    if not _is_for_us_to_store(other):
+        return _NOT_IMPLEMENTED
+    product = linear_algebra.matmul(target, other)
+    if product.shape != target.shape:
+        raise ValueError(f"in-place matmul gives shape {product.shape}, not {target.shape}")
+    if not is_same_kind_cast(product.dtype, target.dtype):
+        raise TypeError(f"in-place matmul gives {product.dtype}, which {target.dtype} cannot hold")
+    write(target, COPY, product)
+    return target

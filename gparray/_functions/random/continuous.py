@@ -1,0 +1,90 @@
+"""Samples of the continuous distributions."""
+
+from typing import Any
+
+from numpy.typing import DTypeLike
+
+from gparray._core.device import DeviceLike
+from gparray._core.dtypes import DType
+from gparray._core.shapes import IntsLike
+from gparray._functions.arguments.conversion import ArrayLike, convert
+from gparray._functions.arguments.outputs import check_out
+from gparray._functions.random.parameters import Request, float_dtype, holds_anywhere, read_request
+from gparray._functions.random.stream import Stream
+from gparray._functions.standard.data_types import finfo
+from gparray._functions.standard.elementwise import where
+from gparray._ops import random as ops
+from gparray._ops.elementwise import Elementwise
+from gparray._runtime import Array, check_writable
+
+
+def standard(
+    caller: str,
+    stream: Stream,
+    operations: dict[DType, Elementwise],
+    size: IntsLike | None,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    out: Array | None,
+) -> Array:
+    """Of a distribution without parameters."""
+    wanted = float_dtype(caller, dtype)
+    if out is None:
+        shape, backend, _ = read_request(caller, size, device)
+        return stream.take().samples(operations[wanted], shape, backend)
+    check_writable(check_out(out))
+    if out.dtype != wanted:
+        raise TypeError(f"{caller}: out has dtype {out.dtype}, but dtype is {wanted}")
+    shape, backend, _ = read_request(caller, size, device, [out])
+    if shape != out.shape:
+        raise ValueError(f"{caller}: out has shape {out.shape}, but size is {shape}")
+    out[...] = stream.take().samples(operations[wanted], shape, backend)
+    return out
+
+
+def _in_dtype(request: Request, dtype: DType) -> list[Any]:
+    return [
+        convert(each, dtype) if isinstance(each, Array) else float(each)
+        for each in request.parameters
+    ]
+
+
+def uniform(
+    stream: Stream,
+    low: ArrayLike,
+    high: ArrayLike,
+    size: IntsLike | None,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+) -> Array:
+    wanted = float_dtype("uniform", dtype)
+    request = read_request("uniform", size, device, [low, high])
+    low, high = _in_dtype(request, wanted)
+    span, largest = high - low, finfo(wanted).max
+    is_beyond = (span != span) | (abs(span) > largest) | (-low > largest) | (high > largest)
+    if holds_anywhere(is_beyond | (span < 0)):
+        if holds_anywhere(is_beyond):
+            raise OverflowError(f"uniform: the range from low to high is not finite in {wanted}")
+        raise ValueError("uniform: high - low < 0")
+    samples = low + span * stream.take().samples(ops.UNIFORM[wanted], *request[:2])
+    # Rounding gives the upper end half a number's share, which the lower end lacks.
+    return where(samples < high, samples, low)
+
+
+def scaled(
+    caller: str,
+    stream: Stream,
+    operations: dict[DType, Elementwise],
+    parameters: dict[str, ArrayLike],
+    size: IntsLike | None,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+) -> Array:
+    """The parameters are a scale, and perhaps a location."""
+    wanted = float_dtype(caller, dtype)
+    request = read_request(caller, size, device, list(parameters.values()))
+    scale, *location = _in_dtype(request, wanted)
+    if holds_anywhere(scale < 0):
+        raise ValueError(f"{caller}: {next(iter(parameters))} < 0")
+    samples: Array = stream.take().samples(operations[wanted], *request[:2]) * scale
+    return samples + location[0] if location else samples

@@ -1,0 +1,1 @@
+"""The Array API standard's functions, with a module for each chapter."""

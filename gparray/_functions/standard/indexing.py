@@ -1,0 +1,137 @@
+"""Reading and writing through index arrays and masks, and the standard's indexing functions."""
+
+import math
+
+import numpy as np
+
+from gparray._core.casting import check_cast
+from gparray._core.dtypes import BOOL, INT32, INTEGRAL
+from gparray._core.shapes import Shape, broadcast_shapes, broadcasts_to, to_axis, with_extent
+from gparray._core.strides import broadcast_strides, byte_span
+from gparray._functions.arguments.conversion import ArrayLike, as_array_beside, convert
+from gparray._functions.arguments.keys import Key, to_indices
+from gparray._functions.standard import sorting
+from gparray._functions.standard.compaction import Compaction
+from gparray._functions.standard.creation import allocate, ones
+from gparray._functions.standard.manipulation import reshape
+from gparray._functions.standard.offsets import BoundsCheck, Picks, element_steps
+from gparray._ops.elementwise import ADD, COPY, GATHER, NOT_EQUAL, SCATTER, WHERE
+from gparray._runtime import Array, Fused, Iota, Table, apply, check_writable, write
+
+
+def gather(caller: str, key: Key) -> Array:
+    view, (first, *others) = key.view, key.indices
+    if first.dtype == BOOL and first.ndim == view.ndim and not others:
+        return Compaction(first).select(view)
+    if view.ndim == 1 and view.size:  # The commonest case, and the device idles while this runs.
+        bounds, step = BoundsCheck(caller, view), view.strides[0] // view.dtype.itemsize
+        result = apply(GATHER, Table(view), bounds.locate(first, view.size, step, key.axes[0]))
+        bounds.finish()
+        return result
+    picks = Picks(caller, key)
+    if 0 in view.shape:  # Not even the first element can be read.
+        picks.checked_offsets()
+        return allocate(caller, picks.shape, view.dtype, view._backend)
+    result = apply(GATHER, Table(view), picks.offsets(picks.index_offsets()))
+    picks.bounds.finish()
+    return result
+
+
+def scatter(key: Key, values: Array | np.generic) -> None:
+    view = key.view
+    check_writable(view)
+    if isinstance(values, Array):
+        check_cast(values.dtype, view.dtype, "assignment")
+        values = convert(values, view.dtype)
+    if _assign_under_mask(key, values):
+        return
+    picks = Picks("assignment", key)
+    if isinstance(values, Array):
+        values = _fitted(values, picks.shape)
+    offsets = picks.checked_offsets()
+    is_wanted: Array | bool = True
+    may_repeat = any(each.dtype != BOOL for each in key.indices)
+    if isinstance(values, Array) and may_repeat and not view._backend.writes_in_order:
+        strides = broadcast_strides(values.shape, values.strides, picks.shape)
+        if any(strides[key.place : key.place + len(picks.index_shape)]):
+            is_wanted = is_last_of_its_value(offsets, view)
+    write(view, SCATTER, picks.offsets(offsets), values, is_wanted)
+
+
+def without_leading_ones(values: Array, ndim: int) -> Array:
+    """NumPy lets assigned values have extra leading axes of size 1."""
+    extra = values.ndim - ndim
+    is_padded = extra > 0 and set(values.shape[:extra]) == {1}
+    return reshape(values, values.shape[extra:]) if is_padded else values
+
+
+def _fitted(values: Array, shape: Shape) -> Array:
+    values = without_leading_ones(values, len(shape))
+    if not broadcasts_to(values.shape, shape):
+        raise ValueError(f"cannot write values of shape {values.shape} to a selection of {shape}")
+    return values
+
+
+def _assign_under_mask(key: Key, values: Array | np.generic) -> bool:
+    """Does the assignment without waiting, if a lone mask's elements all get the same values."""
+    view, place, (mask, *others), _ = key
+    if others or mask.dtype != BOOL:
+        return False
+    before, after = view.shape[:place], view.shape[place + mask.ndim :]
+    if isinstance(values, Array):
+        values = without_leading_ones(values, len(before) + 1 + len(after))
+        if not broadcasts_to(values.shape, (*before, 1, *after)):
+            return False
+        shape = (1,) * (len(before) + 1 + len(after) - values.ndim) + values.shape
+        values = reshape(values, shape[:place] + (1,) * mask.ndim + shape[place + 1 :])
+    condition = reshape(mask, mask.shape + (1,) * len(after)) if after else mask
+    write(view, WHERE, condition, values, view)
+    return True
+
+
+def is_last_of_its_value(offsets: Array, target: Array) -> Array:
+    """Where an index repeats NumPy keeps the last value, but threads would race."""
+    keys = reshape(offsets, offsets.size)
+    low, high = byte_span(target.shape, target.strides, target.dtype.itemsize)
+    if (high - low) // target.dtype.itemsize < 2**31:  # Short keys sort in half the time.
+        keys = convert(keys, INT32)
+    order = sorting.argsort(keys)
+    ordered = apply(GATHER, Table(keys), order)
+    is_last = ones(offsets.shape, dtype=BOOL, device=offsets.device)
+    write(is_last, SCATTER, order[:-1], Fused(NOT_EQUAL, ordered[:-1], ordered[1:]), True)
+    return is_last
+
+
+def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None) -> Array:
+    """The elements at these indices along an axis, or along the flattened array."""
+    array = as_array_beside("take", x, indices)
+    if axis is None:
+        array, axis = reshape(array, array.size), 0
+    axis = to_axis("take", axis, array.ndim)
+    chosen = to_indices("take", array, indices, INTEGRAL)
+    return gather("take", Key(array, axis, (chosen,), (axis,)))
+
+
+def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int = -1) -> Array:
+    """For each line along an axis, the elements at the matching line of indices."""
+    caller = "take_along_axis"
+    array = as_array_beside(caller, x, indices)
+    chosen, axis = to_indices(caller, array, indices, INTEGRAL), to_axis(caller, axis, array.ndim)
+    lines = with_extent(array.shape, axis, 1)
+    if chosen.ndim != array.ndim or any(
+        a != b and 1 not in (a, b) for a, b in zip(lines, chosen.shape)
+    ):
+        raise ValueError(
+            f"{caller}: indices of shape {chosen.shape} do not fit shape {array.shape} "
+            f"outside axis {axis}"
+        )
+    shape, steps = broadcast_shapes(caller, [lines, chosen.shape]), element_steps(array)
+    bounds = BoundsCheck(caller, array)
+    located = bounds.locate(chosen, array.shape[axis], steps[axis], axis)
+    if math.prod(shape) and not array.size:  # Every index is out of range.
+        result = apply(COPY, located)
+    else:
+        starts = Iota(broadcast_strides(lines, steps, shape), shape)
+        result = apply(GATHER, Table(array), Fused(ADD, starts, located))
+    bounds.finish()
+    return result

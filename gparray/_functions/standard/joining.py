@@ -1,0 +1,159 @@
+"""The standard's manipulation functions that copy."""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from gparray._core import dtypes
+from gparray._core.promotion import common_dtype
+from gparray._core.shapes import IntsLike, to_axis, to_ints, with_extent
+from gparray._functions.arguments import conversion
+from gparray._functions.arguments.conversion import (
+    ArrayLike,
+    as_array,
+    as_array_beside,
+    on_one_device,
+)
+from gparray._functions.standard import indexing, statistical
+from gparray._functions.standard.creation import allocate, full
+from gparray._functions.standard.data_types import operand_type
+from gparray._functions.standard.manipulation import expand_dims, reshape
+from gparray._ops.elementwise import COPY, SEARCH_RIGHT
+from gparray._ops.views import CONCAT, RESHAPE, SELECT, STACK
+from gparray._runtime import Array, Iota, Table, apply, write
+
+
+def listed(caller: str, objects: Iterable[ArrayLike]) -> list[ArrayLike]:
+    if not isinstance(objects, Iterable):
+        raise TypeError(f"{caller} takes a sequence of arrays, not {type(objects).__name__}")
+    if not (given := list(objects)):
+        raise ValueError(f"{caller} needs at least one array")
+    return given
+
+
+def with_common_dtype(caller: str, objects: Iterable[ArrayLike]) -> list[Array]:
+    """Arrays on one device. Numbers become 0-d arrays of the dtype that all promote to."""
+    given: list[Any] = listed(caller, objects)
+    backend = given[0]._backend if isinstance(given[0], Array) else None
+    for x in given:  # There may be thousands, so the usual case takes one pass.
+        if not isinstance(x, Array) or x._backend is not backend:
+            break
+    else:
+        return given
+    backend, operands = on_one_device(caller, given)
+    if all(isinstance(each, Array) for each in operands):
+        return list(operands)
+    dtype = common_dtype(map(operand_type, operands))
+    return [
+        each if isinstance(each, Array) else full((), each, dtype=dtype, device=backend.device)
+        for each in operands
+    ]
+
+
+def with_own_dtypes(caller: str, objects: Iterable[ArrayLike]) -> list[Array]:
+    """Arrays on one device. Numbers become 0-d arrays of their default dtypes, as in NumPy."""
+    backend, operands = on_one_device(caller, listed(caller, objects))
+    return [x if isinstance(x, Array) else conversion.convert(x, backend=backend) for x in operands]
+
+
+def concat(arrays: Iterable[ArrayLike], /, axis: int | None = 0) -> Array:
+    """The arrays joined along an axis, or flattened and joined if ``axis`` is None."""
+    given = with_common_dtype("concat", arrays)
+    if axis is None:
+        return apply(CONCAT, *[reshape(x, x.size) for x in given], 0)
+    return apply(CONCAT, *given, to_axis("concat", axis, given[0].ndim))
+
+
+def stack(arrays: Iterable[ArrayLike], /, axis: int = 0) -> Array:
+    """Arrays of one shape, joined along a new axis."""
+    given = with_own_dtypes("stack", arrays)
+    for x in given:
+        if x.shape != given[0].shape:
+            raise ValueError(f"stack: shapes {given[0].shape} and {x.shape} differ")
+    axis = to_axis("stack", axis, given[0].ndim + 1)
+    shape = expand_dims(given[0], axis).shape
+    views = [apply(RESHAPE, x, shape, (*x.strides[:axis], 0, *x.strides[axis:])) for x in given]
+    return apply(STACK, *views, axis)
+
+
+def _repeated(caller: str, x: Array, counts: Sequence[int], *, is_each: bool) -> Array:
+    """Repeats each element along each axis, or else the whole axis."""
+    if min(counts, default=0) < 0:
+        raise ValueError(f"{caller}: cannot repeat {min(counts)} times")
+    shape = [extent * count for extent, count in zip(x.shape, counts)]
+    out = allocate(caller, shape, x.dtype, x._backend)
+    # Each axis becomes two, of which the source does not move along one.
+    axes: list[tuple[int, int, int]] = []
+    for extent, count, source, target in zip(x.shape, counts, x.strides, out.strides):
+        if is_each:
+            axes += [(extent, source, target * count), (count, 0, target)]
+        else:
+            axes += [(count, 0, target * extent), (extent, source, target)]
+    extents, sources, targets = zip(*axes) if axes else ((), (), ())
+    write(apply(RESHAPE, out, extents, targets), COPY, apply(RESHAPE, x, extents, sources))
+    return out
+
+
+def tile(x: ArrayLike, repetitions: IntsLike, /) -> Array:
+    """``x`` repeated whole along each of the last axes."""
+    array, counts = as_array(x), to_ints("tile", "repetitions", repetitions)
+    array = reshape(array, (1,) * (len(counts) - array.ndim) + array.shape)
+    return _repeated("tile", array, (1,) * (array.ndim - len(counts)) + counts, is_each=False)
+
+
+def repeat(x: ArrayLike, repeats: ArrayLike, /, axis: int | None = None) -> Array:
+    """Each element repeated along an axis. An array of counts makes this wait for the device."""
+    _, (array, counts) = conversion.to_operands(
+        "repeat", [as_array_beside("repeat", x, repeats), repeats]
+    )
+    if axis is None:
+        array, axis = reshape(array, array.size), 0
+    axis = to_axis("repeat", axis, array.ndim)
+    extent, is_array = array.shape[axis], isinstance(counts, Array)
+    dtype = common_dtype([operand_type(counts)])
+    if dtype not in dtypes.EXACT and (not is_array or counts.size):
+        raise TypeError(f"repeat: repeats must be integers, not {dtype}")
+    if is_array and counts.shape not in ((), (1,), (extent,)):
+        raise ValueError(
+            f"repeat: repeats has shape {counts.shape}, but the axis has size {extent}"
+        )
+    if not is_array or counts.size <= 1:
+        count = int(counts) if not is_array or counts.size else 0
+        return _repeated("repeat", array, with_extent((1,) * array.ndim, axis, count), is_each=True)
+
+    if (fewest := int(statistical.min(counts))) < 0:
+        raise ValueError(f"repeat: cannot repeat {fewest} times")
+    if float(statistical.sum(counts, dtype=dtypes.FLOAT64)) >= 2**62:
+        raise ValueError("repeat: the counts add up to more elements than memory can address")
+    ends = statistical.cumulative_sum(counts, dtype=dtypes.INT64)
+    positions = Iota((1,), (int(ends[-1]),))
+    return indexing.take(array, apply(SEARCH_RIGHT, Table(ends), extent, positions), axis=axis)
+
+
+def roll(x: ArrayLike, /, shift: IntsLike, axis: IntsLike | None = None) -> Array:
+    """The elements shifted round along these axes, or along the flattened array."""
+    array, shifts = as_array(x), to_ints("roll", "shift", shift)
+    if axis is None:
+        return reshape(roll(reshape(array, array.size), shifts, axis=0), array.shape)
+    axes = [to_axis("roll", each, array.ndim) for each in to_ints("roll", "axis", axis)]
+    if len(shifts) != len(axes) and 1 not in (len(shifts), len(axes)):
+        raise ValueError(f"roll: {len(shifts)} shifts for {len(axes)} axes")
+    totals = [0] * array.ndim
+    for pair in range(len(axes) if len(shifts) == 1 else len(shifts)):
+        totals[axes[pair % len(axes)]] += shifts[pair % len(shifts)]
+
+    moves = []
+    for extent, total in zip(array.shape, totals):
+        whole, cut = range(extent), total % max(extent, 1)
+        halves = [(whole[cut:], whole[:-cut]), (whole[:cut], whole[-cut:])]
+        moves.append(halves if cut else [(whole, whole)])
+    if math.prod(map(len, moves)) > 8:  # Each axis doubles the pieces, so take one by itself.
+        first = next(each for each, pieces in enumerate(moves) if len(pieces) > 1)
+        array, totals[first] = roll(array, totals[first], axis=first), 0
+        return roll(array, totals, axis=range(array.ndim))
+    out = allocate("roll", array.shape, array.dtype, array._backend, array.strides)
+    for pieces in itertools.product(*moves):
+        target, source = (tuple(piece[side] for piece in pieces) for side in (0, 1))
+        write(apply(SELECT, out, target), COPY, apply(SELECT, array, source))
+    return out

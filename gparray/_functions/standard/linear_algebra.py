@@ -1,0 +1,168 @@
+"""Products of vectors, matrices and tensors."""
+
+import math
+from collections.abc import Sequence
+from typing import SupportsIndex
+
+from gparray._backends.registry import HOST
+from gparray._core import dtypes
+from gparray._core.promotion import promote
+from gparray._core.shapes import (
+    IntsLike,
+    broadcast_shapes,
+    check_size,
+    to_axes,
+    to_axis,
+    to_int,
+)
+from gparray._core.strides import leading_dimension, reshaped_strides
+from gparray._functions.arguments import conversion
+from gparray._functions.arguments.conversion import ArrayLike, as_result, convert
+from gparray._functions.standard.creation import allocate
+from gparray._functions.standard.manipulation import (
+    broadcast_to,
+    in_c_order,
+    moveaxis,
+    permute_dims,
+    reshape,
+)
+from gparray._functions.standard.reducing import Axes, cast, result
+from gparray._ops.elementwise import CONJ, MULTIPLY, SUBTRACT
+from gparray._ops.library import MATMUL
+from gparray._ops.reductions import SUM
+from gparray._runtime import Array, Fused, apply, write
+
+_SHORT_ROW, _MANY_ELEMENTS = 128, 1 << 20
+
+
+def _sum_of_products(caller: str, a: Array, b: Array, *, conjugate: bool = False) -> Array:
+    """Along the last axis, with no temporary."""
+    dtype = promote(a.dtype, b.dtype)
+    first, second = (cast(x, dtypes.widened(dtype)) for x in (a, b))
+    if conjugate and a.dtype in dtypes.COMPLEX:
+        first = Fused(CONJ, first)
+    axes = Axes(caller, broadcast_shapes(caller, [a.shape, b.shape]), -1, False)
+    return result(axes.reduce(SUM, Fused(MULTIPLY, first, second), 0), dtype)
+
+
+def _for_library(x: Array, batch: tuple[int, ...], dtype: dtypes.DType) -> Array:
+    """A matrix or a stack with three axes, copied only if the library could not read it."""
+    x, itemsize = convert(x, dtype), dtype.itemsize
+    is_readable = leading_dimension(x.shape, x.strides, itemsize) and min(x.strides) >= 0
+    if not is_readable or x._address % itemsize:
+        x = in_c_order(x)
+    if x.shape[:-2] != batch:
+        x = broadcast_to(x, batch + x.shape[-2:])
+    return reshape(x, (math.prod(batch), *x.shape[-2:])) if len(batch) > 1 else x
+
+
+def _multiply_stacks(a: Array, b: Array, batch: tuple[int, ...]) -> Array:
+    (rows, inner), columns = a.shape[-2:], b.shape[-1]
+    dtype, count = promote(a.dtype, b.dtype), math.prod(batch)
+    shape = (*batch, rows, columns)
+    check_size("matmul", shape, dtype.itemsize)
+    suits_library = 0 not in (count, rows, inner, columns) and (rows, columns) != (1, 1)
+    tall = (count * rows, inner)
+    if suits_library and batch and b.size == inner * columns and reshaped_strides(a._layout, tall):
+        return reshape(_multiply_stacks(reshape(a, tall), reshape(b, b.shape[-2:]), ()), shape)
+    if not (suits_library and a._backend.can_multiply(dtype, count, rows, inner, columns)):
+        return _sum_of_products("matmul", a[..., None, :], b.mT[..., None, :, :])
+    working = dtypes.FLOAT32 if dtype in dtypes.FLOAT8 else dtype
+    (product,) = apply(MATMUL, _for_library(a, batch, working), _for_library(b, batch, working))
+    product = convert(product, dtype)
+    return reshape(product, shape) if len(batch) > 1 else product
+
+
+def _has_short_rows(x: Array) -> bool:
+    """Against a vector, a GPU sums many such rows faster than cuBLAS does, and the sum fuses."""
+    is_short = x.shape[-1] <= _SHORT_ROW and x.strides[-1] == x.dtype.itemsize
+    return is_short and x.size >= _MANY_ELEMENTS and x._backend is not HOST
+
+
+def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """``x1 @ x2``. Integers are exact and wrap, and float32 keeps all its bits."""
+    _, (a, b) = conversion.to_arrays("matmul", [x1, x2])
+    first, second = a.shape, b.shape
+    if not (first and second) or first[-1] != second[-2:][0]:
+        raise ValueError(f"matmul: cannot multiply shapes {first} and {second}")
+    if len(second) == 1 and _has_short_rows(a):
+        return _sum_of_products("matmul", a, b)
+    try:
+        batch = broadcast_shapes("matmul", [first[:-2], second[:-2]])
+    except ValueError:
+        raise ValueError(
+            f"matmul: the stacks of shapes {a.shape} and {b.shape} could not be broadcast together"
+        ) from None
+    if len(first) > 1 and len(second) > 1:
+        return _multiply_stacks(a, b, batch)
+    left, right = a if len(first) > 1 else a[None], b if len(second) > 1 else b[:, None]
+    shape = batch + first[-2:-1] + (second[-1:] if len(second) > 1 else ())
+    return as_result(reshape(_multiply_stacks(left, right, batch), shape))
+
+
+def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[IntsLike] = 2) -> Array:
+    """Sums products over pairs of axes: those listed, or the last and the first ``axes``."""
+    _, (a, b) = conversion.to_arrays("tensordot", [x1, x2])
+    if isinstance(axes, SupportsIndex):
+        count = to_int("tensordot", "axes", axes)
+        if not 0 <= count <= min(a.ndim, b.ndim):
+            raise ValueError(
+                f"tensordot: cannot sum {count} axes of shapes {a.shape} and {b.shape}"
+            )
+        axes = (range(a.ndim - count, a.ndim), range(count))
+    if not isinstance(axes, Sequence) or len(axes) != 2:
+        raise ValueError(f"tensordot: axes must be an integer or two sequences, not {axes!r}")
+    a_summed, b_summed = (
+        to_axes("tensordot", axes[0], a.ndim),
+        to_axes("tensordot", axes[1], b.ndim),
+    )
+    extents = [a.shape[axis] for axis in a_summed]
+    if extents != [b.shape[axis] for axis in b_summed]:
+        raise ValueError(
+            f"tensordot: axes {a_summed} of shape {a.shape} do not match "
+            f"axes {b_summed} of shape {b.shape}"
+        )
+    a = permute_dims(a, [*(axis for axis in range(a.ndim) if axis not in a_summed), *a_summed])
+    b = permute_dims(b, [*b_summed, *(axis for axis in range(b.ndim) if axis not in b_summed)])
+    rows, columns = a.shape[: a.ndim - len(extents)], b.shape[len(extents) :]
+    inner = math.prod(extents)
+    a, b = reshape(a, (math.prod(rows), inner)), reshape(b, (inner, math.prod(columns)))
+    return reshape(_multiply_stacks(a, b, ()), rows + columns)
+
+
+def _vectors_last(caller: str, x1: ArrayLike, x2: ArrayLike, axis: int) -> tuple[Array, Array]:
+    _, given = conversion.to_arrays(caller, [x1, x2])
+    a, b = (moveaxis(x, to_axis(caller, axis, x.ndim), -1) for x in given)
+    if a.shape[-1] != b.shape[-1]:
+        raise ValueError(
+            f"{caller}: shapes {given[0].shape} and {given[1].shape} differ along axis {axis}"
+        )
+    return a, b
+
+
+def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
+    """The sum of ``conj(x1) * x2`` along an axis."""
+    return _sum_of_products("vecdot", *_vectors_last("vecdot", x1, x2, axis), conjugate=True)
+
+
+def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
+    """The cross product of the 3-vectors along an axis."""
+    a, b = _vectors_last("cross", x1, x2, axis)
+    dtype = promote(a.dtype, b.dtype)
+    if a.shape[-1] != 3:
+        raise ValueError(f"cross: axis {axis} has size {a.shape[-1]}, not 3")
+    if dtype == dtypes.BOOL:
+        raise TypeError("cross needs numeric input, not bool")
+    out = allocate("cross", broadcast_shapes("cross", [a.shape, b.shape]), dtype, a._backend)
+    for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+        forward, backward = (Fused(MULTIPLY, a[..., m], b[..., n]) for m, n in ((j, k), (k, j)))
+        write(out[..., i], SUBTRACT, forward, backward)
+    return moveaxis(out, -1, axis)
+
+
+def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """The matrix of ``x1[i] * x2[j]``."""
+    _, (a, b) = conversion.to_arrays("outer", [x1, x2])
+    if a.ndim != 1 or b.ndim != 1:
+        raise ValueError(f"outer needs two vectors, not shapes {a.shape} and {b.shape}")
+    return apply(MULTIPLY, a[:, None], b)

@@ -1,0 +1,173 @@
+"""The standard's manipulation functions that give views."""
+
+import math
+from functools import lru_cache
+
+from gparray._core import shapes as shape_rules
+from gparray._core.dtypes import DType
+from gparray._core.shapes import IntsLike, Shape, check_size, to_axes, to_axis, to_ints, to_shape
+from gparray._core.strides import Layout, Strides, dense_strides, lies_in_order, reshaped_strides
+from gparray._functions.arguments import conversion
+from gparray._functions.arguments.conversion import ArrayLike, as_array
+from gparray._ops.elementwise import COPY, copy_or_cast
+from gparray._ops.views import BROADCAST, PERMUTE, RESHAPE, SELECT
+from gparray._runtime import Array, apply, new_dense, write
+
+_LIBRARY_ALIGNMENT = 16
+
+
+def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
+    """The arrays in their common shape. Those that grow are read-only views."""
+    _, given = conversion.to_arrays("broadcast_arrays", arrays)
+    shape = shape_rules.broadcast_shapes("broadcast_arrays", [x.shape for x in given])
+    return tuple(
+        conversion.unscalar(x) if x.shape == shape else broadcast_to(x, shape) for x in given
+    )
+
+
+def broadcast_shapes(*shapes: IntsLike) -> Shape:
+    """The shape that arrays of these shapes broadcast to."""
+    given = [to_shape("broadcast_shapes", shape) for shape in shapes]
+    return shape_rules.broadcast_shapes("broadcast_shapes", given)
+
+
+def broadcast_to(x: ArrayLike, /, shape: IntsLike) -> Array:
+    """A read-only view that repeats ``x`` to fill ``shape``."""
+    array, target = as_array(x), to_shape("broadcast_to", shape)
+    if not shape_rules.broadcasts_to(array.shape, target):
+        raise ValueError(f"broadcast_to: shape {array.shape} cannot be broadcast to {target}")
+    check_size("broadcast_to", target, array.dtype.itemsize)
+    view = apply(BROADCAST, array, target)
+    view._is_scalar = False
+    return view
+
+
+def expand_dims(x: ArrayLike, /, axis: IntsLike = 0) -> Array:
+    """A view with new axes of size 1 at these positions of the result."""
+    array, given = as_array(x), to_ints("expand_dims", "axis", axis)
+    array, shape = conversion.unscalar(array), list(array.shape)
+    for position in sorted(to_axes("expand_dims", given, array.ndim + len(given))):
+        shape.insert(position, 1)
+    check_size("expand_dims", tuple(shape), array.dtype.itemsize)
+    return reshape(array, shape)
+
+
+def flip(x: ArrayLike, /, axis: IntsLike | None = None) -> Array:
+    """A view with these axes reversed; all of them by default."""
+    array = as_array(x)
+    axes = range(array.ndim) if axis is None else to_axes("flip", axis, array.ndim)
+    ranges = [range(n)[::-1] if each in axes else range(n) for each, n in enumerate(array.shape)]
+    return apply(SELECT, array, tuple(ranges)) if ranges else array[()]
+
+
+def matrix_transpose(x: ArrayLike, /) -> Array:
+    """A view with the last two axes swapped."""
+    array = as_array(x)
+    if array.ndim < 2:
+        raise ValueError(f"matrix_transpose needs two axes or more, not shape {array.shape}")
+    return moveaxis(array, -1, -2)
+
+
+def moveaxis(x: ArrayLike, source: IntsLike, destination: IntsLike, /) -> Array:
+    """A view with the ``source`` axes at ``destination``, and the others in their order."""
+    array = as_array(x)
+    sources, destinations = (to_ints("moveaxis", "axis", axes) for axes in (source, destination))
+    return apply(PERMUTE, array, _moved_order(array.ndim, sources, destinations))
+
+
+@lru_cache(maxsize=1024)
+def _moved_order(
+    ndim: int, source: tuple[int, ...], destination: tuple[int, ...]
+) -> tuple[int, ...]:
+    sources, destinations = (to_axes("moveaxis", axes, ndim) for axes in (source, destination))
+    if len(sources) != len(destinations):
+        raise ValueError(f"moveaxis: {len(sources)} sources for {len(destinations)} destinations")
+    axes = [axis for axis in range(ndim) if axis not in sources]
+    for position, axis in sorted(zip(destinations, sources)):
+        axes.insert(position, axis)
+    return tuple(axes)
+
+
+def permute_dims(x: ArrayLike, /, axes: IntsLike) -> Array:
+    """A view whose axis ``i`` is axis ``axes[i]`` of ``x``."""
+    array = as_array(x)
+    order = to_axes("permute_dims", axes, array.ndim)
+    if len(order) != array.ndim:
+        raise ValueError(f"permute_dims: axes {order} must list all {array.ndim} axes")
+    return apply(PERMUTE, array, order)
+
+
+def reshape(x: ArrayLike, /, shape: IntsLike, *, copy: bool | None = None) -> Array:
+    """The elements in C order in another shape: a view where strides allow, or else a copy."""
+    array = as_array(x)
+    given = to_ints("reshape", "shape", shape)
+    target, strides = _plan_reshape(array.shape, array.strides, array.dtype, given)
+    if array._is_scalar and (copy or (target and copy is None)):
+        # No write to an array reaches the scalar that it was made from.
+        return apply(RESHAPE, apply(COPY, array), target, dense_strides(target, array.itemsize))
+    if copy or strides is None:
+        if copy is False:
+            raise ValueError(
+                f"reshape: copy=False, but shape {array.shape} with strides {array.strides} "
+                f"needs a copy to become {target}"
+            )
+        array, strides = (
+            _c_order_copy(array, array.dtype),
+            dense_strides(target, array.dtype.itemsize),
+        )
+    return apply(RESHAPE, array, target, strides)
+
+
+def _c_order_copy(x: Array, dtype: DType) -> Array:
+    out = new_dense(x._backend, x.shape, dtype)
+    write(out, copy_or_cast(x.dtype, dtype), x)
+    return out
+
+
+def in_c_order(x: Array, dtype: DType | None = None) -> Array:
+    """``x`` dense and aligned, as libraries want it: a view if it is so already."""
+    dtype = x.dtype if dtype is None else dtype
+    is_in_order = dtype == x.dtype and lies_in_order(x.shape, x.strides, dtype.itemsize)
+    if is_in_order and x._address % _LIBRARY_ALIGNMENT == 0:
+        return apply(RESHAPE, x, x.shape, dense_strides(x.shape, dtype.itemsize))
+    return _c_order_copy(x, dtype)
+
+
+def sliced(x: Array, axis: int, part: slice) -> Array:
+    ranges = list(map(range, x.shape))
+    ranges[axis] = ranges[axis][part]
+    return apply(SELECT, x, tuple(ranges))
+
+
+@lru_cache(maxsize=1024)
+def _plan_reshape(
+    source: Shape, strides: Strides, dtype: DType, given: Shape
+) -> tuple[Shape, Strides | None]:
+    """The new shape, and its strides if it can be a view."""
+    size = math.prod(source)
+    if given.count(-1) > 1 or min(given, default=0) < -1:
+        raise ValueError(f"reshape: shape {given} may have one -1, and no other negative extent")
+    known = math.prod(extent for extent in given if extent != -1)
+    shape = tuple(size // max(known, 1) if extent == -1 else extent for extent in given)
+    if math.prod(shape) != size or (known == 0 and -1 in given):
+        raise ValueError(f"reshape: an array of shape {source} cannot take shape {given}")
+    check_size("reshape", shape, dtype.itemsize)
+    return shape, reshaped_strides(Layout(source, strides, 0, dtype), shape)
+
+
+def squeeze(x: ArrayLike, /, axis: IntsLike | None = None) -> Array:
+    """A view without these axes, each of size 1, or without all such axes."""
+    array = as_array(x)
+    if axis is None:
+        return reshape(array, [extent for extent in array.shape if extent != 1])
+    axes = to_axes("squeeze", axis, array.ndim)
+    for each in axes:
+        if array.shape[each] != 1:
+            raise ValueError(f"squeeze: axis {each} of shape {array.shape} does not have size 1")
+    return reshape(array, [n for each, n in enumerate(array.shape) if each not in axes])
+
+
+def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
+    """``x[0], x[1], ...`` along an axis."""
+    array = as_array(x)
+    return tuple(moveaxis(array, to_axis("unstack", axis, array.ndim), 0))

@@ -1,0 +1,108 @@
+"""Turns index arrays into offsets, and checks their bounds on the way."""
+
+from collections import defaultdict
+
+from gparray._backends.base import Backend
+from gparray._core.dtypes import BOOL
+from gparray._core.shapes import Shape, broadcast_shapes
+from gparray._functions.arguments.keys import Key, check_rank
+from gparray._functions.standard import statistical
+from gparray._functions.standard.compaction import Compaction
+from gparray._functions.standard.creation import zeros
+from gparray._functions.standard.manipulation import reshape
+from gparray._ops.elementwise import ADD, COPY, LOCATE
+from gparray._runtime import Array, Fused, Iota, Operand, Table, apply
+
+# Flags known to be false, so that a check needs no kernel to clear one.
+_lowered_flags: dict[Backend, list[Array]] = defaultdict(list)
+
+
+def element_steps(x: Array) -> tuple[int, ...]:
+    itemsize = x.dtype.itemsize
+    return tuple([stride // itemsize for stride in x.strides])
+
+
+class BoundsCheck:
+    """Kernels raise a flag for an index that is out of range, and ``finish`` waits to read it."""
+
+    def __init__(self, caller: str, x: Array) -> None:
+        self._caller, self._device = caller, x.device
+        self._spares = _lowered_flags[x._backend]
+        self._flag: Array | None = None
+        self._located: list[tuple[Array, int, int]] = []
+
+    def locate(self, indices: Array, extent: int, step: int, axis: int) -> Fused:
+        """The offsets of these indices along one axis."""
+        if self._flag is None:
+            try:
+                self._flag = self._spares.pop()
+            except IndexError:
+                self._flag = zeros((), dtype=BOOL, device=self._device)
+        self._located.append((indices, extent, axis))
+        return Fused(LOCATE, Table(self._flag), indices, extent, step)
+
+    def finish(self) -> None:
+        if self._flag is None:
+            return
+        if not self._flag:
+            self._spares.append(self._flag)
+            return
+        for indices, extent, axis in self._located:
+            for index in statistical.integer_range(indices):
+                if not -extent <= index < extent:
+                    raise IndexError(
+                        f"{self._caller}: index {index} is out of range "
+                        f"for axis {axis} of size {extent}"
+                    )
+
+
+class Picks:
+    """The elements that a Key picks: each of the indices' shape, with the view's other axes."""
+
+    def __init__(self, caller: str, key: Key) -> None:
+        self.bounds = BoundsCheck(caller, key.view)
+        view, axis = key.view, key.place
+        steps = element_steps(view)
+        # An index array with its axis's extent, step and number, or the offsets of a mask.
+        self._terms: list[tuple[Array, tuple[int, int, int] | None]] = []
+        for indices, number in zip(key.indices, key.axes):
+            if indices.dtype == BOOL:
+                weights = Iota(steps[axis : axis + indices.ndim])
+                self._terms.append((Compaction(indices).select(weights), None))
+                axis += indices.ndim
+            else:
+                self._terms.append((indices, (view.shape[axis], steps[axis], number)))
+                axis += 1
+        try:
+            self.index_shape = broadcast_shapes(caller, [term.shape for term, _ in self._terms])
+        except ValueError as error:
+            raise IndexError(str(error)) from None
+        self._trailing = view.ndim - axis
+        self.shape: Shape = view.shape[: key.place] + self.index_shape + view.shape[axis:]
+        check_rank(len(self.shape))
+        self._weights = steps[: key.place] + (0,) * len(self.index_shape) + steps[axis:]
+
+    def aligned(self, x: Array) -> Array:
+        """An array of the indices' shape, made to broadcast against the result."""
+        return reshape(x, x.shape + (1,) * self._trailing) if self._trailing else x
+
+    def index_offsets(self) -> Operand:
+        """The indices' share of the offsets. ``bounds`` can finish once this has been computed."""
+        total: Operand | None = None
+        for term, axis in self._terms:
+            offsets = self.bounds.locate(self.aligned(term), *axis) if axis else self.aligned(term)
+            total = offsets if total is None else apply(ADD, total, offsets)
+        assert total is not None
+        return total
+
+    def checked_offsets(self) -> Array:
+        offsets = self.index_offsets()
+        stored = offsets if isinstance(offsets, Array) else apply(COPY, offsets)
+        self.bounds.finish()
+        return stored
+
+    def offsets(self, index_offsets: Operand) -> Operand:
+        """The offset of every element of the result."""
+        if self.shape == self.index_shape:
+            return index_offsets
+        return Fused(ADD, Iota(self._weights, self.shape), index_offsets)

@@ -1,0 +1,92 @@
+"""What the reductions and scans share."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import DTypeLike
+
+from gparray._core import dtypes
+from gparray._core.casting import check_cast
+from gparray._core.dtypes import DType, to_dtype
+from gparray._core.shapes import IntsLike, Shape, to_axes, to_ints
+from gparray._functions.arguments.conversion import ArrayLike, convert
+from gparray._functions.standard.creation import full
+from gparray._ops.elementwise import CAST_TO
+from gparray._ops.reductions import Reduction
+from gparray._runtime import Along, Array, Composite, Fused, Operand, apply
+
+
+class Axes:
+    """The axes that a call reduces."""
+
+    def __init__(self, caller: str, shape: Shape, axis: IntsLike | None, keepdims: bool) -> None:
+        self.caller, self.shape = caller, shape
+        axes = range(len(shape)) if axis is None else sorted(to_axes(caller, axis, len(shape)))
+        self._along = Along(tuple(axes), bool(keepdims))
+        self.count = math.prod([shape[each] for each in axes])
+
+    def reduce(
+        self, operation: Reduction, operand: Array | Fused, empty: complex | None
+    ) -> Operand:
+        """``empty`` is the result for no elements, or None if there is none."""
+        if self.count:
+            return Fused(operation, operand, along=self._along)
+        axes, keepdims = self._along
+        if empty is None:
+            raise ValueError(f"{self.caller}: axes {axes} of shape {self.shape} have no elements")
+        kept = enumerate(self.shape)
+        shape = [1 if axis in axes else n for axis, n in kept if keepdims or axis not in axes]
+        backend = operand._backend if isinstance(operand, Array) else operand.backend
+        return full(shape, empty, device=backend.device)
+
+
+def reduced(
+    operation: Composite, x: ArrayLike, axis: Any, keepdims: bool, *options: object
+) -> Array:
+    """For operations that ``reduction`` has made."""
+    if axis is not None and type(axis) is not int:
+        axis = to_ints(operation.name, "axis", axis)
+    return apply(
+        operation, x if isinstance(x, Array) else convert(x), axis, bool(keepdims), *options
+    )
+
+
+def reduction(name: str, steps: Callable[..., Fused], *fixed: object) -> Composite:
+    """``steps`` takes the fixed arguments, the array, its Axes, and the call's further options."""
+
+    def build(
+        caller: str, x: Array, axis: IntsLike | None, keepdims: bool, *options: object
+    ) -> Fused:
+        return steps(*fixed, x, Axes(caller, x.shape, axis, keepdims), *options)
+
+    return Composite(name, build)
+
+
+def cast(operand: Operand, dtype: DType) -> Fused:
+    return Fused(CAST_TO[dtype], operand)
+
+
+def result(operand: Operand, dtype: DType) -> Array:
+    """Runs the operand's kernel."""
+    return apply(CAST_TO[dtype], operand)
+
+
+def total_dtype(caller: str, source: DType, dtype: DTypeLike | None) -> DType:
+    """The dtype of a sum or a product: small integers widen unless one is given."""
+    if dtype is not None:
+        wanted = to_dtype(dtype)
+        check_cast(source, wanted, caller)
+        return wanted
+    if source in dtypes.EXACT:
+        return dtypes.UINT64 if source in dtypes.UNSIGNED else dtypes.INT64
+    return source
+
+
+def floating_dtype(source: DType) -> DType:
+    return dtypes.FLOAT64 if source in dtypes.EXACT else source
+
+
+def require_real(caller: str, x: Array) -> None:
+    if x.dtype in dtypes.COMPLEX:
+        raise TypeError(f"{caller} needs real-valued input, not {x.dtype}")

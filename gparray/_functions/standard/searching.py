@@ -1,0 +1,111 @@
+"""The standard's searching functions. ``where`` is among the elementwise ones."""
+
+from typing import Literal
+
+from gparray._core import dtypes
+from gparray._core.dtypes import BOOL, INT64
+from gparray._core.promotion import common_dtype
+from gparray._core.shapes import IntsLike, to_axis
+from gparray._core.strides import dense_strides, memory_order
+from gparray._functions.arguments import conversion
+from gparray._functions.arguments.conversion import ArrayLike, as_array, convert
+from gparray._functions.arguments.keys import Key, to_indices
+from gparray._functions.arguments.memory_order import ordered_like
+from gparray._functions.arguments.outputs import into
+from gparray._functions.execution import evaluate
+from gparray._functions.standard import indexing, operands
+from gparray._functions.standard.compaction import Compaction
+from gparray._functions.standard.data_types import operand_type
+from gparray._functions.standard.manipulation import in_c_order
+from gparray._functions.standard.reducing import Axes, cast, reduced, reduction, require_real
+from gparray._ops import reductions
+from gparray._ops.elementwise import FLOOR_DIVIDE, REMAINDER, SEARCH_LEFT, SEARCH_RIGHT
+from gparray._ops.reductions import Reduction
+from gparray._runtime import Array, Composite, Fused, Iota, Table, apply
+
+
+def _place_steps(operation: Reduction, x: Array, axes: Axes) -> Fused:
+    return cast(axes.reduce(operation, x, None), INT64)
+
+
+def _count_steps(x: Array, axes: Axes) -> Fused:
+    return cast(axes.reduce(reductions.SUM, cast(cast(x, BOOL), INT64), 0), INT64)
+
+
+_ARGMAX = reduction("argmax", _place_steps, reductions.ARGMAX)
+_ARGMIN = reduction("argmin", _place_steps, reductions.ARGMIN)
+_COUNT_NONZERO = reduction("count_nonzero", _count_steps)
+
+
+def _place(operation: Composite, x: ArrayLike, axis: int | None, keepdims: bool) -> Array:
+    caller, array = operation.name, as_array(x)
+    require_real(caller, array)
+    if axis is not None:
+        axis = to_axis(caller, axis, array.ndim)
+    elif array.ndim > 1 and memory_order(array.shape, [array.strides])[-1] != array.ndim - 1:
+        array = in_c_order(array)  # The search goes in C order, which would waste most reads.
+        evaluate(array)
+    return ordered_like(reduced(operation, array, axis, keepdims))
+
+
+def argmax(
+    x: ArrayLike, /, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
+) -> Array:
+    """The index of the first NaN, or else of the first largest value."""
+    return into(out, _place(_ARGMAX, x, axis, keepdims))
+
+
+def argmin(
+    x: ArrayLike, /, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
+) -> Array:
+    """The index of the first NaN, or else of the first smallest value."""
+    return into(out, _place(_ARGMIN, x, axis, keepdims))
+
+
+def count_nonzero(
+    x: ArrayLike, /, axis: IntsLike | None = None, *, keepdims: bool = False
+) -> Array:
+    """How many elements are not zero."""
+    return reduced(_COUNT_NONZERO, x, axis, keepdims)
+
+
+def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
+    """For each axis, the indices of the elements that are not zero, in C order."""
+    array = as_array(x)
+    if not array.ndim:
+        raise ValueError("nonzero needs one axis or more, not a 0-d array")
+    steps = dense_strides(array.shape, 1)
+    flat = Compaction(convert(array, BOOL)).select(Iota(steps))
+    if array.ndim == 1:
+        return (flat,)
+    return tuple(
+        apply(REMAINDER, Fused(FLOOR_DIVIDE, flat, step), extent)
+        for step, extent in zip(steps, array.shape)
+    )
+
+
+def searchsorted(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    /,
+    side: Literal["left", "right"] = "left",
+    sorter: ArrayLike | None = None,
+) -> Array:
+    """Where each of ``x2`` would go in the sorted vector ``x1``, on this side of equal values."""
+    if side not in ("left", "right"):
+        raise ValueError(f"searchsorted: side must be 'left' or 'right', not {side!r}")
+    _, (ordered, values) = conversion.to_operands("searchsorted", [x1, x2])
+    if getattr(ordered, "ndim", 0) != 1:
+        shape = getattr(ordered, "shape", ())
+        raise ValueError(f"searchsorted: x1 must have one axis, not shape {shape}")
+    if sorter is not None:
+        order = to_indices("searchsorted", ordered, sorter, dtypes.INTEGRAL)
+        if order.shape != ordered.shape:
+            raise ValueError(f"searchsorted: sorter has shape {order.shape}, not {ordered.shape}")
+        ordered = indexing.gather("searchsorted", Key(ordered, 0, (order,), (0,)))
+    values = operands.comparable(operands.for_search(values, ordered), ordered)
+    dtype = common_dtype([ordered.dtype, operand_type(values)])
+    table = Table(in_c_order(ordered, dtypes.widened(dtype)))
+    wanted = cast(cast(values, dtype), dtypes.widened(dtype))
+    search = SEARCH_LEFT if side == "left" else SEARCH_RIGHT
+    return ordered_like(apply(search, table, ordered.size, wanted))

@@ -1,0 +1,72 @@
+"""The standard's sorting functions. NaN sorts last, and complex numbers by real part first."""
+
+from gparray._core import dtypes
+from gparray._core.shapes import to_axis
+from gparray._functions.arguments.conversion import ArrayLike, as_array
+from gparray._functions.arguments.memory_order import ordered_like
+from gparray._functions.standard.creation import allocate, zeros_like
+from gparray._functions.standard.manipulation import flip, moveaxis, reshape
+from gparray._ops.elementwise import CAST_TO, COPY, SORT_KEY, SUBTRACT
+from gparray._ops.library import ARGSORT, SORT
+from gparray._runtime import Array, apply, write
+
+
+def _read(caller: str, x: ArrayLike, axis: int | None, kind: str | None) -> tuple[Array, int]:
+    """NumPy's ``kind`` names an algorithm, and ours serves for each of them."""
+    if kind not in (None, "quicksort", "mergesort", "heapsort", "stable"):
+        raise ValueError(f"{caller}: {kind!r} is not a kind of sort")
+    array = as_array(x)
+    if axis is None:
+        return reshape(array, array.size), 0
+    return array, to_axis(caller, axis, array.ndim)
+
+
+def _keys(x: Array, axis: int, descending: bool) -> Array:
+    """A copy for the library, with the axis last. Reversed twice, a descending sort is stable."""
+    lines = moveaxis(flip(x, axis=axis) if descending else x, axis, -1)
+    keys = allocate("sort", lines.shape, dtypes.widened(x.dtype), x._backend)
+    write(keys, SORT_KEY if x.dtype in dtypes.REAL_FLOATING else COPY, lines)
+    return keys
+
+
+def sort(
+    x: ArrayLike,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool = True,
+) -> Array:
+    """A sorted copy, which is flat if ``axis`` is None."""
+    array, axis = _read("sort", x, axis, kind)
+    return ordered_like(sort_lines(array, axis, descending=descending, stable=stable), array)
+
+
+def sort_lines(array: Array, axis: int, *, descending: bool = False, stable: bool = True) -> Array:
+    """As ``sort``, but the sorted axis is the fastest in memory, which spares a copy."""
+    if not array.size:
+        return apply(COPY, array)
+    (ordered,) = apply(SORT, _keys(array, axis, descending), bool(stable))
+    if descending or ordered.dtype != array.dtype:
+        ordered = apply(CAST_TO[array.dtype], ordered[..., ::-1] if descending else ordered)
+    return moveaxis(ordered, -1, axis)
+
+
+def argsort(
+    x: ArrayLike,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool = True,
+) -> Array:
+    """The indices that sort ``x``. Equal elements keep their order, whatever ``stable`` is."""
+    array, axis = _read("argsort", x, axis, kind)
+    if not array.size:
+        return zeros_like(array, dtype=dtypes.INT64)
+    (order,) = apply(ARGSORT, _keys(array, axis, descending))
+    if descending:
+        order = apply(SUBTRACT, array.shape[axis] - 1, order[..., ::-1])
+    return ordered_like(moveaxis(order, -1, axis))

@@ -1,0 +1,1 @@
+"""Exchanges arrays with other libraries: DLPack, NumPy's protocols, pickle, Dask and printing."""

@@ -1,0 +1,121 @@
+"""Runs a NumPy function that we lack on read-only host copies of its arrays.
+
+Whatever comes back as a view of a copy becomes the same view of the array.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gparray._backends.registry import HOST
+from gparray._core.dtypes import HostArray
+from gparray._functions.arguments import host_copies
+from gparray._interop import host_views
+from gparray._runtime import Array
+
+_SEQUENCES = (list, tuple, deque)
+
+
+def refusal_to_write(name: str) -> ValueError:
+    return ValueError(
+        f"NumPy's {name} would write into a read-only host copy, and the array would not change; "
+        "assign with x[...] = values, or work on gparray.to_numpy(x)"
+    )
+
+
+class _Call:
+    """One call and its host arrays. Nothing refers back to it, so they are freed when it ends."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.copies: dict[int, tuple[Array, HostArray]] = {}
+        self.stand_ins: list[tuple[Array, HostArray]] = []
+
+    def with_copies(self, obj: Any) -> Any:
+        if isinstance(obj, _SEQUENCES) and not all(map(np.isscalar, obj)):
+            return (tuple if isinstance(obj, tuple) else list)(map(self.with_copies, obj))
+        if not isinstance(obj, Array):
+            return obj
+        if id(obj) not in self.copies:
+            self.copies[id(obj)] = obj, host_copies.snapshot(obj, f"NumPy's {self.name}")
+        copy = self.copies[id(obj)][1]
+        return copy[()] if obj._is_scalar else copy
+
+    def with_stand_in(self, obj: Any) -> Any:
+        if not isinstance(obj, Array):
+            return self.with_copies(obj)
+        source = obj.copy() if obj._is_scalar else obj  # A scalar has no views.
+        self.stand_ins.append((source, host_views.stand_in(source)))
+        return self.stand_ins[-1][1]
+
+    def run(
+        self,
+        function: Callable[..., Any],
+        first: list[Any],
+        others: tuple[Any, ...],
+        keywords: dict[str, Any],
+    ) -> Any:
+        options = {key: self.with_copies(value) for key, value in keywords.items()}
+        try:
+            return function(*first, *self.with_copies(others), **options)
+        except ValueError as error:
+            if "read-only" in str(error) or "writeable" in str(error).lower():
+                raise refusal_to_write(self.name) from error
+            raise
+
+    def restride_viewed_copies(self, result: Any) -> bool:
+        """Gives the array's own strides to each copy that ``result`` views, if it lacks them."""
+        parts = [each for each in _parts(result) if isinstance(each, np.ndarray)]
+        changed = {
+            key: (x, host_views.stand_in(x, copy))
+            for key, (x, copy) in self.copies.items()
+            if x.size
+            and any(n > 1 and a != b for n, a, b in zip(x.shape, x.strides, copy.strides))
+            and any(host_views.is_view_of(part, copy) for part in parts)
+        }
+        self.copies |= changed
+        return bool(changed)
+
+    def with_views(self, result: Any) -> Any:
+        if isinstance(result, np.ndarray):
+            for x, host in (*self.stand_ins, *self.copies.values()):
+                if host_views.is_view_of(result, host):
+                    return host_views.same_view(self.name, x, host, result)
+        elif isinstance(result, (list, tuple)):
+            parts = map(self.with_views, result)
+            return getattr(result, "_make", type(result))(parts)
+        return result
+
+
+def _parts(result: Any) -> list[Any]:
+    if isinstance(result, (list, tuple)):
+        return [part for each in result for part in _parts(each)]
+    return [result]
+
+
+def run(
+    name: str,
+    function: Callable[..., Any],
+    arguments: tuple[Any, ...],
+    keywords: dict[str, Any],
+    unread: int = 0,
+) -> Any:
+    """The function only makes views of its first ``unread`` arguments, so they are not copied."""
+    call = _Call(name)
+    first, others = list(map(call.with_stand_in, arguments[:unread])), arguments[unread:]
+    call.with_copies([others, *keywords.values()])
+    if not (call.copies or call.stand_ins):
+        return NotImplemented  # NumPy found the array where we cannot replace it.
+    for device in {x.device for x, _ in call.copies.values()} - {HOST.device}:
+        host_copies.warn_of_copy(
+            f"NumPy's {name} has no counterpart for these arguments, so it ran on a copy from "
+            f"{device}; use gparray.to_numpy(x) where that is intended"
+        )
+    result = call.run(function, first, others, keywords)
+    # Copies are dense, since a column's own strides would take the memory of its whole matrix.
+    # Only a view needs those strides.
+    while call.restride_viewed_copies(result):
+        result = call.run(function, first, others, keywords)
+    return call.with_views(result)

@@ -1,0 +1,82 @@
+"""Turns NumPy's views of a host stand-in into views of the array that it stands for."""
+
+import mmap
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from gparray._core.dtypes import DType, HostArray, supported_dtype
+from gparray._core.shapes import Shape
+from gparray._core.strides import Strides, byte_span, may_overlap_itself
+from gparray._ops.views import Placement, View
+from gparray._runtime import Array, apply
+
+
+def _restride(
+    layout: Placement, shape: Shape, strides: Strides, shift: int, dtype: DType
+) -> Placement:
+    return shape, strides, layout[2] + shift, dtype
+
+
+_STRIDED = View("as_strided", _restride)
+_OVERLAPPING = replace(_STRIDED, read_only="its elements overlap")
+
+
+def stand_in(x: Array, values: HostArray | None = None) -> HostArray:
+    """A read-only NumPy array with the very strides of ``x``, which holds ``values`` or zeros.
+
+    Only the pages that ``values`` are written to take memory.
+    """
+    low, high = byte_span(x.shape, x.strides, x.itemsize)
+    access = mmap.PROT_READ if values is None else mmap.PROT_READ | mmap.PROT_WRITE
+    memory = mmap.mmap(-1, max(high - low, 1), mmap.MAP_PRIVATE, access)
+    result = np.ndarray(x.shape, x.dtype, memory, -low, x.strides if high else None)
+    if values is not None:
+        result[...] = values
+    result.flags.writeable = False
+    return result
+
+
+def is_view_of(result: HostArray, host: HostArray) -> bool:
+    """Whether ``result`` starts within the memory of ``host``. Either may be empty."""
+    low, high = byte_span(host.shape, host.strides, host.itemsize)
+    return low <= result.ctypes.data - host.ctypes.data < max(high, 1)
+
+
+def same_view(caller: str, x: Array, host: HostArray, view: HostArray) -> Array:
+    """The view of ``x`` that ``view`` is of ``host``, which has the strides of ``x``."""
+    if view is host:
+        return x
+    dtype = supported_dtype(view.dtype) if view.dtype.isnative else None
+    if type(view) is not np.ndarray or dtype is None:
+        raise TypeError(
+            f"NumPy's {caller} gives a view that a gparray array cannot be "
+            f"({type(view).__name__} of {view.dtype}); work on gparray.to_numpy(x)"
+        )
+    overlaps = may_overlap_itself(view.shape, view.strides, view.itemsize)
+    shift = view.ctypes.data - host.ctypes.data
+    return apply(_OVERLAPPING if overlaps else _STRIDED, x, view.shape, view.strides, shift, dtype)
+
+
+def overlap(test: Any, a: Any, b: Any, *limit: Any, **options: Any) -> bool:
+    """NumPy's ``shares_memory`` or ``may_share_memory``, which compare addresses and read none."""
+    first, second = (str(x.device) if isinstance(x, Array) else "cpu" for x in (a, b))
+    return first == second and bool(test(_at_address(a), _at_address(b), *limit, **options))
+
+
+def _at_address(x: Any) -> Any:
+    """For an Array, a NumPy array at its address. That may be on a GPU, so nothing may read it."""
+    if not isinstance(x, Array):
+        return x
+    if not x.size:
+        return np.empty(0)
+    interface = {
+        "version": 3,
+        "shape": x.shape,
+        "strides": x.strides,
+        "typestr": f"|V{x.itemsize}",
+        "data": (x._address, True),
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface))

@@ -1,0 +1,73 @@
+"""The stored form of an array. Every format that was released must stay readable.
+
+Format 1 is the device's name, the dtype's name, the shape, the axes from slowest to fastest, and
+the elements in that order as a NumPy vector of little-endian bytes. A 0-d array that acts as a
+scalar also has the state "scalar".
+"""
+
+import math
+import pickle
+import weakref
+from typing import Any
+
+import numpy as np
+
+from gparray._backends.registry import HOST, available_devices, get_backend
+from gparray._core.dtypes import HostArray, to_dtype
+from gparray._core.formats import check_format
+from gparray._core.strides import memory_order
+from gparray._functions.arguments import conversion
+from gparray._functions.standard import manipulation
+from gparray._runtime import Array, copy_to_numpy, storage_key
+
+FORMAT = 1
+# GPU arrays that had to load on the cpu device, each with the name of its GPU. Arrays have no hash,
+# so their storages are the keys.
+_displaced: weakref.WeakKeyDictionary[object, tuple[weakref.ref[Array], str]] = (
+    weakref.WeakKeyDictionary()
+)
+
+
+def stored_device(x: Array) -> str:
+    """The device that a pickle of the array names.
+
+    A process with no GPU, such as a Dask scheduler, may only be passing a GPU array on. So the very
+    array that it loaded still names its GPU, though its views and copies do not.
+    """
+    entry = _displaced.get(storage_key(x))
+    return entry[1] if entry and entry[0]() is x else str(x.device)
+
+
+def reduce(x: Array) -> tuple[Any, ...]:
+    order = tuple(memory_order(x.shape, [x.strides]))
+    elements = copy_to_numpy(manipulation.permute_dims(x, order))
+    # joblib and Dask can store or send a NumPy array without copying it again.
+    data = elements.ravel().view(np.uint8)
+    return _restore_array, (FORMAT, stored_device(x), x.dtype.name, x.shape, order, data)
+
+
+def _restore_array(version: int, *fields: Any) -> Array:
+    """Pickles name this as ``gparray._restore_array``, wherever it is defined."""
+    check_format("array", version, FORMAT)
+    return _from_format_1(*fields)
+
+
+_restore_array.__module__ = "gparray"
+
+
+def _from_format_1(
+    device: str, dtype_name: str, shape: tuple[int, ...], order: tuple[int, ...], data: HostArray
+) -> Array:
+    dtype = to_dtype(dtype_name)
+    if data.nbytes != math.prod(shape) * dtype.itemsize:
+        raise pickle.UnpicklingError(
+            f"the stored array is damaged: {data.nbytes} bytes for {dtype} of shape {shape}"
+        )
+    elements = np.asarray(data).view(dtype).reshape([shape[axis] for axis in order])
+    # Looking for a GPU would start CUDA.
+    is_here = device == HOST.device or device in available_devices()
+    backend = get_backend(device if is_here else None)
+    x = conversion.convert(elements.transpose(np.argsort(order)), None, backend, copy=True)
+    if backend is HOST and not is_here:
+        _displaced[storage_key(x)] = weakref.ref(x), device
+    return x

@@ -1,0 +1,93 @@
+"""What runs at every call: arrays' data, the graph of deferred work, and its cached plans.
+
+The layers above use only the names that this module exports.
+"""
+
+from gparray._runtime.calls import check_writable
+from gparray._runtime.dispatch import (
+    apply,
+    apply_unrecorded,
+    arrays_in,
+    check_exit,
+    check_update,
+    describe_call,
+    set_fallbacks,
+    set_recorder,
+    write,
+    write_unrecorded,
+)
+from gparray._runtime.explaining import explain_array
+from gparray._runtime.hooks import Fallbacks, Recorder
+from gparray._runtime.memory import (
+    adopt,
+    evaluate_arrays,
+    evaluate_everything,
+    get_mark,
+    is_shared,
+    is_unchanged_since,
+    lend,
+    materialize,
+    remembered,
+    reserve,
+    set_mark,
+    share_for_good,
+    storage_bytes,
+    storage_key,
+    view_at,
+)
+from gparray._runtime.operands import Composite, Fused, Operand, Table
+from gparray._runtime.profiling import KernelRecord, Profile
+from gparray._runtime.recording import is_fusing
+from gparray._runtime.strided import Array, new_dense, set_array_class
+from gparray._runtime.strided import Strided as BaseArray
+from gparray._runtime.transfer import copy_to_numpy, from_numpy, lend_to_numpy, read_element
+from gparray._scheduler.forms import Along, Iota
+
+__all__ = [
+    "Along",
+    "Array",
+    "BaseArray",
+    "Composite",
+    "Fallbacks",
+    "Fused",
+    "Iota",
+    "KernelRecord",
+    "Operand",
+    "Profile",
+    "Recorder",
+    "Table",
+    "adopt",
+    "apply",
+    "apply_unrecorded",
+    "arrays_in",
+    "check_exit",
+    "check_update",
+    "check_writable",
+    "copy_to_numpy",
+    "describe_call",
+    "evaluate_arrays",
+    "evaluate_everything",
+    "explain_array",
+    "from_numpy",
+    "get_mark",
+    "is_fusing",
+    "is_shared",
+    "is_unchanged_since",
+    "lend",
+    "lend_to_numpy",
+    "materialize",
+    "new_dense",
+    "read_element",
+    "remembered",
+    "reserve",
+    "set_array_class",
+    "set_fallbacks",
+    "set_mark",
+    "set_recorder",
+    "share_for_good",
+    "storage_bytes",
+    "storage_key",
+    "view_at",
+    "write",
+    "write_unrecorded",
+]

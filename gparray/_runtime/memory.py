@@ -1,0 +1,127 @@
+"""What the layers above may do with the storage behind an array, which they never touch."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar
+
+from gparray._backends.base import Backend
+from gparray._core.strides import Layout, byte_span, may_overlap_itself
+from gparray._runtime.evaluation import evaluate_all
+from gparray._runtime.graph import graphs
+from gparray._runtime.nodes import Node
+from gparray._runtime.storage import Storage
+from gparray._runtime.strided import Array, over
+
+_T = TypeVar("_T")
+
+
+def adopt(
+    backend: Backend, layout: Layout, owner: object, *, is_read_only: bool, is_shared: bool
+) -> Array:
+    """An array over memory that ``owner`` keeps alive. The layout's offset is an address."""
+    shape, strides, address, dtype = layout
+    low, high = byte_span(shape, strides, dtype.itemsize)
+    storage = Storage(backend, Node(high - low, backend.adopt(address + low, high - low, owner)))
+    if is_shared:
+        storage.share_for_good()
+    read_only = None
+    if is_read_only:
+        read_only = "its memory was imported read-only"
+    elif may_overlap_itself(shape, strides, dtype.itemsize):
+        read_only = "its memory was imported with elements that overlap"
+    return over(storage, layout._replace(offset=-low), read_only)
+
+
+def view_at(x: Array, layout: Layout) -> Array:
+    """A writable array with this layout in the storage of ``x``."""
+    return over(x._storage, layout)
+
+
+def storage_bytes(x: Array) -> int:
+    """The size of the whole storage, of which ``x`` may show only a part."""
+    return x._storage.value.nbytes
+
+
+def storage_key(x: Array) -> Any:
+    """An object that is the same for an array and all its views, and can be referred to weakly."""
+    return x._storage
+
+
+def materialize(x: Array) -> int:
+    """Gives the storage its memory, queues the work behind it, and returns its address."""
+    return x._storage.for_reading().ptr
+
+
+def reserve(x: Array) -> None:
+    """Gives a new array its memory now, so that a lack of it shows at this call."""
+    x._storage.for_writing()
+
+
+def evaluate_arrays(arrays: Sequence[Array]) -> None:
+    """Queues the work behind the arrays, in shared kernels where it can."""
+    if len(arrays) == 1:
+        arrays[0]._storage.for_reading()
+        return
+    storages = [array._storage for array in arrays]
+    for backend in dict.fromkeys(storage.backend for storage in storages):
+        graph = graphs[backend]
+        with graph.lock:
+            evaluate_all(graph, [each.value for each in storages if each.backend is backend])
+
+
+def evaluate_everything(backend: Backend) -> None:
+    """Queues the work behind every array on the device."""
+    graph = graphs[backend]
+    with graph.lock:
+        evaluate_all(graph, [each for each in graph.pending() if each.holder() is not None])
+
+
+def is_shared(x: Array) -> bool:
+    """Whether another library can reach the array's memory."""
+    return x._storage.is_shared
+
+
+def lend(x: Array) -> object:
+    """An object that keeps the array's memory alive, and shared, for as long as it lives."""
+    return x._storage.lend()
+
+
+def share_for_good(x: Array) -> None:
+    """For a consumer that will never say when it has let go of the array's memory."""
+    storage = x._storage
+    with graphs[storage.backend].lock:
+        storage.for_writing()
+        storage.share_for_good()
+
+
+def get_mark(x: Array) -> Any:
+    """What ``set_mark`` noted about the storage's contents, or None after a write to all of it."""
+    return getattr(x._storage.value, "mark", None)
+
+
+def set_mark(x: Array, mark: object) -> None:
+    x._storage.value.mark = mark
+
+
+def is_unchanged_since(original: Array, copy: Array) -> bool:
+    """Whether a deferred copy still waits for the original's current contents."""
+    awaited = copy._storage.value.operands
+    return bool(awaited) and awaited[0][0] is original._storage.value
+
+
+def remembered(x: Array, topic: Hashable, work_out: Callable[[], _T], nbytes: int) -> _T:
+    """Something that follows from the array's elements, kept until they change.
+
+    It counts ``nbytes`` towards the device's cap on retained memory, which may make it go sooner.
+    """
+    storage, key = x._storage, (topic, x._layout)
+    graph = graphs[storage.backend]
+    with graph.lock:
+        memo: tuple[object, _T] | None = storage.memo
+        if memo is None or memo[0] != key:
+            memo = key, work_out()
+            if not storage.is_shared:
+                graph.memos.pop(storage, None)
+                graph.memos[storage] = nbytes
+                storage.memo = memo
+                graph.trim_memos(storage.backend.retained_bytes // 4)
+    return memo[1]

@@ -1,0 +1,27 @@
+// Copies many dense parts into one array with one launch, since each launch costs more than a
+// small part does. A part and the target have the same number of rows.
+#pragma once
+#include "access.cuh"
+
+namespace gp {
+
+// In bytes. Row r of part n goes to `origin + n * length + r * pitch`, so that like neighbours
+// have the same place, which the host need only repeat.
+struct Place { int64 origin, length; };
+
+// Each row of the grid takes one part, from part `first` on. Their places follow their sources.
+template <class Word, int Threads>
+GP_INLINE void copy_parts(const void* const* sources, int64 first, char* whole, int64 pitch,
+                           int64 rows) {
+  const Place place = reinterpret_cast<const Place*>(sources + gridDim.y)[blockIdx.y];
+  const int64 start = place.origin + (first + blockIdx.y) * place.length;
+  const Word* source = global(static_cast<const Word*>(sources[blockIdx.y]));
+  Word* target = global(reinterpret_cast<Word*>(whole + start));
+  const uint64 step = pitch / sizeof(Word);
+  const uint32 length = place.length / sizeof(Word), count = length * rows;
+  for (uint32 i = blockIdx.x * Threads + threadIdx.x; i < count; i += gridDim.x * Threads) {
+    target[i / length * step + i % length] = source[i];
+  }
+}
+
+}  // namespace gp

@@ -1,9 +1,0 @@
-import pytest
-
-from tests.kernels.recording import is_chosen
-
-
-def pytest_runtest_setup(item):
-    given = item.callspec.params if hasattr(item, "callspec") else {}
-    if "index_bytes" in given and not is_chosen(given["case"], item.config):
-        pytest.skip("pass --long")
