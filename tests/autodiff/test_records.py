@@ -6,13 +6,13 @@ from functools import partial
 import mpmath
 import numpy as np
 import pytest
-from gparray._functions.arguments.dispatch import apply
 
 import gparray as xp
 from gparray._core import dtypes
 from gparray._ops import elementwise as ops
 from gparray._ops.random import DRAWS
 from gparray._ops.reductions import REDUCTIONS
+from gparray._runtime import apply
 from tests.autodiff.differences import assert_close, check_pullback, on, slope
 from tests.support import assert_same, each_dtype, kernels_of
 

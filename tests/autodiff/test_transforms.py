@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import gparray as xp
-from gparray._functions.arguments import dispatch
+from gparray._runtime import dispatch
 from tests.autodiff.differences import on
 from tests.support import ROOT, assert_same, run_python
 
@@ -134,7 +134,7 @@ def test_nothing_is_left_behind(device):
         gc.enable()
     with pytest.raises(ZeroDivisionError):
         xp.grad(function)(x, True)
-    assert dispatch.recorder is None
+    assert dispatch._recorder is None
     assert float(xp.grad(lambda x: xp.sum(x * kept[2].item()))(x)[0]) == 2
 
 

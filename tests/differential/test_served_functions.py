@@ -24,7 +24,7 @@ def served_ufuncs(module):
     return {
         name: each
         for name, each in sorted(found.items())
-        if isinstance(each, np.ufunc) and numpy_ufuncs._counterpart(each)
+        if isinstance(each, np.ufunc) and numpy_ufuncs._counterpart(xp, each)
     }
 
 
@@ -116,7 +116,7 @@ def test_every_served_function_has_a_case():
     names = re.findall(r"np\.([\w.]+)\(", " ".join(CALLS + UFUNC_CALLS))
     tried = {attrgetter(name)(np) for name in names}
     served = {
-        *numpy_functions._counterparts(),
+        *numpy_functions._counterparts(xp),
         *numpy_functions._CREATIONS,
         *numpy_functions._ONLY_VIEWS,
         *UFUNCS.values(),

@@ -10,11 +10,11 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from gparray._functions.arguments.dispatch import apply
 
 import gparray as xp
 from gparray._core import dtypes
 from gparray._ops import elementwise as ops
+from gparray._runtime import apply
 from tests.support import random_values, sample_operands
 
 # These take operands of fixed dtypes, so their functions' cases reach them.
