@@ -1,4 +1,4 @@
-"""The Array class. Its methods hand their work to the other modules of this package."""
+"""The Array class. Its methods are thin wrappers around ``_functions`` and ``_interop``."""
 
 import math
 import operator
@@ -17,7 +17,7 @@ from gparray._core.dtypes import INTEGRAL, HostArray, to_dtype
 from gparray._core.shapes import IntsLike, to_ints
 from gparray._functions import operators, subscripts
 from gparray._functions.arguments import conversion, host_copies
-from gparray._functions.arguments.outputs import into, working_dtype
+from gparray._functions.arguments.outputs import into
 from gparray._functions.linalg import norms
 from gparray._functions.numpy import arranging
 from gparray._functions.numpy.copying import in_order
@@ -60,7 +60,18 @@ _API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
 
 class Array(BaseArray):
-    """A strided view of memory on one device. Make one with ``asarray``, ``zeros`` and the like."""
+    """An n-dimensional array on one device, with NumPy's operators, indexing and methods.
+
+    The class cannot be called: use ``asarray``, ``zeros`` or another creation function. Elementwise
+    work is deferred and fused, which changes no result. Where NumPy gives a scalar, gparray gives a
+    0-d array that acts as one.
+
+    >>> import gparray as xp
+    >>> x = xp.arange(6).reshape(2, 3)
+    >>> x[0] += 10
+    >>> x.sum(axis=1).tolist()
+    [33, 12]
+    """
 
     __slots__ = ()
     __module__ = "gparray"
@@ -81,7 +92,7 @@ class Array(BaseArray):
         return manipulation.matrix_transpose(self)
 
     def view(self, dtype: DTypeLike | None = None) -> "Array":
-        """The same memory as another dtype. A change of size changes the last axis."""
+        """A view of the same bytes as another dtype. A new item size rescales the last axis."""
         return apply(REINTERPRET, self, self.dtype if dtype is None else to_dtype(dtype))
 
     def to_device(self, device: DeviceLike, /, *, stream: int | None = None) -> "Array":
@@ -150,7 +161,7 @@ class Array(BaseArray):
         return bool(is_equal.any() if hasattr(is_equal, "any") else is_equal)
 
     def __bytes__(self) -> bytes:
-        """The elements' bytes in C order. As in NumPy, a lone integer is a count of zero bytes."""
+        """The elements' bytes in C order. As in NumPy, a 0-d integer gives that many zero bytes."""
         return bytes(int(self)) if not self.shape and self.dtype in INTEGRAL else self.tobytes()
 
     def __bool__(self) -> bool:
@@ -175,7 +186,7 @@ class Array(BaseArray):
         return int(self)
 
     def __round__(self, ndigits: int | None = None) -> Any:
-        """A 0-d array stands where NumPy has a scalar, and so rounds as one does."""
+        """``round(x)`` for a 0-d array, which rounds as NumPy's scalars do."""
         if self.shape:
             raise TypeError(f"round() needs a 0-d array; for shape {self.shape} use x.round()")
         return round(host_copies.to_number(self, int)) if ndigits is None else self.round(ndigits)
@@ -195,7 +206,7 @@ class Array(BaseArray):
         return format(host_copies.to_number(self, complex), spec) if spec else str(self)
 
     def __sizeof__(self) -> int:
-        """With the elements, wherever they lie. Dask spills its results by this size."""
+        """The size in bytes, including elements on a GPU. Dask uses it to decide what to spill."""
         return object.__sizeof__(self) + min(self.nbytes, storage_bytes(self))
 
     def __copy__(self) -> "Array":
@@ -405,6 +416,7 @@ class Array(BaseArray):
         return host_copies.to_numpy(self).tolist()
 
     def tobytes(self, order: Literal["C", "F"] = "C") -> bytes:
+        """A host copy of the elements' bytes, in C or Fortran order."""
         return host_copies.to_numpy(self).tobytes(order)
 
     def astype(
@@ -415,18 +427,25 @@ class Array(BaseArray):
         copy: bool = True,
         device: DeviceLike | None = None,
     ) -> "Array":
+        """The array in another dtype.
+
+        Floats become integers by truncating and saturating, and NaN becomes 0.
+        """
         result = data_types.astype(self, dtype, copy=copy, device=device)
         return in_order(result, order)
 
     def copy(self, order: Literal["C", "F", "K"] = "C") -> "Array":
+        """A copy in C order, in Fortran order, or in the array's own order (``"K"``)."""
         return in_order(self, order, copy=True)
 
     def fill(self, value: Any) -> None:
+        """Sets every element to ``value``."""
         self[...] = value
 
     def reshape(
         self, *shape: Any, order: Literal["C", "F"] = "C", copy: bool | None = None
     ) -> "Array":
+        """The elements in another shape: a view where strides allow, or else a copy."""
         extents = shape[0] if len(shape) == 1 else shape
         if order == "F":
             return manipulation.reshape(
@@ -442,21 +461,26 @@ class Array(BaseArray):
         return flat if flat.size < 2 or flat.strides == (self.itemsize,) else flat.copy()
 
     def flatten(self, order: Literal["C", "F"] = "C") -> "Array":
+        """A copy of the elements as a vector."""
         return self.reshape(math.prod(self.shape), order=order, copy=True)
 
     def squeeze(self, axis: IntsLike | None = None) -> "Array":
+        """A view without the given axes of size 1, or without all such axes."""
         return manipulation.squeeze(self, axis)
 
     def transpose(self, *axes: Any) -> "Array":
+        """A view with the axes in the given order, or reversed by default."""
         order = axes[0] if len(axes) == 1 else axes or None
         return manipulation.permute_dims(
             self, range(len(self.shape))[::-1] if order is None else order
         )
 
     def swapaxes(self, axis1: int, axis2: int) -> "Array":
+        """A view with two axes swapped."""
         return arranging.swapaxes(self, axis1, axis2)
 
     def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> "Array":
+        """A diagonal of the matrices that ``axis1`` and ``axis2`` span, as the last axis."""
         return norms.diagonal(manipulation.moveaxis(self, (axis1, axis2), (-2, -1)), offset=offset)
 
     def trace(
@@ -467,30 +491,35 @@ class Array(BaseArray):
         dtype: DTypeLike | None = None,
         out: "Array | None" = None,
     ) -> "Array":
+        """The sum along a diagonal of the matrices that ``axis1`` and ``axis2`` span."""
         return self.diagonal(offset, axis1, axis2).sum(-1, dtype, out)
 
     def repeat(self, repeats: Any, axis: int | None = None) -> "Array":
+        """Each element repeated along an axis, or along the flattened array."""
         return joining.repeat(self, repeats, axis=axis)
 
     def take(self, indices: Any, axis: int | None = None, out: "Array | None" = None) -> "Array":
+        """The elements at these indices along an axis. NumPy's ``mode`` is not supported."""
         return into(out, indexing.take(self, indices, axis=axis))
 
     def nonzero(self) -> tuple["Array", ...]:
+        """For each axis, the indices of the elements that are not zero, in C order."""
         return searching.nonzero(self)
 
     def searchsorted(
         self, v: Any, side: Literal["left", "right"] = "left", sorter: Any = None
     ) -> "Array":
+        """The indices at which inserting ``v`` would keep this sorted vector in order."""
         return searching.searchsorted(self, v, side=side, sorter=sorter)
 
     def sort(self, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
-        """Sorts in place. Every ``kind`` is stable."""
+        """Sorts in place along an axis, with NaN last. Every ``kind`` is stable."""
         self[...] = sorting.sort(self, axis=axis)
 
     def argsort(
         self, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
     ) -> "Array":
-        """Every ``kind`` is stable."""
+        """The indices that sort the array along an axis. Every ``kind`` is stable."""
         return sorting.argsort(self, axis)
 
     def conj(self) -> "Array":
@@ -498,21 +527,27 @@ class Array(BaseArray):
         return elementwise.conj(self) if self.dtype in dtypes.COMPLEX else elementwise.real(self)
 
     def conjugate(self) -> "Array":
+        """The same as ``conj``."""
         return self.conj()
 
     def round(self, decimals: int = 0, out: "Array | None" = None) -> "Array":
+        """The elements rounded to this many decimal places, with ties to even."""
         return elementwise.round(self, decimals, out)
 
     def clip(self, min: Any = None, max: Any = None, out: "Array | None" = None) -> "Array":
+        """The elements limited to the range from ``min`` to ``max``."""
         return elementwise.clip(self, min, max, out)
 
     def dot(self, b: Any, out: "Array | None" = None) -> "Array":
+        """Sums products over this array's last axis and the second last, or only, axis of ``b``.
+
+        If either is 0-d, it multiplies them.
+        """
         if isinstance(b, (int, float, complex)):  # As in NumPy, it keeps its default dtype.
             b = creation.asarray(b, device=self.device)
         if not (self.shape and (ndim := np.ndim(b))):
-            scaled = elementwise.multiply(
-                self, b
-            )  # Another library's result, if ``b`` has a unit or labels.
+            # If ``b`` has a unit or labels, the result is of its type and not an Array.
+            scaled = elementwise.multiply(self, b)
             return into(out, in_order(scaled, "C") if isinstance(scaled, Array) else scaled)
         product = linear_algebra.tensordot(self, b, axes=(-1, -min(ndim, 2)))
         return into(out, product if product.ndim else product[()])
@@ -524,6 +559,7 @@ class Array(BaseArray):
         out: "Array | None" = None,
         keepdims: bool = False,
     ) -> "Array":
+        """The sum over the given axes, or all. Integers widen to 64 bits by default."""
         return statistical.sum(self, axis, dtype, out, keepdims)
 
     def prod(
@@ -533,6 +569,7 @@ class Array(BaseArray):
         out: "Array | None" = None,
         keepdims: bool = False,
     ) -> "Array":
+        """The product over the given axes, or all. Integers widen to 64 bits by default."""
         return statistical.prod(self, axis, dtype, out, keepdims)
 
     def mean(
@@ -542,6 +579,7 @@ class Array(BaseArray):
         out: "Array | None" = None,
         keepdims: bool = False,
     ) -> "Array":
+        """The arithmetic mean over the given axes, or all. Integers give float64 by default."""
         return statistical.mean(self, axis, dtype, out, keepdims)
 
     def var(
@@ -552,6 +590,7 @@ class Array(BaseArray):
         ddof: float = 0,
         keepdims: bool = False,
     ) -> "Array":
+        """The variance over the given axes, or all. It is NaN unless ``N - ddof`` is above 0."""
         return statistical.var(self, axis, dtype, out, ddof, keepdims)
 
     def std(
@@ -562,53 +601,56 @@ class Array(BaseArray):
         ddof: float = 0,
         keepdims: bool = False,
     ) -> "Array":
+        """The standard deviation: the square root of ``var``."""
         return statistical.std(self, axis, dtype, out, ddof, keepdims)
 
     def max(
         self, axis: IntsLike | None = None, out: "Array | None" = None, keepdims: bool = False
     ) -> "Array":
+        """The largest value over the given axes, or all. Complex input is a TypeError."""
         return statistical.max(self, axis, out, keepdims)
 
     def min(
         self, axis: IntsLike | None = None, out: "Array | None" = None, keepdims: bool = False
     ) -> "Array":
+        """The smallest value over the given axes, or all. Complex input is a TypeError."""
         return statistical.min(self, axis, out, keepdims)
 
     def all(
         self, axis: IntsLike | None = None, out: "Array | None" = None, keepdims: bool = False
     ) -> "Array":
+        """Whether every element is true, over the given axes or all."""
         return utility.all(self, axis, out, keepdims)
 
     def any(
         self, axis: IntsLike | None = None, out: "Array | None" = None, keepdims: bool = False
     ) -> "Array":
+        """Whether any element is true, over the given axes or all."""
         return utility.any(self, axis, out, keepdims)
 
     def argmax(
         self, axis: int | None = None, out: "Array | None" = None, *, keepdims: bool = False
     ) -> "Array":
+        """The index of the first NaN or largest value, along an axis or in the flattened array."""
         return searching.argmax(self, axis, out, keepdims=keepdims)
 
     def argmin(
         self, axis: int | None = None, out: "Array | None" = None, *, keepdims: bool = False
     ) -> "Array":
+        """The index of the first NaN or smallest value, along an axis or in the flattened array."""
         return searching.argmin(self, axis, out, keepdims=keepdims)
 
     def cumsum(
         self, axis: int | None = None, dtype: DTypeLike | None = None, out: "Array | None" = None
     ) -> "Array":
-        lines = self.ravel() if axis is None else self
-        if dtype is None and out is not None:
-            dtype = working_dtype(self.dtype, out)
-        return into(out, statistical.cumulative_sum(lines, axis=axis, dtype=dtype))
+        """The running sums along an axis, or along the flattened array."""
+        return statistical.numpy_scan(statistical.cumulative_sum, self, axis, dtype, out)
 
     def cumprod(
         self, axis: int | None = None, dtype: DTypeLike | None = None, out: "Array | None" = None
     ) -> "Array":
-        lines = self.ravel() if axis is None else self
-        if dtype is None and out is not None:
-            dtype = working_dtype(self.dtype, out)
-        return into(out, statistical.cumulative_prod(lines, axis=axis, dtype=dtype))
+        """The running products along an axis, or along the flattened array."""
+        return statistical.numpy_scan(statistical.cumulative_prod, self, axis, dtype, out)
 
 
 set_array_class(Array)

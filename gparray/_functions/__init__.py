@@ -1,1 +1,1 @@
-"""Array and the public functions: one module for each chapter of the standard."""
+"""The public functions, and the code that checks and converts their arguments."""

@@ -1,4 +1,4 @@
-"""Sums the values that share a key. Atomic additions would not be repeatable."""
+"""Sums the values that share a key, by sorting. Atomic additions would not be repeatable."""
 
 from gparray._functions.execution import evaluate
 from gparray._functions.standard import utility
@@ -10,9 +10,10 @@ from gparray._runtime import Array
 
 
 def running_sums(keys: Array, values: Array, zero: float = 0) -> tuple[Array, Array]:
-    """The sorted keys, and pairwise sums along the first axis that start anew with each key.
+    """Sorts by key, and returns the keys and the running sums of each key's values along axis 0.
 
-    ``zero`` pads the sums. With -0.0, a sum of negative zeros keeps its sign.
+    The last sum of a key is its total. ``zero`` is added where a value has no partner; with -0.0, a
+    sum of negative zeros keeps its sign.
     """
     order = argsort(keys)
     keys, sums = take(keys, order), take(values, order, axis=0)

@@ -1,4 +1,4 @@
-"""Seeing the memory in use, and emptying the pool."""
+"""Reports the memory in use, and releases cached memory."""
 
 from gparray._backends.registry import get_backend, open_backends
 from gparray._core.device import DeviceLike
@@ -6,14 +6,36 @@ from gparray._core.memory import MemoryInfo
 
 
 def memory_info(device: DeviceLike | None = None) -> MemoryInfo:
-    """The bytes ``used``, ``cached``, ``free`` and in ``total``, on the default device or this one.
+    """A device's memory in bytes, as the fields ``used``, ``cached``, ``free`` and ``total``.
 
-    Deferred results have no memory yet, and this does not run them.
+    Deferred results have no memory yet, and this does not evaluate them. The cpu device has no
+    pool, so its ``used`` and ``cached`` are 0.
+
+    Args:
+        device: The device to report on, or None for the default one.
+
+    >>> import gparray as xp
+    >>> memory = xp.memory_info()
+    >>> 0 < memory.free <= memory.total
+    True
     """
     return get_backend(device).memory_info()
 
 
 def release_memory(device: DeviceLike | None = None) -> None:
-    """Gives cached memory back to the driver, for every device in use or for this one."""
+    """Returns cached memory to the driver, so that other libraries and processes can use it.
+
+    Memory that arrays still use is not affected.
+
+    Args:
+        device: The device whose cache to empty, or None for every device in use.
+
+    >>> import gparray as xp
+    >>> x = xp.empty(1_000_000)
+    >>> before = xp.memory_info().cached
+    >>> xp.release_memory()
+    >>> xp.memory_info().cached <= before
+    True
+    """
     for backend in open_backends() if device is None else [get_backend(device)]:
         backend.release_memory()

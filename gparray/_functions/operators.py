@@ -1,4 +1,4 @@
-"""Python's operators. Another library's operand gets its turn, by the rules of NEP 13."""
+"""Implements Array's operators. Other libraries' operands can override them, as in NEP 13."""
 
 import operator
 from typing import Any, cast
@@ -27,11 +27,16 @@ _NOT_IMPLEMENTED = cast(Array, NotImplemented)
 
 
 def _is_usual(operand: Any) -> bool:
+    """Whether the operand is an Array, a float or an int, which need no check for an override."""
     return isinstance(operand, Array) or type(operand) in (float, int)
 
 
 def _for_others(name: str, x1: Any, x2: Any) -> Any:
-    """The other operand's answer, NotImplemented to let it try, or None if the work is ours."""
+    """Lets the operand that is not an Array override the operator.
+
+    Returns its result, or NotImplemented for Python to try its reflected operator, or None if
+    gparray should compute the result.
+    """
     other = x2 if isinstance(x1, Array) else x1
     if foreign.handles_ufuncs(other):
         return getattr(np, name)(x1, x2)
@@ -39,6 +44,7 @@ def _for_others(name: str, x1: Any, x2: Any) -> Any:
 
 
 def _is_repetition(count: Any, items: Any) -> bool:
+    """Whether ``count * items`` repeats a list or a tuple, as it does for a NumPy scalar."""
     return isinstance(items, (list, tuple)) and count._is_scalar
 
 
@@ -60,7 +66,11 @@ def divmod(x1: Any, x2: Any) -> tuple[Array, Array]:
 
 
 def _is_for_us_to_store(other: Any) -> bool:
-    """A foreign operand is, and fails: its own result would leave the target's views unchanged."""
+    """Whether an in-place operator must handle this operand, and not return NotImplemented.
+
+    That includes a foreign operand, which then raises. Otherwise Python would bind the name to the
+    operand's own result, and the target's views would not see the update.
+    """
     return is_array_like(other) or foreign.is_foreign(other)
 
 
@@ -83,7 +93,7 @@ def comparison(operation: Elementwise, x: Array, other: Any) -> Array:
 
 
 def equality(operation: Elementwise, x: Array, other: Any) -> Array:
-    """``==`` and ``!=``, which compare each element even with what is not a number."""
+    """``==`` and ``!=``. As in NumPy, they compare elementwise even with non-numeric objects."""
     if _is_usual(other) or foreign.is_foreign(other):
         return comparison(operation, x, other)
     if isinstance(other, (str, bytes)) or _equals_only_itself(other):

@@ -1,4 +1,4 @@
-"""``x[key]`` and ``x[key] = value``."""
+"""Implements ``x[key]`` and ``x[key] = value``."""
 
 from typing import Any
 
@@ -47,6 +47,7 @@ def set_item(x: Array, key: Any, value: Any) -> None:
 
 
 def _as_source(x: Array, value: Any) -> Array | np.generic:
+    """The value to assign, as an Array on the device of ``x`` or a scalar of its dtype."""
     if isinstance(value, Array) and value._backend is x._backend:
         return value
     scalar = as_plain_number(value)

@@ -1,7 +1,5 @@
 """Lends an array's memory to other libraries through DLPack."""
 
-import weakref
-
 import numpy as np
 
 from gparray._backends.base import Backend
@@ -9,7 +7,7 @@ from gparray._backends.cpu.memory import bytes_at
 from gparray._backends.registry import HOST
 from gparray._core import dlpack_abi as abi
 from gparray._core.dlpack_abi import DeviceType
-from gparray._functions.arguments.dlpack import backend_for, move
+from gparray._functions.arguments.dlpack import Loan, backend_for, move
 from gparray._runtime import Array, lend
 
 
@@ -41,23 +39,11 @@ def export(
     # Lending the memory launches the pending work, which the consumer must wait for.
     lease = lend(exported)
     if backend.is_apart(stream):
-        lease = _LeaseToStream(backend, lease)
+        # The consumer lets go as soon as its work is queued, so ours must wait for that work.
+        lease = Loan(backend, lease)
     capsule = _capsule(exported, lease, is_versioned, is_copy=exported is not x)
     backend.hand_over(stream)
     return capsule
-
-
-class _LeaseToStream:
-    """A consumer lets go as soon as its work is queued. Ours must not overtake that work."""
-
-    def __init__(self, backend: Backend, lease: object) -> None:
-        weakref.finalize(self, _outwait, backend, lease).atexit = False
-
-
-def _outwait(backend: Backend, lease: object) -> None:
-    """The lease lasts until this returns. The stream may be gone, so it waits for the device."""
-    if not backend.fault:
-        backend.synchronize()
 
 
 def _capsule(x: Array, lease: object, is_versioned: bool, *, is_copy: bool) -> object:

@@ -1,4 +1,4 @@
-"""Turns whatever users give into Arrays."""
+"""Converts numbers, nested lists and other libraries' arrays to Arrays."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -30,14 +30,16 @@ from gparray._runtime import (
 ArrayLike: TypeAlias = Any
 
 _PLAIN_TYPES = (Array, float, int, complex, list, tuple, range)
-# A GPU casts faster than the host, but must hold both forms meanwhile.
+# Up to this size, cast after the upload: a GPU casts faster, but needs memory for both dtypes.
 _CAST_AFTER_UPLOAD_BYTES = 1 << 28
 _PROTOCOLS = ("__dlpack__", "__array__", "__cuda_array_interface__")
 
 
 class _Opened(NamedTuple):
+    """An input wrapped as an Array, before it is cast or moved to another device."""
+
     array: Array
-    # Host data goes wherever it is needed. Anything else has a device of its own.
+    # Host data may move to the other operands' device. Any other input must be there already.
     is_host_data: bool = False
     is_copy: bool = False
 
@@ -58,7 +60,7 @@ def as_array(obj: ArrayLike) -> Array:
 
 
 def unscalar(x: Array) -> Array:
-    """``x``, unless it is a scalar: then a copy that is a 0-d array, and so can be written to."""
+    """``x`` itself, or, if it acts as a scalar, a copy that is an ordinary 0-d array."""
     if x._is_scalar:
         x = apply(COPY, x)
         x._is_scalar = False
@@ -79,7 +81,7 @@ def as_result(x: Array) -> Array:
 
 
 def as_array_beside(caller: str, obj: ArrayLike, *others: Any) -> Array:
-    """Host data joins the device of any Array among the others."""
+    """Converts ``obj``, putting host data on the device of any Array among ``others``."""
     if isinstance(obj, Array):
         return obj
     return to_arrays(caller, [obj, *(each for each in others if isinstance(each, Array))])[1][0]
@@ -93,7 +95,11 @@ def convert(
     *,
     is_explicit: bool = False,
 ) -> Array:
-    """The object as an Array. A foreign one is read only if the user has asked for just that."""
+    """The object as an Array, optionally in another dtype or on another device.
+
+    An object with a unit or labels (see ``foreign``) is an error unless ``is_explicit``, which
+    means that the user asked for the conversion, as with ``asarray``.
+    """
     if isinstance(obj, Array):
         return deliver(obj, dtype, backend, copy)
     if copy is not False and (number := _as_number(obj, dtype)) is not None:
@@ -113,7 +119,7 @@ def convert(
 
 
 def _as_number(obj: object, dtype: DType | None) -> np.generic | None:
-    """None for all but the usual numbers. Lists have the rules for the rest."""
+    """A plain number cast to ``dtype``, or None to leave the object to the rules for lists."""
     if (own := SCALAR_DTYPES.get(type(obj))) is None:
         return None
     wanted = own if dtype is None else dtype
@@ -125,7 +131,7 @@ def _as_number(obj: object, dtype: DType | None) -> np.generic | None:
 
 
 def deliver(x: Array, dtype: DType | None, backend: Backend | None, copy: bool | None) -> Array:
-    """``x`` in this dtype on this device. None keeps either as it is."""
+    """``x`` cast to ``dtype`` and moved to ``backend``. None leaves either as it is."""
     source = x._backend
     dtype, backend = x.dtype if dtype is None else dtype, backend or source
     if copy is False and (dtype != x.dtype or backend is not source):
@@ -151,7 +157,10 @@ def to_arrays(
     *,
     is_explicit: bool = False,
 ) -> tuple[Backend, list[Array]]:
-    """Host data joins the other arrays' device. Lists are read in ``dtype``, if one is given."""
+    """Converts the objects to Arrays on one device, and returns its backend with them.
+
+    Host data moves to the device of the other arrays. Lists are read in ``dtype``, if given.
+    """
     if objects and all(isinstance(obj, Array) for obj in objects):
         return _common_backend(caller, objects), list(objects)
     sources = [_open(obj, dtype, is_explicit=is_explicit) for obj in objects]
@@ -183,13 +192,17 @@ def _open(
     may_copy: bool = True,
     is_explicit: bool = False,
 ) -> _Opened:
-    """The object as an Array where it lies. Only lists are built in ``dtype`` on ``backend``."""
+    """Wraps the object as an Array on the device that holds its data.
+
+    ``dtype`` and ``backend`` apply only to numbers and lists, which have no memory to share.
+    """
     if isinstance(obj, Array):
         return _Opened(obj)
     if foreign.is_foreign(obj) and not is_explicit:
         if not foreign.is_dask(obj):
             raise foreign.ForeignError.about(obj)
-        return _open(obj.compute(), dtype, backend)  # Only its chunks can add to its numbers.
+        # A Dask array has no unit or labels itself, and this call checks what it computes to.
+        return _open(obj.compute(), dtype, backend)
     if isinstance(obj, nested.SEQUENCES) or as_scalar(obj) is not None:
         if not may_copy:
             raise ValueError(f"copy=False, but a {type(obj).__name__} has no memory to share")
@@ -243,24 +256,34 @@ def _assemble(target: Array, nest: nested.Nest, branch: Any) -> None:
 
 
 def on_one_device(caller: str, operands: Sequence[Any]) -> tuple[Backend, Sequence[Any]]:
-    """The operands as Arrays and plain scalars, and the device that they share."""
-    backend = None
+    """The operands' common backend, and the operands as Arrays on it or as plain scalars."""
+    return survey_operands(caller, operands)[:2]
+
+
+def survey_operands(caller: str, operands: Sequence[Any]) -> tuple[Backend, Sequence[Any], bool]:
+    """As ``on_one_device``, and whether any operand is a scalar.
+
+    A join may have thousands of operands, so Arrays and numbers take a single pass.
+    """
+    backend, has_scalar = None, False
     for operand in operands:
-        if isinstance(operand, Array):
-            if backend is None:
-                backend = operand._backend
-            elif operand._backend is not backend:
+        if not isinstance(operand, Array):
+            if type(operand) not in SCALAR_DTYPES:
+                backend, ready = to_operands(caller, operands)
+                return backend, ready, not all(isinstance(each, Array) for each in ready)
+            has_scalar = True
+        elif operand._backend is not backend:
+            if backend is not None:
                 raise device_mismatch(caller, backend, operand._backend)
-        elif type(operand) not in SCALAR_DTYPES:
-            return to_operands(caller, operands)
-    return backend or default_backend(), operands
+            backend = operand._backend
+    return backend or default_backend(), operands, has_scalar
 
 
 def apply_after_converting(operation: Elementwise, operands: tuple[Any, ...]) -> Any:
-    """An elementwise call whose operands are lists or other libraries' arrays.
+    """Applies an elementwise operation whose operands include lists or other libraries' arrays.
 
-    A foreign operand gets its turn, so a caller that goes on to use the result of ``apply`` must
-    convert its operands first.
+    A foreign operand may override the call and return its own type, so code that needs an Array
+    from ``apply`` must convert its operands first.
     """
     if (ufunc := foreign.ufunc_for(operation.name, operands)) is not None:
         return ufunc(*operands)
@@ -270,6 +293,6 @@ def apply_after_converting(operation: Elementwise, operands: tuple[Any, ...]) ->
 def write_after_converting(
     target: Array, operation: Elementwise, operands: tuple[Any, ...], any_cast: bool
 ) -> None:
-    """A write whose operands are lists or other libraries' arrays."""
+    """Writes the result of an operation whose operands include lists or other libraries' arrays."""
     _, (_, *ready) = to_operands(operation.name, (target, *operands))
     write_unrecorded(target, operation, tuple(ready), any_cast)

@@ -2,6 +2,7 @@
 
 import ctypes
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 from gparray._backends.base import Backend
@@ -16,7 +17,7 @@ from gparray._runtime import Array, adopt, apply
 
 
 class CopyNeededError(BufferError, ValueError):
-    """The standard names each of these two for a copy that ``copy=False`` forbids."""
+    """``copy=False`` forbade a necessary copy. The standard asks for both base classes."""
 
 
 def backend_for(device_type: int, index: int) -> Backend:
@@ -28,6 +29,7 @@ def backend_for(device_type: int, index: int) -> Backend:
 
 
 def move(x: Array, backend: Backend, copy: bool | None) -> Array:
+    """``x`` on ``backend``, under DLPack's rules for ``copy``."""
     source = x._backend
     if backend is source:
         return apply(COPY, x) if copy else x
@@ -37,6 +39,7 @@ def move(x: Array, backend: Backend, copy: bool | None) -> Array:
 
 
 def import_if_offered(obj: Any) -> Array | None:
+    """Imports through DLPack or ``__cuda_array_interface__``. None if the object has neither."""
     if hasattr(type(obj), "__dlpack__"):
         return import_from(obj)
     if hasattr(obj, "__cuda_array_interface__"):
@@ -70,7 +73,7 @@ def import_from(producer: Any, *, may_copy: bool = True, is_read_only: bool = Fa
         is_read_only |= bool(managed.flags & abi.READ_ONLY)
     layout = _layout(managed.tensor)
     abi.mark_used(capsule, managed)
-    owner = _Loan(backend, managed)
+    owner = Loan(backend, managed, _call_deleter) if managed.deleter else managed
     return adopt(backend, layout, owner, is_read_only=is_read_only, is_shared=True)
 
 
@@ -96,16 +99,25 @@ def _layout(tensor: abi.Tensor) -> Layout:
     return Layout(shape, strides, address, dtype)
 
 
-class _Loan:
-    """Returns imported memory to its producer when the last array over it is gone."""
+class Loan:
+    """Holds memory that is shared with another library, until this object is collected.
 
-    def __init__(self, backend: Backend, managed: abi.Legacy | abi.Versioned) -> None:
-        if managed.deleter:
-            weakref.finalize(self, _give_back, backend, managed).atexit = False
+    It then waits for the device before it lets go of ``held``, because the memory may be reused at
+    once while work on the other side's stream is still queued. That stream may be gone by then.
+    """
+
+    def __init__(
+        self, backend: Backend, held: object, give_back: Callable[[Any], None] | None = None
+    ) -> None:
+        weakref.finalize(self, _end_loan, backend, held, give_back).atexit = False
 
 
-def _give_back(backend: Backend, managed: abi.Legacy | abi.Versioned) -> None:
-    # The producer may reuse the memory at once, on a stream that does not wait for ours.
+def _end_loan(backend: Backend, held: object, give_back: Callable[[Any], None] | None) -> None:
     if not backend.fault:
         backend.synchronize()
-        managed.deleter(ctypes.addressof(managed))
+        if give_back is not None:
+            give_back(held)
+
+
+def _call_deleter(managed: abi.Legacy | abi.Versioned) -> None:
+    managed.deleter(ctypes.addressof(managed))

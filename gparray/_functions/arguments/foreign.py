@@ -1,7 +1,7 @@
-"""Tells which of other libraries' objects mean more than their numbers, by NumPy's protocols.
+"""Recognises other libraries' objects that carry more than numbers, by NumPy's protocols.
 
-A foreign object has a unit, labels, a mask or an algebra of its own, which reading it as an array
-would drop. It must get its turn at a call (NEP 13 and NEP 18), or the call must fail.
+A "foreign" object has a unit, labels, a mask or its own arithmetic, which reading it as an array
+would drop. It must be allowed to override a call (NEP 13 and NEP 18), or the call must fail.
 """
 
 from collections.abc import Iterable
@@ -75,15 +75,16 @@ def handles_functions(obj: object) -> bool:
 
 
 def may_drop_extras(obj: object) -> bool:
-    """Whether the object's numbers stand alone: as an index, or as an item of a list to convert.
+    """Whether the object's plain numbers may be used as an index, or as an item of a list.
 
-    Labelled ones do. A type with its own rules for NumPy's functions may give them a unit.
+    Labels can be dropped safely. A type with its own ``__array_function__`` may have a unit, which
+    cannot.
     """
     return not handles_functions(obj)
 
 
 def ufunc_for(name: str, operands: Iterable[object]) -> np.ufunc | None:
-    """NumPy's ufunc of this name, if one of the operands should get its turn at it."""
+    """NumPy's ufunc of this name if an operand overrides ufuncs, and otherwise None."""
     ufunc = getattr(np, name, None)
     return ufunc if isinstance(ufunc, np.ufunc) and any(map(handles_ufuncs, operands)) else None
 

@@ -1,4 +1,4 @@
-"""Arrays as NumPy arrays and Python numbers."""
+"""Converts arrays to NumPy arrays and Python numbers."""
 
 import sys
 import warnings
@@ -15,11 +15,28 @@ from gparray._runtime import Array, check_exit, copy_to_numpy, lend_to_numpy, re
 
 
 class HostCopyWarning(UserWarning):
-    """An array on a GPU was copied to the host without being asked to by name."""
+    """Warns that a GPU array was copied to the host implicitly, as by ``numpy.asarray(x)``.
+
+    ``to_numpy`` copies without a warning. To find every unplanned copy, make this an error:
+
+    >>> import warnings
+    >>> import gparray as xp
+    >>> with warnings.catch_warnings(action="error", category=xp.HostCopyWarning):
+    ...     xp.to_numpy(xp.arange(3))
+    array([0, 1, 2])
+    """
 
 
 def to_numpy(x: "conversion.ArrayLike", /) -> HostArray:
-    """A NumPy copy of ``x``, from any device."""
+    """Copies an array to a new NumPy array, without a ``HostCopyWarning``.
+
+    Args:
+        x: An array on any device, or anything that ``asarray`` accepts.
+
+    >>> import gparray as xp
+    >>> xp.to_numpy(xp.arange(3) * 2)
+    array([0, 2, 4])
+    """
     is_explicit = foreign.may_drop_extras(x)
     array = (
         x if isinstance(x, Array) else conversion.convert(x, None, HOST, is_explicit=is_explicit)
@@ -29,7 +46,7 @@ def to_numpy(x: "conversion.ArrayLike", /) -> HostArray:
 
 
 def warn_of_copy(message: str) -> None:
-    """Blames the first caller outside this package."""
+    """Issues a HostCopyWarning, attributed to the first caller outside this package."""
     level, frame = 1, sys._getframe()
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("gparray._"):
         level, frame = level + 1, frame.f_back
@@ -45,9 +62,10 @@ def snapshot(x: Array, destination: str) -> HostArray:
 
 
 def array_protocol(x: Array, dtype: DTypeLike | None, copy: bool | None) -> HostArray:
+    """Implements ``Array.__array__``: a view on the cpu device, and a copy from a GPU."""
     check_exit(x, "conversion to a NumPy array")
     if x._is_scalar and copy is None:
-        copy = True  # No write to an array reaches the scalar that it was made from.
+        copy = True  # A scalar is immutable, so the result must not share its memory.
     if x._backend is HOST:
         if copy:
             return np.asarray(copy_to_numpy(x), dtype)

@@ -12,7 +12,7 @@ from gparray._runtime import adopt as adopt_memory
 
 
 class NotNumbersError(TypeError):
-    """Data that NumPy can hold, and we cannot."""
+    """The data has no gparray dtype: strings, objects, dates or masked entries."""
 
 
 def read(obj: Any, *, may_copy: bool = True) -> HostArray:
@@ -25,6 +25,7 @@ def read(obj: Any, *, may_copy: bool = True) -> HostArray:
 
 
 def refusal(obj: object, data: HostArray) -> TypeError:
+    """The error to raise for data that has no gparray dtype."""
     if data.dtype.kind in "SUT":
         return NotNumbersError("arrays hold numbers, not strings; parse the text first")
     if data.ndim == 0 and not isinstance(obj, (np.ndarray, np.generic)):
@@ -46,7 +47,7 @@ def addressable(obj: object, data: HostArray) -> HostArray:
 
 
 def adopt(data: HostArray, *, is_shared: bool) -> Array:
-    """An array on the cpu device over the memory of addressable data."""
+    """An array on the cpu device that shares the memory of a result of ``addressable``."""
     layout = Layout(data.shape, data.strides, data.ctypes.data, to_dtype(data.dtype))
     is_read_only = not data.flags.writeable
     return adopt_memory(HOST, layout, data, is_read_only=is_read_only, is_shared=is_shared)

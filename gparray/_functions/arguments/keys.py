@@ -1,4 +1,4 @@
-"""Reads an index as NumPy does."""
+"""Parses the key of ``x[key]`` by NumPy's rules for basic and advanced indexing."""
 
 import operator
 from types import EllipsisType
@@ -16,9 +16,10 @@ _BASIC_TYPES = frozenset({int, slice, type(None), EllipsisType})
 
 
 class Key(NamedTuple):
-    """``view`` has the integers and slices applied. Its axes from ``place`` on await ``indices``.
+    """A parsed key: a view with the basic indices applied, and the advanced indices that remain.
 
-    An integer array takes one axis, and a mask as many as it has.
+    ``indices`` apply to consecutive axes of ``view``, starting at axis ``place``. An integer array
+    indexes one axis, and a mask as many as it has.
     """
 
     view: Array
@@ -28,6 +29,7 @@ class Key(NamedTuple):
 
 
 def read_key(x: Array, given: tuple[Any, ...]) -> Key:
+    """Parses and checks the entries of a key. The bounds of index arrays are checked later."""
     if len(given) == 1 and isinstance(given[0], Array) and _leads(given[0], x):
         return Key(x, 0, given, (0,))
     entries = [_read_entry(x, entry) for entry in given]
@@ -46,7 +48,8 @@ def read_key(x: Array, given: tuple[Any, ...]) -> Key:
             indices.append(entry if entry.ndim else entry[None])
             axes.append(sum(each is not None for each in selection[:start]))
             taken += range(view_axis(start), view_axis(start) + (_axes_taken(entry) or 1))
-    # Beside an array an integer counts as one. If anything parts them, their axes come first.
+    # Advanced indices that are not adjacent put their axes first, as in NumPy. In a key that has
+    # an array, integers count as advanced indices too.
     advanced = [at for at, entry in enumerate(entries) if isinstance(entry, (Array, int))]
     place = taken[0] if advanced[-1] - advanced[0] < len(advanced) else 0
     others = [axis for axis in range(view.ndim) if axis not in taken]
@@ -56,7 +59,10 @@ def read_key(x: Array, given: tuple[Any, ...]) -> Key:
 
 
 def basic_view(x: Array, entries: tuple[Any, ...]) -> Array | None:
-    """The quick way for integers, slices, None and an ellipsis. None leaves it to ``read_key``."""
+    """The fast path for keys of integers, slices, None and an ellipsis.
+
+    Returns None for any other key, or an invalid one, which ``read_key`` then handles.
+    """
     if (
         not _BASIC_TYPES.issuperset(map(type, entries))
         or len(entries) + len(x.shape) > MAX_DIMENSIONS
@@ -83,7 +89,7 @@ def basic_view(x: Array, entries: tuple[Any, ...]) -> Array | None:
 
 
 def _leads(index: Array, x: Array) -> bool:
-    """Whether it is ready to index the first axes."""
+    """Whether ``index`` can index the leading axes of ``x`` as it is, with no conversion."""
     if index._backend is not x._backend or not (index.shape and x.shape):
         return False
     if index.dtype == dtypes.BOOL:
@@ -98,7 +104,10 @@ def _axes_taken(entry: Any) -> int:
 
 
 def _select(shape: Shape, entries: list[Any]) -> tuple[list[int | range | None], list[int]]:
-    """A selection in which arrays take whole axes, and where each entry starts in it."""
+    """Turns the entries into the argument of SELECT, and gives each entry's position in it.
+
+    Axes that an array indexes are selected whole.
+    """
     ellipses = [*map(type, entries)].count(EllipsisType)
     if ellipses > 1:
         raise IndexError("an index can have only one ellipsis")
@@ -130,7 +139,7 @@ def _select(shape: Shape, entries: list[Any]) -> tuple[list[int | range | None],
 
 
 def _check_mask(shape: Shape, extents: Shape, axis: int) -> None:
-    # The standard lets a mask have no elements along any axis.
+    # The standard allows a mask's extent to be 0, whatever the array's extent is.
     if any(extent not in (0, wanted) for extent, wanted in zip(shape, extents)):
         raise IndexError(
             f"a mask of shape {shape} does not fit the extents {extents} from axis {axis}"
@@ -143,7 +152,7 @@ def check_rank(ndim: int) -> None:
 
 
 def _read_entry(x: Array, entry: Any) -> Any:
-    """None, an ellipsis, an int, a slice, a mask, or an integer array with axes."""
+    """Normalises one entry to None, an ellipsis, an int, a slice, a mask or an integer array."""
     if entry is None or entry is Ellipsis or type(entry) in (int, slice):
         return entry
     is_mask = isinstance(entry, (bool, np.bool_)) or getattr(entry, "dtype", None) == dtypes.BOOL

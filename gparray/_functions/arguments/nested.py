@@ -26,13 +26,17 @@ class HoldsArrays(list[Any]):
 
 
 class Nest:
-    """``tree`` is the input, with each leaf a number, a NumPy array or an Array."""
+    """A nested list whose shape has been checked, and whose dtypes have been collected.
+
+    ``tree`` is the input with each leaf converted to a number, a NumPy array or an Array.
+    ``arrays`` lists the leaves that are Arrays.
+    """
 
     def __init__(self, obj: Any, open_leaf: Callable[[Any], Array | HostArray]) -> None:
         self._open_leaf = open_leaf
         self._dtypes: set[DType] = set()
         self.arrays: list[Array] = []
-        # A few lists that repeat each other can stand for more elements than could ever be read.
+        # Results by id: lists that hold the same sublist many times would take exponential time.
         self._seen: dict[int, tuple[Any, Shape]] = {}
         self.tree, self.shape = self._survey(obj, 0)
         check_size("asarray", self.shape, 1)
@@ -41,13 +45,14 @@ class Nest:
         return common_dtype(self._dtypes) if self._dtypes else dtypes.FLOAT64
 
     def to_host(self, branch: Any, dtype: DType | None) -> HostArray:
-        """A part of the tree that holds no Array."""
+        """Builds a NumPy array from a part of the tree that holds no Array."""
         if branch is self.tree:
             wanted, count = self.natural_dtype() if dtype is None else dtype, math.prod(self.shape)
             check_size("asarray", self.shape, wanted.itemsize)
             if not count:
                 return np.empty(self.shape, wanted)
-            if count > _MOST_UNCHECKED_ELEMENTS:  # NumPy would read them all before it asks.
+            # Run out of memory now: NumPy would visit every element before it allocates.
+            if count > _MOST_UNCHECKED_ELEMENTS:
                 HOST.allocate(count * wanted.itemsize)
         if dtype is not None:
             check_cast(self.natural_dtype(), dtype)
@@ -65,6 +70,7 @@ class Nest:
             ) from None
 
     def _survey(self, item: Any, depth: int) -> tuple[Any, Shape]:
+        """Returns the item with its leaves converted, and its shape."""
         if not isinstance(item, SEQUENCES):
             return self._survey_leaf(item)
         if depth == MAX_DIMENSIONS:

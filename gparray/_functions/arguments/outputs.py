@@ -25,6 +25,7 @@ def working_dtype(dtype: DType, out: Array | None) -> DType:
 
 
 def into(out: Array | None, result: Array) -> Array:
+    """Returns ``result``, or copies it into ``out`` and returns that."""
     if out is None:
         return result
     if check_out(out, result.dtype).shape != result.shape:

@@ -1,4 +1,4 @@
-"""Packing together the elements where a mask is true."""
+"""Stream compaction: gathers the elements where a mask is true into a vector."""
 
 from functools import partial
 
@@ -8,20 +8,21 @@ from gparray._functions.standard.statistical import cumulative_sum, sum
 from gparray._ops.elementwise import SCATTER, SUBTRACT
 from gparray._runtime import Array, Fused, Iota, new_dense, remembered, write
 
-# The ranks take four times a mask's memory, for as long as it stays unchanged and they fit the cap.
+# The largest mask whose ranks are cached until it changes. They take four times its memory.
 _REMEMBERED_SIZE = 1 << 21
 
 
 def _rank(mask: Array) -> tuple[Array, int]:
+    """The running count of true elements in C order, and their total."""
     size = mask.size
-    # Counting first costs less than wide ranks, which only so large a result needs.
+    # Only 2**32 true elements or more need 64-bit ranks, and counting them first is cheaper.
     is_narrow = size < 2**32 or int(sum(mask)) < 2**32
     ranks = cumulative_sum(reshape(mask, size), dtype=UINT32 if is_narrow else INT64)
     return reshape(ranks, mask.shape), int(ranks[-1, ...]) if size else 0
 
 
 class Compaction:
-    """Waits for the device, to learn how many elements the mask selects."""
+    """Selects by one mask. Creating it waits for the device, to learn the result's length."""
 
     def __init__(self, mask: Array) -> None:
         self._mask = mask
@@ -30,11 +31,11 @@ class Compaction:
             ranks, self.count = remembered(mask, "ranks", partial(_rank, mask), 4 * mask.size)
         else:
             ranks, self.count = _rank(mask)
-        # How many true elements come before each one, in C order, less one if it is false.
+        # Each true element's index in the result. A false one has the index of the last true one.
         self.ranks = Fused(SUBTRACT, ranks, 1)
 
     def select(self, values: Array | Iota) -> Array:
-        """A vector, from values of the mask's shape."""
+        """The values where the mask is true, as a vector. ``values`` has the mask's shape."""
         dtype = values.dtype if isinstance(values, Array) else INT64
         out = new_dense(self._mask._backend, (self.count,), dtype)
         if self.count:

@@ -1,4 +1,4 @@
-"""The standard's creation functions. Those that count or space values are in ``ranges``."""
+"""The standard's creation functions. ``arange`` and ``linspace`` are in ``ranges``."""
 
 from typing import Any, Literal
 
@@ -24,6 +24,7 @@ from gparray._runtime import Array, Iota, apply, new_dense, reserve, write
 def allocate(
     caller: str, shape: IntsLike, dtype: DType, backend: Backend, like: Strides | None = None
 ) -> Array:
+    """An uninitialised array, after checking its shape. ``like`` gives the order of its axes."""
     extents = to_shape(caller, shape)
     check_size(caller, extents, dtype.itemsize)
     return new_dense(backend, extents, dtype, like)
@@ -130,7 +131,7 @@ def full(
 def empty_like(
     x: ArrayLike, /, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
 ) -> Array:
-    """Unset values, with the shape and memory order of ``x``."""
+    """An uninitialised array with the shape and memory order of ``x``."""
     return _allocated(_like("empty_like", x, dtype, device))
 
 
@@ -156,12 +157,12 @@ def full_like(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """``fill_value``, with the shape and memory order of ``x``."""
+    """An array of ``fill_value``, with the shape and memory order of ``x``."""
     return _filled(_like("full_like", x, dtype, device), fill_value)
 
 
 def _diagonal(caller: str, k: int, x: Array) -> int:
-    """``k``, brought within int64 without changing which elements it selects."""
+    """Clamps the diagonal number ``k`` to the matrix, so that it fits int64."""
     rows, columns = x.shape[-2:]
     return min(max(to_int(caller, "k", k), -rows), columns)
 

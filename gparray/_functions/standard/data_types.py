@@ -21,6 +21,8 @@ Kind: TypeAlias = DTypeLike | tuple[DTypeLike, ...]
 
 @dataclass(frozen=True)
 class FloatInfo:
+    """The result of ``finfo``: a floating dtype's limits, as Python numbers."""
+
     bits: int
     eps: float
     max: float
@@ -31,6 +33,8 @@ class FloatInfo:
 
 @dataclass(frozen=True)
 class IntInfo:
+    """The result of ``iinfo``: an integer dtype's limits, as Python numbers."""
+
     bits: int
     max: int
     min: int
@@ -116,4 +120,5 @@ def _common_dtype(*types: OperandType) -> DType:
 
 
 def operand_type(obj: object) -> OperandType:
+    """What an operand contributes to promotion: a Python number's class, or else its dtype."""
     return type(obj) if type(obj) in DEFAULT_DTYPES else _dtype_of(obj)  # type: ignore[arg-type]

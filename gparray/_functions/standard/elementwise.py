@@ -28,6 +28,7 @@ Where: TypeAlias = ArrayLike
 
 
 def _run(operation: ops.Elementwise, out: Out, mask: Where, *given: Any) -> Array:
+    """Applies an operation, with the ``out`` and ``where`` arguments of NumPy's ufuncs."""
     if out is None:
         if mask is not True:
             raise TypeError(f"{operation.name}: where needs out, for the elements that it skips")
@@ -52,12 +53,12 @@ def abs(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
 
 
 def acos(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The inverse cosine."""
+    """The inverse cosine. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.ACOS, out, where, x)
 
 
 def acosh(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The inverse hyperbolic cosine."""
+    """The inverse hyperbolic cosine. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.ACOSH, out, where, x)
 
 
@@ -67,17 +68,17 @@ def add(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True
 
 
 def asin(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The inverse sine."""
+    """The inverse sine. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.ASIN, out, where, x)
 
 
 def asinh(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The inverse hyperbolic sine."""
+    """The inverse hyperbolic sine. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.ASINH, out, where, x)
 
 
 def atan(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The inverse tangent."""
+    """The inverse tangent. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.ATAN, out, where, x)
 
 
@@ -87,7 +88,7 @@ def atan2(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = Tr
 
 
 def atanh(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The inverse hyperbolic tangent."""
+    """The inverse hyperbolic tangent. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.ATANH, out, where, x)
 
 
@@ -141,7 +142,7 @@ def clip(
     a_max: ArrayLike | None = None,
     where: Where = True,
 ) -> Array:
-    """``x`` brought within the bounds, with which it promotes. NaN in any of the three gives NaN.
+    """``x`` limited to the bounds. The three promote together, and NaN in any of them gives NaN.
 
     ``a_min`` and ``a_max`` are NumPy's names for the bounds.
     """
@@ -162,12 +163,12 @@ def copysign(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where =
 
 
 def cos(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The cosine."""
+    """The cosine. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.COS, out, where, x)
 
 
 def cosh(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The hyperbolic cosine."""
+    """The hyperbolic cosine. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.COSH, out, where, x)
 
 
@@ -182,17 +183,27 @@ def equal(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = Tr
 
 
 def erf(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The error function."""
+    """The error function of each element.
+
+    Args:
+        x: A floating-point array. Integer input is a TypeError.
+        out: An array to write the result into.
+        where: A mask that needs ``out``, which keeps its old values where the mask is false.
+
+    >>> import gparray as xp
+    >>> print(xp.round(xp.erf(xp.asarray([-1.0, 0.0, 1.0])), 4))
+    [-0.8427  0.      0.8427]
+    """
     return _run(ops.ERF, out, where, x)
 
 
 def exp(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """``e ** x``."""
+    """``e ** x``. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.EXP, out, where, x)
 
 
 def expm1(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """``exp(x) - 1``, accurate near zero."""
+    """``exp(x) - 1``, accurate near zero. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.EXPM1, out, where, x)
 
 
@@ -237,12 +248,12 @@ def isfinite(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
 
 
 def isinf(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """Whether ``x``, or a part of it, is infinite."""
+    """Whether ``x`` is infinite. A complex number is if either part is."""
     return _run(ops.ISINF, out, where, x)
 
 
 def isnan(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """Whether ``x``, or a part of it, is NaN."""
+    """Whether ``x`` is NaN. A complex number is if either part is."""
     return _run(ops.ISNAN, out, where, x)
 
 
@@ -257,22 +268,22 @@ def less_equal(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where
 
 
 def log(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The natural logarithm."""
+    """The natural logarithm. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.LOG, out, where, x)
 
 
 def log10(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The logarithm to base 10."""
+    """The logarithm to base 10. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.LOG10, out, where, x)
 
 
 def log1p(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """``log(1 + x)``, accurate near zero."""
+    """``log(1 + x)``, accurate near zero. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.LOG1P, out, where, x)
 
 
 def log2(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The logarithm to base 2."""
+    """The logarithm to base 2. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.LOG2, out, where, x)
 
 
@@ -302,12 +313,12 @@ def logical_xor(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Wher
 
 
 def maximum(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The greater one. NaN wins, and +0 is above -0."""
+    """The greater of each pair of elements. NaN propagates, and +0 is above -0."""
     return _run(ops.MAXIMUM, out, where, x1, x2)
 
 
 def minimum(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The lesser one. NaN wins, and -0 is below +0."""
+    """The lesser of each pair of elements. NaN propagates, and -0 is below +0."""
     return _run(ops.MINIMUM, out, where, x1, x2)
 
 
@@ -322,7 +333,7 @@ def negative(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
 
 
 def nextafter(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The neighbour of ``x1`` in the direction of ``x2``."""
+    """The next representable number after ``x1`` in the direction of ``x2``."""
     return _run(ops.NEXTAFTER, out, where, x1, x2)
 
 
@@ -337,7 +348,7 @@ def positive(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
 
 
 def pow(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """``x1 ** x2``. Integers refuse negative integer exponents."""
+    """``x1 ** x2``. An integer to a negative integer power is a ValueError."""
     return _run(ops.POW, out, where, *operands.for_power(x1, x2))
 
 
@@ -348,7 +359,7 @@ def real(x: ArrayLike, /) -> Array:
 
 
 def reciprocal(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """``1 / x``. Integers and bools give float32."""
+    """``1 / x``. Integers and bools give float32, where NumPy gives integers."""
     return _run(ops.RECIPROCAL, out, where, x)
 
 
@@ -358,7 +369,7 @@ def remainder(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where 
 
 
 def round(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Array:
-    """``x`` to this many decimal places, with ties to even. Negative places round to tens."""
+    """``x`` rounded to ``decimals`` places, with ties to even. -1 rounds to tens, and so on."""
     places = to_int("round", "decimals", decimals)
     if not places:
         return into(out, apply(ops.ROUND, x))
@@ -367,12 +378,22 @@ def round(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Array
 
 
 def rsqrt(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """``1 / sqrt(x)``."""
+    """The reciprocal square root of each element, ``1 / sqrt(x)``.
+
+    Args:
+        x: A floating-point array. Integer input is a TypeError.
+        out: An array to write the result into.
+        where: A mask that needs ``out``, which keeps its old values where the mask is false.
+
+    >>> import gparray as xp
+    >>> print(xp.rsqrt(xp.asarray([4.0, 16.0])))
+    [0.5  0.25]
+    """
     return _run(ops.RSQRT, out, where, x)
 
 
 def sign(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """-1, 0, 1 or NaN; ``x / abs(x)`` for complex input."""
+    """The sign: -1, 0, 1 or NaN, and ``x / abs(x)`` for complex input."""
     return _run(ops.SIGN, out, where, x)
 
 
@@ -382,17 +403,17 @@ def signbit(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
 
 
 def sin(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The sine."""
+    """The sine. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.SIN, out, where, x)
 
 
 def sinh(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The hyperbolic sine."""
+    """The hyperbolic sine. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.SINH, out, where, x)
 
 
 def sqrt(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The principal square root."""
+    """The principal square root. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.SQRT, out, where, x)
 
 
@@ -407,12 +428,12 @@ def subtract(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where =
 
 
 def tan(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The tangent."""
+    """The tangent. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.TAN, out, where, x)
 
 
 def tanh(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
-    """The hyperbolic tangent."""
+    """The hyperbolic tangent. Unlike in NumPy, integer input is a TypeError."""
     return _run(ops.TANH, out, where, x)
 
 
@@ -434,5 +455,5 @@ def where(
     if x1 is ... or x2 is ...:
         raise ValueError("where takes both x1 and x2, or neither")
     chosen = apply(ops.WHERE, condition, x1, x2)
-    chosen._is_scalar = False  # NumPy's is no ufunc, and gives a 0-d array.
+    chosen._is_scalar = False  # NumPy's where gives a 0-d array, not a scalar.
     return chosen

@@ -20,16 +20,17 @@ from gparray._runtime import Array, Fused, Iota, Table, apply, check_writable, w
 
 
 def gather(caller: str, key: Key) -> Array:
+    """Copies out the elements that a key with advanced indices selects."""
     view, (first, *others) = key.view, key.indices
     if first.dtype == BOOL and first.ndim == view.ndim and not others:
         return Compaction(first).select(view)
-    if view.ndim == 1 and view.size:  # The commonest case, and the device idles while this runs.
+    if view.ndim == 1 and view.size:  # A fast path for the commonest case, a vector.
         bounds, step = BoundsCheck(caller, view), view.strides[0] // view.dtype.itemsize
         result = apply(GATHER, Table(view), bounds.locate(first, view.size, step, key.axes[0]))
         bounds.finish()
         return result
     picks = Picks(caller, key)
-    if 0 in view.shape:  # Not even the first element can be read.
+    if 0 in view.shape:  # A gather kernel would read from an empty array.
         picks.checked_offsets()
         return allocate(caller, picks.shape, view.dtype, view._backend)
     result = apply(GATHER, Table(view), picks.offsets(picks.index_offsets()))
@@ -38,6 +39,7 @@ def gather(caller: str, key: Key) -> Array:
 
 
 def scatter(key: Key, values: Array | np.generic) -> None:
+    """Assigns to the elements that a key with advanced indices selects."""
     view = key.view
     check_writable(view)
     if isinstance(values, Array):
@@ -59,7 +61,7 @@ def scatter(key: Key, values: Array | np.generic) -> None:
 
 
 def without_leading_ones(values: Array, ndim: int) -> Array:
-    """NumPy lets assigned values have extra leading axes of size 1."""
+    """Drops extra leading axes of size 1, which NumPy allows in assigned values."""
     extra = values.ndim - ndim
     is_padded = extra > 0 and set(values.shape[:extra]) == {1}
     return reshape(values, values.shape[extra:]) if is_padded else values
@@ -73,7 +75,10 @@ def _fitted(values: Array, shape: Shape) -> Array:
 
 
 def _assign_under_mask(key: Key, values: Array | np.generic) -> bool:
-    """Does the assignment without waiting, if a lone mask's elements all get the same values."""
+    """Assigns with ``where``, which needs no wait for the device, and returns whether it could.
+
+    It can if the key is a single mask, and every selected position gets the same values.
+    """
     view, place, (mask, *others), _ = key
     if others or mask.dtype != BOOL:
         return False
@@ -90,7 +95,11 @@ def _assign_under_mask(key: Key, values: Array | np.generic) -> bool:
 
 
 def is_last_of_its_value(offsets: Array, target: Array) -> Array:
-    """Where an index repeats NumPy keeps the last value, but threads would race."""
+    """A mask of the last occurrence of each offset.
+
+    Where an index repeats, NumPy keeps the last value. Writing only that one avoids a race between
+    threads.
+    """
     keys = reshape(offsets, offsets.size)
     low, high = byte_span(target.shape, target.strides, target.dtype.itemsize)
     if (high - low) // target.dtype.itemsize < 2**31:  # Short keys sort in half the time.
@@ -113,7 +122,7 @@ def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None) -> Array:
 
 
 def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int = -1) -> Array:
-    """For each line along an axis, the elements at the matching line of indices."""
+    """The elements at ``indices`` along an axis, with separate indices for each 1-d slice."""
     caller = "take_along_axis"
     array = as_array_beside(caller, x, indices)
     chosen, axis = to_indices(caller, array, indices, INTEGRAL), to_axis(caller, axis, array.ndim)

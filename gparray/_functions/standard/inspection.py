@@ -11,7 +11,10 @@ from gparray._functions.standard.data_types import Kind, isdtype
 
 
 class NamespaceInfo:
+    """The result of ``__array_namespace_info__``: gparray's capabilities, devices and dtypes."""
+
     def capabilities(self) -> dict[str, bool | int]:
+        """Which of the standard's optional features gparray has."""
         return {
             "boolean indexing": True,
             "data-dependent shapes": True,
@@ -19,9 +22,11 @@ class NamespaceInfo:
         }
 
     def default_device(self) -> Device:
+        """The device on which arrays are created when none is named."""
         return default_backend().device
 
     def default_dtypes(self, *, device: DeviceLike | None = None) -> dict[str, DType]:
+        """The default dtype of each kind, which is the same on every device."""
         chosen_backend(device)  # All devices agree, but this one must exist.
         return {
             "real floating": dtypes.FLOAT64,
@@ -31,12 +36,16 @@ class NamespaceInfo:
         }
 
     def devices(self) -> tuple[Device, ...]:
+        """The cpu device, followed by each usable GPU."""
         return available_devices()
 
     def dtypes(
         self, *, device: DeviceLike | None = None, kind: Kind | None = None
     ) -> dict[str, DType]:
-        """The standard's dtypes. The four narrow floats are not listed."""
+        """The standard's dtypes by name, optionally of one kind.
+
+        Floats under 32 bits are left out.
+        """
         chosen_backend(device)
         if kind is None or isinstance(kind, str):
             return _named_of_kind(kind).copy()

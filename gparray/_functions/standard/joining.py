@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from gparray._core import dtypes
 from gparray._core.promotion import common_dtype
@@ -25,6 +24,7 @@ from gparray._runtime import Array, Iota, Table, apply, write
 
 
 def listed(caller: str, objects: Iterable[ArrayLike]) -> list[ArrayLike]:
+    """The sequence of arrays as a list, which must not be empty."""
     if not isinstance(objects, Iterable):
         raise TypeError(f"{caller} takes a sequence of arrays, not {type(objects).__name__}")
     if not (given := list(objects)):
@@ -34,15 +34,8 @@ def listed(caller: str, objects: Iterable[ArrayLike]) -> list[ArrayLike]:
 
 def with_common_dtype(caller: str, objects: Iterable[ArrayLike]) -> list[Array]:
     """Arrays on one device. Numbers become 0-d arrays of the dtype that all promote to."""
-    given: list[Any] = listed(caller, objects)
-    backend = given[0]._backend if isinstance(given[0], Array) else None
-    for x in given:  # There may be thousands, so the usual case takes one pass.
-        if not isinstance(x, Array) or x._backend is not backend:
-            break
-    else:
-        return given
-    backend, operands = on_one_device(caller, given)
-    if all(isinstance(each, Array) for each in operands):
+    backend, operands, has_scalar = conversion.survey_operands(caller, listed(caller, objects))
+    if not has_scalar:
         return list(operands)
     dtype = common_dtype(map(operand_type, operands))
     return [
@@ -78,12 +71,12 @@ def stack(arrays: Iterable[ArrayLike], /, axis: int = 0) -> Array:
 
 
 def _repeated(caller: str, x: Array, counts: Sequence[int], *, is_each: bool) -> Array:
-    """Repeats each element along each axis, or else the whole axis."""
+    """Repeats each element ``counts[k]`` times along axis k if ``is_each``, or else tiles."""
     if min(counts, default=0) < 0:
         raise ValueError(f"{caller}: cannot repeat {min(counts)} times")
     shape = [extent * count for extent, count in zip(x.shape, counts)]
     out = allocate(caller, shape, x.dtype, x._backend)
-    # Each axis becomes two, of which the source does not move along one.
+    # Split each axis in two: the original, and the repeats, along which the source has stride 0.
     axes: list[tuple[int, int, int]] = []
     for extent, count, source, target in zip(x.shape, counts, x.strides, out.strides):
         if is_each:
@@ -132,7 +125,7 @@ def repeat(x: ArrayLike, repeats: ArrayLike, /, axis: int | None = None) -> Arra
 
 
 def roll(x: ArrayLike, /, shift: IntsLike, axis: IntsLike | None = None) -> Array:
-    """The elements shifted round along these axes, or along the flattened array."""
+    """The elements shifted cyclically along these axes, or along the flattened array."""
     array, shifts = as_array(x), to_ints("roll", "shift", shift)
     if axis is None:
         return reshape(roll(reshape(array, array.size), shifts, axis=0), array.shape)
@@ -148,7 +141,7 @@ def roll(x: ArrayLike, /, shift: IntsLike, axis: IntsLike | None = None) -> Arra
         whole, cut = range(extent), total % max(extent, 1)
         halves = [(whole[cut:], whole[:-cut]), (whole[:cut], whole[-cut:])]
         moves.append(halves if cut else [(whole, whole)])
-    if math.prod(map(len, moves)) > 8:  # Each axis doubles the pieces, so take one by itself.
+    if math.prod(map(len, moves)) > 8:  # Each axis doubles the copies, so roll one first.
         first = next(each for each, pieces in enumerate(moves) if len(pieces) > 1)
         array, totals[first] = roll(array, totals[first], axis=first), 0
         return roll(array, totals, axis=range(array.ndim))

@@ -36,7 +36,7 @@ _SHORT_ROW, _MANY_ELEMENTS = 128, 1 << 20
 
 
 def _sum_of_products(caller: str, a: Array, b: Array, *, conjugate: bool = False) -> Array:
-    """Along the last axis, with no temporary."""
+    """Sums ``a * b`` along the last axis in one fused reduction, with no temporary array."""
     dtype = promote(a.dtype, b.dtype)
     first, second = (cast(x, dtypes.widened(dtype)) for x in (a, b))
     if conjugate and a.dtype in dtypes.COMPLEX:
@@ -46,7 +46,7 @@ def _sum_of_products(caller: str, a: Array, b: Array, *, conjugate: bool = False
 
 
 def _for_library(x: Array, batch: tuple[int, ...], dtype: dtypes.DType) -> Array:
-    """A matrix or a stack with three axes, copied only if the library could not read it."""
+    """``x`` as a matrix or a 3-d stack for BLAS, copied only if its layout requires it."""
     x, itemsize = convert(x, dtype), dtype.itemsize
     is_readable = leading_dimension(x.shape, x.strides, itemsize) and min(x.strides) >= 0
     if not is_readable or x._address % itemsize:
@@ -74,13 +74,13 @@ def _multiply_stacks(a: Array, b: Array, batch: tuple[int, ...]) -> Array:
 
 
 def _has_short_rows(x: Array) -> bool:
-    """Against a vector, a GPU sums many such rows faster than cuBLAS does, and the sum fuses."""
+    """Whether our fused reduction beats cuBLAS at multiplying this matrix by a vector."""
     is_short = x.shape[-1] <= _SHORT_ROW and x.strides[-1] == x.dtype.itemsize
     return is_short and x.size >= _MANY_ELEMENTS and x._backend is not HOST
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
-    """``x1 @ x2``. Integers are exact and wrap, and float32 keeps all its bits."""
+    """The matrix product ``x1 @ x2``. Integers wrap, and float32 never drops to TF32."""
     _, (a, b) = conversion.to_arrays("matmul", [x1, x2])
     first, second = a.shape, b.shape
     if not (first and second) or first[-1] != second[-2:][0]:
@@ -101,7 +101,11 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
 
 
 def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[IntsLike] = 2) -> Array:
-    """Sums products over pairs of axes: those listed, or the last and the first ``axes``."""
+    """Sums products over pairs of axes.
+
+    ``axes`` lists the axes of each array, or is a count n: the last n axes of ``x1`` and the first
+    n of ``x2``.
+    """
     _, (a, b) = conversion.to_arrays("tensordot", [x1, x2])
     if isinstance(axes, SupportsIndex):
         count = to_int("tensordot", "axes", axes)

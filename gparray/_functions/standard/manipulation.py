@@ -103,7 +103,7 @@ def reshape(x: ArrayLike, /, shape: IntsLike, *, copy: bool | None = None) -> Ar
     given = to_ints("reshape", "shape", shape)
     target, strides = _plan_reshape(array.shape, array.strides, array.dtype, given)
     if array._is_scalar and (copy or (target and copy is None)):
-        # No write to an array reaches the scalar that it was made from.
+        # A scalar is immutable, so the result must not share its memory.
         return apply(RESHAPE, apply(COPY, array), target, dense_strides(target, array.itemsize))
     if copy or strides is None:
         if copy is False:
@@ -125,7 +125,7 @@ def _c_order_copy(x: Array, dtype: DType) -> Array:
 
 
 def in_c_order(x: Array, dtype: DType | None = None) -> Array:
-    """``x`` dense and aligned, as libraries want it: a view if it is so already."""
+    """``x`` C-contiguous and aligned for vendor libraries: a view if it already is, or a copy."""
     dtype = x.dtype if dtype is None else dtype
     is_in_order = dtype == x.dtype and lies_in_order(x.shape, x.strides, dtype.itemsize)
     if is_in_order and x._address % _LIBRARY_ALIGNMENT == 0:
@@ -134,6 +134,7 @@ def in_c_order(x: Array, dtype: DType | None = None) -> Array:
 
 
 def sliced(x: Array, axis: int, part: slice) -> Array:
+    """A view with one axis sliced."""
     ranges = list(map(range, x.shape))
     ranges[axis] = ranges[axis][part]
     return apply(SELECT, x, tuple(ranges))
@@ -168,6 +169,6 @@ def squeeze(x: ArrayLike, /, axis: IntsLike | None = None) -> Array:
 
 
 def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
-    """``x[0], x[1], ...`` along an axis."""
+    """Splits ``x`` along an axis into a tuple of arrays that lack that axis."""
     array = as_array(x)
     return tuple(moveaxis(array, to_axis("unstack", axis, array.ndim), 0))

@@ -18,12 +18,13 @@ _lowered_flags: dict[Backend, list[Array]] = defaultdict(list)
 
 
 def element_steps(x: Array) -> tuple[int, ...]:
+    """The strides in elements rather than bytes."""
     itemsize = x.dtype.itemsize
     return tuple([stride // itemsize for stride in x.strides])
 
 
 class BoundsCheck:
-    """Kernels raise a flag for an index that is out of range, and ``finish`` waits to read it."""
+    """Checks indices on the device: kernels set a flag if one is out of range."""
 
     def __init__(self, caller: str, x: Array) -> None:
         self._caller, self._device = caller, x.device
@@ -32,7 +33,7 @@ class BoundsCheck:
         self._located: list[tuple[Array, int, int]] = []
 
     def locate(self, indices: Array, extent: int, step: int, axis: int) -> Fused:
-        """The offsets of these indices along one axis."""
+        """The element offsets of indices along one axis. Computing them checks their bounds."""
         if self._flag is None:
             try:
                 self._flag = self._spares.pop()
@@ -42,6 +43,7 @@ class BoundsCheck:
         return Fused(LOCATE, Table(self._flag), indices, extent, step)
 
     def finish(self) -> None:
+        """Waits for the device, and raises IndexError if any index was out of range."""
         if self._flag is None:
             return
         if not self._flag:
@@ -57,7 +59,7 @@ class BoundsCheck:
 
 
 class Picks:
-    """The elements that a Key picks: each of the indices' shape, with the view's other axes."""
+    """Computes the shape of the selection that a Key makes, and its elements' offsets."""
 
     def __init__(self, caller: str, key: Key) -> None:
         self.bounds = BoundsCheck(caller, key.view)
@@ -83,11 +85,14 @@ class Picks:
         self._weights = steps[: key.place] + (0,) * len(self.index_shape) + steps[axis:]
 
     def aligned(self, x: Array) -> Array:
-        """An array of the indices' shape, made to broadcast against the result."""
+        """Appends axes of size 1 to an index array, so that it broadcasts against the result."""
         return reshape(x, x.shape + (1,) * self._trailing) if self._trailing else x
 
     def index_offsets(self) -> Operand:
-        """The indices' share of the offsets. ``bounds`` can finish once this has been computed."""
+        """The part of each offset that comes from the index arrays.
+
+        Evaluate it before calling ``bounds.finish``.
+        """
         total: Operand | None = None
         for term, axis in self._terms:
             offsets = self.bounds.locate(self.aligned(term), *axis) if axis else self.aligned(term)
@@ -96,6 +101,7 @@ class Picks:
         return total
 
     def checked_offsets(self) -> Array:
+        """``index_offsets`` as an array, after the bounds check has passed."""
         offsets = self.index_offsets()
         stored = offsets if isinstance(offsets, Array) else apply(COPY, offsets)
         self.bounds.finish()

@@ -15,7 +15,7 @@ from gparray._functions.standard.data_types import finfo, operand_type
 from gparray._ops import elementwise as ops
 from gparray._runtime import Array, apply, copy_to_numpy
 
-# So few exponents are read back, which spares compiling a reduction.
+# Up to this many exponents are checked on the host, which avoids compiling a reduction.
 _READ_BACK_SIZE = 1 << 16
 
 
@@ -33,7 +33,7 @@ def for_comparison(operation: ops.Elementwise, x1: ArrayLike, x2: ArrayLike) -> 
 
 
 def comparable(value: Any, other: Any) -> Any:
-    """An int beyond the other operand's range compares as the infinity on its side does."""
+    """Replaces a Python int outside the range of the other operand's dtype with an infinity."""
     if type(value) is not int or getattr(other, "dtype", None) not in dtypes.EXACT:
         return value
     low, high = _value_range(other.dtype)
@@ -41,6 +41,7 @@ def comparable(value: Any, other: Any) -> Any:
 
 
 def for_power(x1: ArrayLike, x2: ArrayLike) -> Sequence[Any]:
+    """The operands of ``pow``, after refusing an integer to a negative integer power."""
     if isinstance(x1, Array) and x1.dtype in dtypes.FLOATING:
         return x1, x2
     _, (base, exponent) = on_one_device("pow", (x1, x2))
@@ -64,16 +65,19 @@ def _has_negative(value: Any) -> bool:
 
 
 def for_clip(x: ArrayLike, low: ArrayLike | None, high: ArrayLike | None) -> Sequence[Any]:
-    """The three promote together. A missing bound becomes one that no value passes."""
+    """The operands of ``clip``.
+
+    A missing bound becomes the dtype's extreme, which clips nothing.
+    """
     _, given = on_one_device("clip", [x, *(each for each in (low, high) if each is not None)])
     x, *bounds = given
-    if type(x) in DEFAULT_DTYPES:  # Only the bounds adapt, as in NumPy.
+    if type(x) in DEFAULT_DTYPES:  # As in NumPy, a number x takes its default dtype.
         x = DEFAULT_DTYPES[type(x)].type(x)
     dtype = ops.CLIP.rule("clip", [operand_type(each) for each in (x, *bounds)]).output
     is_bounded = dtype in dtypes.EXACT or dtype == dtypes.FLOAT8_E4M3FN
     least, most = _value_range(dtype) if is_bounded else (-math.inf, math.inf)
     low, high = least if low is None else bounds[0], most if high is None else bounds[-1]
-    # A Python number beyond the dtype's range on its own side bounds nothing.
+    # A Python bound outside the dtype's range would overflow, so clamp it where it clips nothing.
     return (
         x,
         least if type(low) in (int, float) and low < least else low,
@@ -82,7 +86,7 @@ def for_clip(x: ArrayLike, low: ArrayLike | None, high: ArrayLike | None) -> Seq
 
 
 def for_search(value: Any, table: Any) -> Any:
-    """A Python number keeps its precision beside floats, since NumPy makes an array of it."""
+    """Makes a Python number 64 bits wide if ``table`` holds floats, as NumPy's searches do."""
     if type(value) in (int, float, complex) and getattr(table, "dtype", None) in dtypes.FLOATING:
         return np.complex128(value) if type(value) is complex else np.float64(value)
     return value

@@ -1,4 +1,4 @@
-"""What the reductions and scans share."""
+"""Helpers that the reductions and scans share."""
 
 import math
 from collections.abc import Callable
@@ -29,7 +29,10 @@ class Axes:
     def reduce(
         self, operation: Reduction, operand: Array | Fused, empty: complex | None
     ) -> Operand:
-        """``empty`` is the result for no elements, or None if there is none."""
+        """Reduces the operand over these axes.
+
+        ``empty`` is the result if they hold no elements. With None, that case is a ValueError.
+        """
         if self.count:
             return Fused(operation, operand, along=self._along)
         axes, keepdims = self._along
@@ -44,7 +47,7 @@ class Axes:
 def reduced(
     operation: Composite, x: ArrayLike, axis: Any, keepdims: bool, *options: object
 ) -> Array:
-    """For operations that ``reduction`` has made."""
+    """Applies an operation that ``reduction`` made."""
     if axis is not None and type(axis) is not int:
         axis = to_ints(operation.name, "axis", axis)
     return apply(
@@ -53,7 +56,11 @@ def reduced(
 
 
 def reduction(name: str, steps: Callable[..., Fused], *fixed: object) -> Composite:
-    """``steps`` takes the fixed arguments, the array, its Axes, and the call's further options."""
+    """Defines a reduction whose fused steps are built once for each layout.
+
+    They are built by ``steps(*fixed, x, axes, *options)``, where ``options`` are the extra
+    arguments of ``reduced``.
+    """
 
     def build(
         caller: str, x: Array, axis: IntsLike | None, keepdims: bool, *options: object
@@ -68,7 +75,7 @@ def cast(operand: Operand, dtype: DType) -> Fused:
 
 
 def result(operand: Operand, dtype: DType) -> Array:
-    """Runs the operand's kernel."""
+    """Turns a fused operand into an array of this dtype."""
     return apply(CAST_TO[dtype], operand)
 
 

@@ -24,7 +24,7 @@ from gparray._ops.reductions import Reduction
 from gparray._runtime import Array, Composite, Fused, Iota, Table, apply
 
 
-def _place_steps(operation: Reduction, x: Array, axes: Axes) -> Fused:
+def _arg_extreme_steps(operation: Reduction, x: Array, axes: Axes) -> Fused:
     return cast(axes.reduce(operation, x, None), INT64)
 
 
@@ -32,18 +32,19 @@ def _count_steps(x: Array, axes: Axes) -> Fused:
     return cast(axes.reduce(reductions.SUM, cast(cast(x, BOOL), INT64), 0), INT64)
 
 
-_ARGMAX = reduction("argmax", _place_steps, reductions.ARGMAX)
-_ARGMIN = reduction("argmin", _place_steps, reductions.ARGMIN)
+_ARGMAX = reduction("argmax", _arg_extreme_steps, reductions.ARGMAX)
+_ARGMIN = reduction("argmin", _arg_extreme_steps, reductions.ARGMIN)
 _COUNT_NONZERO = reduction("count_nonzero", _count_steps)
 
 
-def _place(operation: Composite, x: ArrayLike, axis: int | None, keepdims: bool) -> Array:
+def _arg_extreme(operation: Composite, x: ArrayLike, axis: int | None, keepdims: bool) -> Array:
+    """The common part of ``argmax`` and ``argmin``."""
     caller, array = operation.name, as_array(x)
     require_real(caller, array)
     if axis is not None:
         axis = to_axis(caller, axis, array.ndim)
     elif array.ndim > 1 and memory_order(array.shape, [array.strides])[-1] != array.ndim - 1:
-        array = in_c_order(array)  # The search goes in C order, which would waste most reads.
+        array = in_c_order(array)  # The search reads in C order, which is slow on these strides.
         evaluate(array)
     return ordered_like(reduced(operation, array, axis, keepdims))
 
@@ -52,14 +53,14 @@ def argmax(
     x: ArrayLike, /, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
 ) -> Array:
     """The index of the first NaN, or else of the first largest value."""
-    return into(out, _place(_ARGMAX, x, axis, keepdims))
+    return into(out, _arg_extreme(_ARGMAX, x, axis, keepdims))
 
 
 def argmin(
     x: ArrayLike, /, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
 ) -> Array:
     """The index of the first NaN, or else of the first smallest value."""
-    return into(out, _place(_ARGMIN, x, axis, keepdims))
+    return into(out, _arg_extreme(_ARGMIN, x, axis, keepdims))
 
 
 def count_nonzero(
@@ -91,7 +92,10 @@ def searchsorted(
     side: Literal["left", "right"] = "left",
     sorter: ArrayLike | None = None,
 ) -> Array:
-    """Where each of ``x2`` would go in the sorted vector ``x1``, on this side of equal values."""
+    """The indices at which inserting ``x2`` would keep the sorted vector ``x1`` in order.
+
+    ``side`` says whether an index lies before or after the values that are equal.
+    """
     if side not in ("left", "right"):
         raise ValueError(f"searchsorted: side must be 'left' or 'right', not {side!r}")
     _, (ordered, values) = conversion.to_operands("searchsorted", [x1, x2])

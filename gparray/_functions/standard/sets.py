@@ -1,4 +1,4 @@
-"""The standard's set functions. Unique values are sorted; each NaN is one, and -0 equals +0."""
+"""The standard's set functions. Unique values are sorted, NaNs are all distinct, and -0 == +0."""
 
 from typing import NamedTuple
 
@@ -32,6 +32,8 @@ _FEWEST_TO_TALLY = 4096
 
 
 class UniqueAllResult(NamedTuple):
+    """The result of ``unique_all``."""
+
     values: Array
     indices: Array
     inverse_indices: Array
@@ -39,17 +41,21 @@ class UniqueAllResult(NamedTuple):
 
 
 class UniqueCountsResult(NamedTuple):
+    """The result of ``unique_counts``."""
+
     values: Array
     counts: Array
 
 
 class UniqueInverseResult(NamedTuple):
+    """The result of ``unique_inverse``."""
+
     values: Array
     inverse_indices: Array
 
 
 class _Runs:
-    """The runs of equal elements in the sorted array."""
+    """Finds the distinct values by sorting, as the first element of each run of equal ones."""
 
     def __init__(self, x: ArrayLike, *, needs_order: bool) -> None:
         self._x = as_array(x)
@@ -73,7 +79,7 @@ class _Runs:
 
 
 class _Tally:
-    """Which integers of a short range occur. Labels are such, and this is quicker than a sort."""
+    """Finds the distinct integers of a short range, such as class labels, without sorting."""
 
     def __init__(self, x: Array, lowest: int, highest: int) -> None:
         self._x, self._lowest, self._occurring = x, lowest, None
@@ -104,7 +110,7 @@ def _distinct(x: ArrayLike, *, needs_order: bool) -> _Runs | _Tally:
 
 
 def unique_values(x: ArrayLike, /) -> Array:
-    """The distinct values."""
+    """The distinct values, sorted. Each NaN counts as distinct."""
     return _distinct(x, needs_order=False).values
 
 

@@ -12,7 +12,7 @@ from gparray._runtime import Array, apply, write
 
 
 def _read(caller: str, x: ArrayLike, axis: int | None, kind: str | None) -> tuple[Array, int]:
-    """NumPy's ``kind`` names an algorithm, and ours serves for each of them."""
+    """Checks the arguments of a sort. NumPy's ``kind`` is accepted and has no effect."""
     if kind not in (None, "quicksort", "mergesort", "heapsort", "stable"):
         raise ValueError(f"{caller}: {kind!r} is not a kind of sort")
     array = as_array(x)
@@ -22,7 +22,10 @@ def _read(caller: str, x: ArrayLike, axis: int | None, kind: str | None) -> tupl
 
 
 def _keys(x: Array, axis: int, descending: bool) -> Array:
-    """A copy for the library, with the axis last. Reversed twice, a descending sort is stable."""
+    """A copy to sort, with the axis last.
+
+    For a descending sort it is reversed, as the result will be, which keeps the sort stable.
+    """
     lines = moveaxis(flip(x, axis=axis) if descending else x, axis, -1)
     keys = allocate("sort", lines.shape, dtypes.widened(x.dtype), x._backend)
     write(keys, SORT_KEY if x.dtype in dtypes.REAL_FLOATING else COPY, lines)

@@ -1,6 +1,7 @@
 """The standard's statistical functions. By default they reduce all axes."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -116,14 +117,14 @@ def prod(
 def max(
     x: ArrayLike, /, axis: IntsLike | None = None, out: Array | None = None, keepdims: bool = False
 ) -> Array:
-    """The largest value, or NaN if there is one."""
+    """The largest value, or NaN if there is one. Unlike in NumPy, complex input is a TypeError."""
     return into(out, reduced(_MAX, x, axis, keepdims))
 
 
 def min(
     x: ArrayLike, /, axis: IntsLike | None = None, out: Array | None = None, keepdims: bool = False
 ) -> Array:
-    """The smallest value, or NaN if there is one."""
+    """The smallest value, or NaN if there is one. Unlike in NumPy, complex input is a TypeError."""
     return into(out, reduced(_MIN, x, axis, keepdims))
 
 
@@ -155,6 +156,7 @@ def mean(
 def _spread(
     operation: Composite, x: Any, axis: Any, dtype: Any, keepdims: bool, ddof: Any, correction: Any
 ) -> Array:
+    """The common part of ``var`` and ``std``."""
     caller = operation.name
     ddof, correction = to_real(caller, "ddof", ddof), to_real(caller, "correction", correction)
     if ddof and correction:
@@ -179,7 +181,10 @@ def var(
     *,
     correction: float = 0.0,
 ) -> Array:
-    """The squared deviations from the mean, over ``N - correction``; NaN unless that is above 0."""
+    """The variance: the sum of squared deviations from the mean, divided by ``N - correction``.
+
+    It is NaN unless that divisor is above 0. ``ddof`` is NumPy's name for ``correction``.
+    """
     return into(out, _spread(_VAR, _widened(x, out), axis, dtype, keepdims, ddof, correction))
 
 
@@ -194,7 +199,7 @@ def std(
     *,
     correction: float = 0.0,
 ) -> Array:
-    """The square root of ``var``."""
+    """The standard deviation: the square root of ``var``."""
     return into(out, _spread(_STD, _widened(x, out), axis, dtype, keepdims, ddof, correction))
 
 
@@ -210,7 +215,7 @@ def _scan(operation: Composite, x: ArrayLike, axis: Any, dtype: Any, initial: in
     prefixes = operation.build(caller, array, axis, wanted)
     shape = with_extent(array.shape, axis, array.shape[axis] + 1)
     out = allocate(caller, shape, wanted, array._backend, array.strides)
-    # The scan goes first: while its output is still blank, Ctrl-C can stop it on the cpu device.
+    # Scan first: on the cpu device, Ctrl-C can stop a kernel only if its output is unwritten.
     write(sliced(out, axis, slice(1, None)), CAST_TO[wanted], prefixes)
     sliced(out, axis, slice(1))[...] = initial
     return out
@@ -238,3 +243,11 @@ def cumulative_prod(
 ) -> Array:
     """The running products along an axis, after a 1 if ``include_initial``."""
     return _scan(_CUMULATIVE_PROD, x, axis, dtype, 1 if include_initial else None)
+
+
+def numpy_scan(
+    scan: Callable[..., Array], x: Array, axis: int | None, dtype: Any, out: Array | None
+) -> Array:
+    """Calls ``cumulative_sum`` or ``cumulative_prod`` with the arguments of NumPy's ``cumsum``."""
+    lines = x.ravel() if axis is None else x
+    return into(out, scan(lines, axis=axis, dtype=_accumulator(x, dtype, out)))

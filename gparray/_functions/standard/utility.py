@@ -15,7 +15,7 @@ from gparray._runtime import Array, Fused, apply
 
 
 def _truth_steps(operation: Reduction, x: Array, axes: Axes) -> Fused:
-    if not x.shape:  # Libraries ask this of many a lone number, and a cast is the quicker launch.
+    if not x.shape:  # Libraries often call this on 0-d arrays, where a cast is quicker.
         return cast(x, BOOL)
     return cast(axes.reduce(operation, cast(x, BOOL), operation is reductions.MIN), BOOL)
 
