@@ -25,6 +25,7 @@ from gparray import fft, linalg, random, special
 from gparray._array import Array
 from gparray._autodiff.transforms import grad, value_and_grad, vjp
 from gparray._core.device import Device
+from gparray._core.memory import MemoryInfo
 from gparray._functions.arguments.host_copies import HostCopyWarning, to_numpy
 from gparray._functions.execution import evaluate, explain, fusion, profile, synchronize
 from gparray._functions.memory import memory_info, release_memory
@@ -74,6 +75,8 @@ from gparray._functions.standard.creation import (
     zeros_like,
 )
 from gparray._functions.standard.data_types import (
+    FloatInfo,
+    IntInfo,
     astype,
     can_cast,
     finfo,
@@ -154,7 +157,7 @@ from gparray._functions.standard.elementwise import (
     where,
 )
 from gparray._functions.standard.indexing import take, take_along_axis
-from gparray._functions.standard.inspection import __array_namespace_info__
+from gparray._functions.standard.inspection import NamespaceInfo, __array_namespace_info__
 from gparray._functions.standard.joining import concat, repeat, roll, stack, tile
 from gparray._functions.standard.linear_algebra import matmul, tensordot, vecdot
 from gparray._functions.standard.manipulation import (
@@ -179,6 +182,9 @@ from gparray._functions.standard.searching import (
     searchsorted,
 )
 from gparray._functions.standard.sets import (
+    UniqueAllResult,
+    UniqueCountsResult,
+    UniqueInverseResult,
     isin,
     unique_all,
     unique_counts,
@@ -198,14 +204,17 @@ from gparray._functions.standard.statistical import (
     var,
 )
 from gparray._functions.standard.utility import all, any, diff
+from gparray._interop.moved_names import register_old_modules as _register_old_modules
 from gparray._interop.pickling import _restore_array as _restore_array
+from gparray._interop.public_names import publish as _publish
+from gparray._runtime import KernelRecord, Profile
 
 __version__ = "0.1.0"
 __array_api_version__ = "2025.12"
 
 newaxis = None
 
-# NumPy's spellings of the standard's functions.
+# NumPy's names for some of the standard's functions.
 absolute = abs
 arccos = acos
 arccosh = acosh
@@ -220,7 +229,16 @@ power = pow
 __all__ = [
     "Array",
     "Device",
+    "FloatInfo",
     "HostCopyWarning",
+    "IntInfo",
+    "KernelRecord",
+    "MemoryInfo",
+    "NamespaceInfo",
+    "Profile",
+    "UniqueAllResult",
+    "UniqueCountsResult",
+    "UniqueInverseResult",
     "__array_api_version__",
     "__array_namespace_info__",
     "abs",
@@ -454,5 +472,8 @@ __all__ = [
     "zeros_like",
 ]
 
-if not _TYPE_CHECKING:  # A type checker would take it that every name exists.
+_publish(__name__, fft.__name__, linalg.__name__, random.__name__, special.__name__)
+_register_old_modules()
+
+if not _TYPE_CHECKING:  # Type checkers would accept any name if they saw __getattr__.
     __getattr__ = _explain_missing(__name__)

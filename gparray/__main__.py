@@ -1,4 +1,4 @@
-"""``python -m gparray``: the versions, the devices, and a short check of each."""
+"""``python -m gparray``: prints the installed versions, and runs a short check on each device."""
 
 import platform
 import sys
@@ -26,7 +26,7 @@ def _versions() -> list[str]:
 
 
 def _check(device: str) -> None:
-    """A fused kernel, a reduction, a sort and a product, beside NumPy."""
+    """Compares a fused kernel, a reduction, a sort and a matrix product with NumPy's results."""
     host = np.random.default_rng(0).standard_normal((200, 300))
     x = xp.asarray(host, device=device, copy=True)
     jobs: dict[str, Callable[[Any, Any], Any]] = {
@@ -41,6 +41,7 @@ def _check(device: str) -> None:
 
 
 def _report(device: str) -> bool:
+    """Checks one device, prints the outcome, and returns whether it works."""
     print(f"{device}: ", end="", flush=True)
     start = time.perf_counter()
     try:

@@ -644,13 +644,13 @@ class Array(BaseArray):
         self, axis: int | None = None, dtype: DTypeLike | None = None, out: "Array | None" = None
     ) -> "Array":
         """The running sums along an axis, or along the flattened array."""
-        return statistical.numpy_scan(statistical.cumulative_sum, self, axis, dtype, out)
+        return statistical.numpy_scan("cumsum", self, axis, dtype, out)
 
     def cumprod(
         self, axis: int | None = None, dtype: DTypeLike | None = None, out: "Array | None" = None
     ) -> "Array":
         """The running products along an axis, or along the flattened array."""
-        return statistical.numpy_scan(statistical.cumulative_prod, self, axis, dtype, out)
+        return statistical.numpy_scan("cumprod", self, axis, dtype, out)
 
 
 set_array_class(Array)

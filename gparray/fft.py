@@ -34,5 +34,5 @@ __all__ = [
     "rfftn",
 ]
 
-if not _TYPE_CHECKING:  # A type checker would take it that every name exists.
+if not _TYPE_CHECKING:  # Type checkers would accept any name if they saw __getattr__.
     __getattr__ = _explain_missing(__name__)

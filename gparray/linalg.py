@@ -5,6 +5,10 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from numpy.linalg import LinAlgError
 
 from gparray._functions.linalg.decompositions import (
+    EighResult,
+    EigResult,
+    QRResult,
+    SVDResult,
     cholesky,
     eig,
     eigh,
@@ -16,6 +20,7 @@ from gparray._functions.linalg.decompositions import (
 )
 from gparray._functions.linalg.norms import diagonal, matrix_norm, trace, vector_norm
 from gparray._functions.linalg.solving import (
+    SlogdetResult,
     det,
     inv,
     matrix_power,
@@ -24,14 +29,20 @@ from gparray._functions.linalg.solving import (
     slogdet,
     solve,
 )
-from gparray._functions.numpy.least_squares import lstsq
+from gparray._functions.numpy.least_squares import LstsqResult, lstsq
 from gparray._functions.numpy.missing import explain_missing as _explain_missing
 from gparray._functions.numpy.products import norm
 from gparray._functions.standard.linear_algebra import cross, matmul, outer, tensordot, vecdot
 from gparray._functions.standard.manipulation import matrix_transpose
 
 __all__ = [
+    "EigResult",
+    "EighResult",
     "LinAlgError",
+    "LstsqResult",
+    "QRResult",
+    "SVDResult",
+    "SlogdetResult",
     "cholesky",
     "cross",
     "det",
@@ -61,5 +72,5 @@ __all__ = [
     "vector_norm",
 ]
 
-if not _TYPE_CHECKING:  # A type checker would take it that every name exists.
+if not _TYPE_CHECKING:  # Type checkers would accept any name if they saw __getattr__.
     __getattr__ = _explain_missing(__name__)

@@ -1,4 +1,4 @@
-"""Random numbers, called as NumPy's ``Generator`` is. The samples are not NumPy's."""
+"""Random numbers with the interface of NumPy's ``Generator``. A seed gives other samples here."""
 
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
@@ -8,5 +8,5 @@ from gparray._functions.random.generator import _restore_generator as _restore_g
 
 __all__ = ["Generator", "default_rng"]
 
-if not _TYPE_CHECKING:  # A type checker would take it that every name exists.
+if not _TYPE_CHECKING:  # Type checkers would accept any name if they saw __getattr__.
     __getattr__ = _explain_missing(__name__)

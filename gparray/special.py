@@ -1,4 +1,4 @@
-"""SciPy's special functions on the device. ``scipy.special`` hands gparray arrays to these."""
+"""SciPy's special functions on the device. ``scipy.special`` calls these for gparray arrays."""
 
 from gparray._functions.special.bessel import (
     i0,

@@ -1,4 +1,7 @@
-"""Exports through ``__cuda_array_interface__``. Nothing tells us when such a consumer lets go."""
+"""Exports arrays through ``__cuda_array_interface__``.
+
+The protocol does not say when a consumer has finished, so the memory counts as shared for good.
+"""
 
 from typing import Any
 
@@ -8,7 +11,7 @@ from gparray._runtime import Array, check_exit, materialize, share_for_good
 
 
 def describe(x: Array) -> dict[str, Any]:
-    # Consumers ask with hasattr, and then try other ways.
+    # Consumers probe with hasattr, so AttributeError lets them try another protocol.
     if x._backend is HOST:
         raise AttributeError("an array on the cpu device has no __cuda_array_interface__")
     if x.dtype.isbuiltin != 1:
@@ -20,7 +23,7 @@ def describe(x: Array) -> dict[str, Any]:
         "shape": x.shape,
         "strides": x.strides,
         "typestr": x.dtype.str,
-        # The protocol has null for no elements, but CuPy refuses that where it has a choice.
+        # The protocol gives an empty array a null pointer, but CuPy can reject that.
         "data": (x._address if x.size else materialize(x), bool(x._read_only)),
         "stream": LEGACY_STREAM,
     }

@@ -22,6 +22,7 @@ def export(
     dl_device: tuple[int, int] | None,
     copy: bool | None,
 ) -> object:
+    """Implements ``Array.__dlpack__``."""
     backend = x._backend
     if dl_device is not None:
         if dl_device[0] not in (DeviceType.CPU, DeviceType.CUDA):
@@ -47,9 +48,10 @@ def export(
 
 
 def _capsule(x: Array, lease: object, is_versioned: bool, *, is_copy: bool) -> object:
-    """NumPy builds the capsule for a stand-in that holds our lease, and we fill in the rest.
+    """A DLPack capsule for ``x``, which keeps ``lease`` alive until the consumer releases it.
 
-    That gives it a deleter written in C, which is safe on any thread and at shutdown.
+    NumPy builds the capsule for a dummy array, and we overwrite its fields. That gives it a deleter
+    written in C, which is safe on any thread and at shutdown.
     """
     memory = bytes_at(x._address or 1, 1, lease)  # Never read.
     stand_in = np.ndarray(x.shape, np.uint8, memory, 0, (0,) * x.ndim)

@@ -1,6 +1,6 @@
-"""Runs a NumPy function that we lack on read-only host copies of its arrays.
+"""Runs a NumPy function that gparray lacks on read-only host copies of its arrays.
 
-Whatever comes back as a view of a copy becomes the same view of the array.
+If NumPy returns a view of a copy, the caller gets the same view of the original array.
 """
 
 from collections import deque
@@ -26,7 +26,7 @@ def refusal_to_write(name: str) -> ValueError:
 
 
 class _Call:
-    """One call and its host arrays. Nothing refers back to it, so they are freed when it ends."""
+    """The host arrays of one call. It is in no reference cycle, so they are freed on return."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -34,6 +34,7 @@ class _Call:
         self.stand_ins: list[tuple[Array, HostArray]] = []
 
     def with_copies(self, obj: Any) -> Any:
+        """The argument with each Array in it replaced by a read-only host copy."""
         if isinstance(obj, _SEQUENCES) and not all(map(np.isscalar, obj)):
             return (tuple if isinstance(obj, tuple) else list)(map(self.with_copies, obj))
         if not isinstance(obj, Array):
@@ -44,6 +45,7 @@ class _Call:
         return copy[()] if obj._is_scalar else copy
 
     def with_stand_in(self, obj: Any) -> Any:
+        """Replaces an Array by a host array with its layout and none of its data."""
         if not isinstance(obj, Array):
             return self.with_copies(obj)
         source = obj.copy() if obj._is_scalar else obj  # A scalar has no views.
@@ -79,6 +81,7 @@ class _Call:
         return bool(changed)
 
     def with_views(self, result: Any) -> Any:
+        """The result with each view of a host array replaced by that view of its Array."""
         if isinstance(result, np.ndarray):
             for x, host in (*self.stand_ins, *self.copies.values()):
                 if host_views.is_view_of(result, host):
@@ -102,7 +105,10 @@ def run(
     keywords: dict[str, Any],
     unread: int = 0,
 ) -> Any:
-    """The function only makes views of its first ``unread`` arguments, so they are not copied."""
+    """Calls a NumPy function with host arrays in place of Arrays.
+
+    The first ``unread`` arguments are not copied, because the function only makes views of them.
+    """
     call = _Call(name)
     first, others = list(map(call.with_stand_in, arguments[:unread])), arguments[unread:]
     call.with_copies([others, *keywords.values()])
@@ -114,8 +120,8 @@ def run(
             f"{device}; use gparray.to_numpy(x) where that is intended"
         )
     result = call.run(function, first, others, keywords)
-    # Copies are dense, since a column's own strides would take the memory of its whole matrix.
-    # Only a view needs those strides.
+    # Copies are dense, since a column with its own strides would span its whole matrix. If the
+    # result is a view of one, run again on a copy with the array's strides, to map the view back.
     while call.restride_viewed_copies(result):
         result = call.run(function, first, others, keywords)
     return call.with_views(result)

@@ -1,4 +1,4 @@
-"""Turns NumPy's views of a host stand-in into views of the array that it stands for."""
+"""Maps NumPy's views back to Arrays, through a host array with the same strides (a stand-in)."""
 
 import mmap
 from dataclasses import replace
@@ -25,7 +25,7 @@ _OVERLAPPING = replace(_STRIDED, read_only="its elements overlap")
 
 
 def stand_in(x: Array, values: HostArray | None = None) -> HostArray:
-    """A read-only NumPy array with the very strides of ``x``, which holds ``values`` or zeros.
+    """A read-only NumPy array with exactly the strides of ``x``, holding ``values`` or zeros.
 
     Only the pages that ``values`` are written to take memory.
     """
@@ -46,7 +46,7 @@ def is_view_of(result: HostArray, host: HostArray) -> bool:
 
 
 def same_view(caller: str, x: Array, host: HostArray, view: HostArray) -> Array:
-    """The view of ``x`` that ``view`` is of ``host``, which has the strides of ``x``."""
+    """Given a ``view`` of the stand-in ``host``, returns the corresponding view of ``x``."""
     if view is host:
         return x
     dtype = supported_dtype(view.dtype) if view.dtype.isnative else None
@@ -61,7 +61,7 @@ def same_view(caller: str, x: Array, host: HostArray, view: HostArray) -> Array:
 
 
 def overlap(test: Any, a: Any, b: Any, *limit: Any, **options: Any) -> bool:
-    """NumPy's ``shares_memory`` or ``may_share_memory``, which compare addresses and read none."""
+    """Runs ``test``, which is NumPy's ``shares_memory`` or ``may_share_memory``, on Arrays."""
     first, second = (str(x.device) if isinstance(x, Array) else "cpu" for x in (a, b))
     return first == second and bool(test(_at_address(a), _at_address(b), *limit, **options))
 

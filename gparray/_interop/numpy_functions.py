@@ -1,4 +1,4 @@
-"""``__array_function__``: NumPy's functions run on the device where we have their like."""
+"""``__array_function__``: runs NumPy's functions on the device where gparray has an equivalent."""
 
 import inspect
 import sys
@@ -22,13 +22,13 @@ from gparray._interop import host_fallback, host_views
 from gparray._ops.elementwise import COPY
 from gparray._runtime import Array, write
 
-# NumPy gives these the same arguments as its methods.
+# These functions take the same arguments as Array's methods of the same names.
 _METHODS = (
     "all any argmax argmin argsort cumprod cumsum diagonal dot max mean min nonzero prod ravel "
     "repeat searchsorted squeeze std sum take trace var"
 )
 # Our functions of these names take NumPy's arguments, or else fewer of them. `unique` is left to
-# NumPy: code that was not written for other arrays makes keys and attributes of its results.
+# NumPy: code written for NumPy alone uses its results as dictionary keys and attributes.
 _SAME_NAMES = (
     "allclose array_equal astype bincount broadcast_arrays broadcast_to can_cast clip concatenate "
     "convolve copy corrcoef count_nonzero cov cumulative_prod cumulative_sum diag "
@@ -45,7 +45,7 @@ _SAME_IN_LINALG = (
     "matrix_transpose norm outer slogdet solve svd svdvals tensordot trace vecdot vector_norm"
 )
 _SAME_IN_FFT = "fft fftn fftshift hfft ifft ifftn ifftshift ihfft irfft irfftn rfft rfftn"
-# These make views of so many leading arguments and read no element, so no copy is needed.
+# Functions that read no element, each with the number of leading arguments that it makes views of.
 _ONLY_VIEWS: dict[object, int] = {
     **dict.fromkeys((np.atleast_1d, np.atleast_2d, np.atleast_3d), sys.maxsize),
     **dict.fromkeys((np.array_split, np.dsplit, np.hsplit, np.vsplit), 1),
@@ -54,7 +54,7 @@ _ONLY_VIEWS: dict[object, int] = {
 
 
 def _diff(a: Any, n: Any = 1, axis: Any = -1, prepend: Any = None, append: Any = None) -> Any:
-    """NumPy ignores the ends if ``n`` is 0, where the standard joins them."""
+    """``numpy.diff``, which unlike the standard's ignores ``prepend`` and ``append`` if n is 0."""
     return a if n == 0 else utility.diff(a, n, axis, prepend, append)
 
 
@@ -90,7 +90,7 @@ def _like(
     subok: bool = True,
     shape: Any = None,
 ) -> Any:
-    """``create`` is one of our ``*_like`` functions."""
+    """Adapts ``create``, one of our ``*_like`` functions, to NumPy's arguments."""
     if order not in (None, "C", "F", "K"):
         return NotImplemented
     if shape is not None:
@@ -141,7 +141,11 @@ def _copyto(dst: Any, src: Any) -> Any:
 
 @cache
 def _counterparts(xp: ModuleType) -> dict[object, Callable[..., Any]]:
-    """Each takes NumPy's arguments, or gives NotImplemented for those that it cannot serve."""
+    """Maps NumPy's functions to ours.
+
+    Each of ours takes NumPy's arguments, and may return NotImplemented for those that it does not
+    support.
+    """
     table: dict[object, Callable[..., Any]] = {
         np.amax: xp.Array.max,
         np.amin: xp.Array.min,
@@ -198,6 +202,7 @@ _signature = cache(inspect.signature)
 def _takes(
     function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
 ) -> bool:
+    """Whether the function's signature accepts these arguments."""
     try:
         _signature(function).bind(*arguments, **keywords)
     except TypeError:
@@ -208,6 +213,7 @@ def _takes(
 def _create(
     model: Array, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
 ) -> Any:
+    """Runs a creation function that was called with ``like=model``, on the model's device."""
     create = getattr(model.__array_namespace__(), function.__name__)
     # NumPy passes some of its defaults on by name.
     options = {k: v for k, v in keywords.items() if v is not None or k == "copy"}
@@ -245,9 +251,10 @@ def run(
     arguments: tuple[Any, ...],
     keywords: dict[str, Any],
 ) -> Any:
+    """Implements ``Array.__array_function__``: on the device if possible, or else on the host."""
     usual = (type(model).__array_function__, np.ndarray.__array_function__)
     if any(getattr(each, "__array_function__", None) not in usual for each in types):
-        return NotImplemented  # That type gets its turn.
+        return NotImplemented  # Let the other type handle the call.
     name, given = function.__name__, (*arguments, *keywords.values())
     result = NotImplemented
     if function in _CREATIONS:
@@ -256,7 +263,8 @@ def run(
         if not foreign.holds_foreign(given):
             result = _on_device(ours, name, arguments, keywords)
         elif any(map(foreign.handles_functions, given)):
-            return NotImplemented  # NumPy does not ask this argument, and would drop its unit.
+            # NumPy does not dispatch on this argument, so the fallback would drop its unit.
+            return NotImplemented
     if result is not NotImplemented:
         return result
     # NumPy's own code knows what to do with a matrix, a masked array or a labelled one.

@@ -1,4 +1,4 @@
-"""``__array_ufunc__``: NumPy's and SciPy's ufuncs run on the device where we have their like."""
+"""``__array_ufunc__``: runs NumPy's and SciPy's ufuncs on the device where gparray has them."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -60,6 +60,7 @@ def _has_own_protocol(obj: object) -> bool:
 def run(
     model: Array, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]
 ) -> Any:
+    """Implements ``Array.__array_ufunc__``: on the device if possible, or else on the host."""
     outputs = keywords.get("out", ())
     if any(map(foreign.is_dask, inputs)) and dask_arrays.register(type(model)):
         return getattr(ufunc, method)(*inputs, **keywords)  # Dask may have declined already.
@@ -90,6 +91,7 @@ def run(
 def _on_device(
     xp: ModuleType, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]
 ) -> Array | None:
+    """The ufunc's result from gparray's own function, or None if that cannot serve the call."""
     if (ufunc, method) in _METHODS and isinstance(inputs[0], Array):
         if options.get("dtype") is None:
             options.pop("dtype", None)
@@ -126,7 +128,7 @@ def _on_device(
 def _in_dtype(
     xp: ModuleType, ufunc: np.ufunc, operands: Sequence[Any], dtype: DType
 ) -> Array | None:
-    """NumPy chooses the loop that gives this dtype, and refuses operands that it cannot take."""
+    """Runs a ufunc with ``dtype=``, after casting the operands as NumPy's chosen loop would."""
     if not all(isinstance(each, Array) for each in operands):
         return None
     signature = (None,) * len(operands) + (dtype,)

@@ -21,8 +21,8 @@ from gparray._functions.standard import manipulation
 from gparray._runtime import Array, copy_to_numpy, storage_key
 
 FORMAT = 1
-# GPU arrays that had to load on the cpu device, each with the name of its GPU. Arrays have no hash,
-# so their storages are the keys.
+# GPU arrays that had to load on the cpu device, each with the name of its GPU. Arrays are not
+# hashable, so their storages are the keys.
 _displaced: weakref.WeakKeyDictionary[object, tuple[weakref.ref[Array], str]] = (
     weakref.WeakKeyDictionary()
 )
@@ -31,7 +31,7 @@ _displaced: weakref.WeakKeyDictionary[object, tuple[weakref.ref[Array], str]] = 
 def stored_device(x: Array) -> str:
     """The device that a pickle of the array names.
 
-    A process with no GPU, such as a Dask scheduler, may only be passing a GPU array on. So the very
+    A process with no GPU, such as a Dask scheduler, may only be passing a GPU array on. So the
     array that it loaded still names its GPU, though its views and copies do not.
     """
     entry = _displaced.get(storage_key(x))
@@ -39,6 +39,7 @@ def stored_device(x: Array) -> str:
 
 
 def reduce(x: Array) -> tuple[Any, ...]:
+    """Implements ``Array.__reduce__``: the restoring function, and the fields of format 1."""
     order = tuple(memory_order(x.shape, [x.strides]))
     elements = copy_to_numpy(manipulation.permute_dims(x, order))
     # joblib and Dask can store or send a NumPy array without copying it again.
@@ -47,12 +48,9 @@ def reduce(x: Array) -> tuple[Any, ...]:
 
 
 def _restore_array(version: int, *fields: Any) -> Array:
-    """Pickles name this as ``gparray._restore_array``, wherever it is defined."""
+    """Rebuilds a pickled array. Pickles name it ``gparray._restore_array``, which must stay."""
     check_format("array", version, FORMAT)
     return _from_format_1(*fields)
-
-
-_restore_array.__module__ = "gparray"
 
 
 def _from_format_1(
@@ -64,7 +62,7 @@ def _from_format_1(
             f"the stored array is damaged: {data.nbytes} bytes for {dtype} of shape {shape}"
         )
     elements = np.asarray(data).view(dtype).reshape([shape[axis] for axis in order])
-    # Looking for a GPU would start CUDA.
+    # Test for the cpu device first, because listing the GPUs initialises CUDA.
     is_here = device == HOST.device or device in available_devices()
     backend = get_backend(device if is_here else None)
     x = conversion.convert(elements.transpose(np.argsort(order)), None, backend, copy=True)

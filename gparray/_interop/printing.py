@@ -30,7 +30,10 @@ def _elements(x: Array, separator: str, prefix: str) -> str:
 
 
 def _edges(x: Array, count: int) -> HostArray:
-    """Both ends of each long axis, around one filler that NumPy prints as an ellipsis."""
+    """The first and last ``count`` elements of each long axis, with one filler between them.
+
+    NumPy prints the filler as an ellipsis.
+    """
     count = max(count, 1)
     shape, strides = [], []
     for extent, stride in zip(x.shape, x.strides):

@@ -1,4 +1,4 @@
-"""An array's token, by which Dask names its tasks. The elements are hashed where they lie."""
+"""Computes the token by which Dask identifies an array. It is hashed on the array's device."""
 
 from gparray._core.dtypes import COMPLEX, UINT64
 from gparray._core.strides import memory_order

@@ -79,7 +79,8 @@ def test_name_and_signature(ours, theirs, name):
 def test_the_names_cover_the_standard():
     assert strict.__array_api_version__ == xp.__array_api_version__
     assert (len(LINALG_NAMES), len(strict.fft.__all__)) == (25, 14)
-    assert set(xp.linalg.__all__) == {*LINALG_NAMES, "LinAlgError", "lstsq", "norm"}
+    results = {f"{name}Result" for name in ("Eig", "Eigh", "Lstsq", "QR", "Slogdet", "SVD")}
+    assert set(xp.linalg.__all__) == {*LINALG_NAMES, *results, "LinAlgError", "lstsq", "norm"}
     assert set(xp.fft.__all__) == set(strict.fft.__all__)
 
 

@@ -1,7 +1,10 @@
-"""Arrays as pickles. The files in ``stored/`` were written once, and must load for good."""
+"""Arrays and public objects as pickles. The files in ``stored/`` must load for good."""
 
 import copy
+import inspect
+import io
 import pickle
+import pkgutil
 
 import joblib
 import numpy as np
@@ -9,6 +12,7 @@ import pytest
 
 import gparray as xp
 from gparray._core import dtypes
+from tests.public import public_objects
 from tests.support import ROOT, assert_same, each_dtype, edge_values, grid, kernels_of, run_python
 
 STORED = ROOT / "tests" / "stored"
@@ -115,3 +119,115 @@ labels = model.predict(xp.asarray(host))
 print(labels.device, labels.tolist())
 """
     assert run_python(code, CUDA_VISIBLE_DEVICES="") == f"cpu {expected}"
+
+
+RELEASED_OBJECTS = STORED / "public_objects_1.pickle"
+
+
+def test_released_functions_and_classes_load_as_todays():
+    named = pickle.loads(RELEASED_OBJECTS.read_bytes())["named"]
+    assert len(named) == 410
+    assert [name for name, obj in named.items() if obj is not pkgutil.resolve_name(name)] == []
+
+
+@pytest.mark.parametrize("loader", ["pickle", "joblib"])
+def test_released_objects_load_before_gparray_is_imported(loader):
+    code = f"""
+import pkgutil, sys, {loader}
+assert "gparray" not in sys.modules
+named = {loader}.load(open({str(RELEASED_OBJECTS)!r}, "rb"))["named"]
+print(sum(obj is pkgutil.resolve_name(name) for name, obj in named.items()))
+"""
+    assert run_python(code) == "410"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "_api.elementwise log1p",
+        "_api.special.gamma psi",
+        "_api.numpy_names.least_squares LstsqResult",
+        "_api.dlpack CopyNeededError",
+        "_api.host_data NotNumbersError",
+    ],
+)
+def test_an_old_module_can_be_the_first_import(name):
+    module, attribute = name.split()
+    stored = f"cgparray.{module}\n{attribute}\n.".encode()
+    assert run_python(f"import pickle; print(pickle.loads({stored!r}).__name__)") == attribute
+
+
+def test_released_instances_work():
+    old = pickle.loads(RELEASED_OBJECTS.read_bytes())["instances"]
+    assert (old["cpu"], old["gpu"].type) == (xp.Device("cpu"), "cuda")
+    assert old["finfo"] == xp.finfo(old["finfo"].dtype)
+    assert old["iinfo"] == xp.iinfo(old["iinfo"].dtype)
+    assert old["info"].devices()[0] == "cpu"
+    assert isinstance(old["memory"], xp.MemoryInfo)
+    assert isinstance(old["kernel"], xp.KernelRecord)
+    assert f"kernels: {len(old['profile'].kernels)}" in repr(old["profile"])
+    assert isinstance(old["unique_all"], xp.UniqueAllResult)
+    assert isinstance(old["eigh"], xp.linalg.EighResult)
+    assert isinstance(old["svd"].S, xp.Array)
+    assert old["bound_draw"](size=3).shape == (3,)
+    assert float(old["bound_sum"]()) == 2
+    assert isinstance(old["axis_error"], np.exceptions.AxisError)
+    assert str(old["axis_error"]) == old["axis_error"].args[0]
+
+
+def test_an_old_module_has_no_other_attributes():
+    with pytest.raises(AttributeError, match="no_such_function"):
+        pickle.loads(b"cgparray._api.elementwise\nno_such_function\n.")
+    with pytest.raises(TypeError, match="built-in"):
+        inspect.getfile(pkgutil.resolve_name("gparray._api.elementwise"))
+
+
+class PublicUnpickler(pickle.Unpickler):
+    def find_class(self, module, name):
+        assert not module.startswith("gparray._"), f"{module}.{name} is in a private module"
+        return super().find_class(module, name)
+
+
+def through_public_names(obj, protocol):
+    return PublicUnpickler(io.BytesIO(pickle.dumps(obj, protocol))).load()
+
+
+@pytest.mark.parametrize("protocol", [2, 5])
+def test_functions_classes_and_methods_pickle_under_public_names(protocol):
+    for name, obj in public_objects().items():
+        if not isinstance(obj, property):
+            assert through_public_names(obj, protocol) is obj, name
+
+
+def test_results_pickle_under_public_names(device):
+    x = xp.eye(2, device=device)
+    with xp.profile() as profile:
+        xp.evaluate(x + 1)
+    results = [x, xp.sum(x), x.sum, device, profile, profile.kernels[0], xp.memory_info(device)]
+    results += [xp.finfo(x), xp.iinfo(xp.int8), xp.__array_namespace_info__()]
+    results += [f(x) for f in (xp.unique_all, xp.unique_counts, xp.unique_inverse)]
+    results += [getattr(xp.linalg, name)(x) for name in ("eigh", "qr", "slogdet", "svd")]
+    results += [xp.linalg.eig(x.to_device("cpu")), xp.linalg.lstsq(x, x)]
+    results += [xp.random.default_rng(0), xp.random.default_rng(0).normal, xp.HostCopyWarning("")]
+    for result in results:
+        assert type(through_public_names(result, 5)) is type(result)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "gparray.log1p",
+        "gparray.matmul",
+        "gparray.outer",
+        "gparray.linalg.outer",
+        "gparray.linalg.EighResult",
+        "gparray.fft.rfft",
+        "gparray.special.erf",
+        "gparray.Device",
+        "gparray.Array.sum",
+        "gparray.random.Generator.normal",
+    ],
+)
+def test_objects_print_under_their_public_names(name):
+    obj = pkgutil.resolve_name(name)
+    assert f"{obj.__module__}.{obj.__qualname__}" == name

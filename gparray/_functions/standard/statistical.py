@@ -1,9 +1,8 @@
 """The standard's statistical functions. By default they reduce all axes."""
 
 import math
-from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import DTypeLike
 
@@ -203,8 +202,10 @@ def std(
     return into(out, _spread(_STD, _widened(x, out), axis, dtype, keepdims, ddof, correction))
 
 
-def _scan(operation: Composite, x: ArrayLike, axis: Any, dtype: Any, initial: int | None) -> Array:
-    caller, array = operation.name, as_array(x)
+def _scan(
+    caller: str, operation: Composite, x: ArrayLike, axis: Any, dtype: Any, initial: int | None
+) -> Array:
+    array = as_array(x)
     if axis is None and array.ndim > 1:
         raise ValueError(f"{caller} needs an axis for an array of shape {array.shape}")
     array = array if array.ndim else reshape(array, 1)
@@ -230,7 +231,7 @@ def cumulative_sum(
     include_initial: bool = False,
 ) -> Array:
     """The running sums along an axis, after a 0 if ``include_initial``."""
-    return _scan(_CUMULATIVE_SUM, x, axis, dtype, 0 if include_initial else None)
+    return _scan("cumulative_sum", _CUMULATIVE_SUM, x, axis, dtype, 0 if include_initial else None)
 
 
 def cumulative_prod(
@@ -242,12 +243,15 @@ def cumulative_prod(
     include_initial: bool = False,
 ) -> Array:
     """The running products along an axis, after a 1 if ``include_initial``."""
-    return _scan(_CUMULATIVE_PROD, x, axis, dtype, 1 if include_initial else None)
+    return _scan(
+        "cumulative_prod", _CUMULATIVE_PROD, x, axis, dtype, 1 if include_initial else None
+    )
 
 
 def numpy_scan(
-    scan: Callable[..., Array], x: Array, axis: int | None, dtype: Any, out: Array | None
+    name: Literal["cumsum", "cumprod"], x: Array, axis: int | None, dtype: Any, out: Array | None
 ) -> Array:
-    """Calls ``cumulative_sum`` or ``cumulative_prod`` with the arguments of NumPy's ``cumsum``."""
+    """NumPy's ``cumsum`` or ``cumprod``, which flatten the array if ``axis`` is None."""
+    operation = _CUMULATIVE_SUM if name == "cumsum" else _CUMULATIVE_PROD
     lines = x.ravel() if axis is None else x
-    return into(out, scan(lines, axis=axis, dtype=_accumulator(x, dtype, out)))
+    return into(out, _scan(name, operation, lines, axis, _accumulator(x, dtype, out), None))
