@@ -1,76 +1,80 @@
-"""Walks a tape back, and adds up each value's cotangent from those of its views."""
+"""The backward pass, which runs a tape's rules and sums the cotangents of each mark."""
 
 from collections.abc import Collection, Iterable
 from functools import partial
 
-from gparray._autodiff.adding import add_at
 from gparray._autodiff.cotangents import MASKED, Cotangent
 from gparray._autodiff.regions import Region
+from gparray._autodiff.scatter_add import add_at
 from gparray._autodiff.tape import Mark, Tape, TapeEntry, Traced
 from gparray._core.dtypes import widened
-from gparray._functions.standard import creation
-from gparray._runtime import Array, new_dense, storage_bytes
+from gparray._functions.standard.creation import full
+from gparray._runtime import Array, storage_bytes
 
 
-def _relaid(source: Region, target: Region, x: Array) -> Array:
-    """Both places cover a whole value, and ``x`` has the shape of the first."""
-    if Region.of(x) != source or storage_bytes(x) != x.nbytes:
-        laid = source.within(new_dense(x._backend, (source.size,), x.dtype))
-        laid[...] = x
-        x = laid
-    return target.within(x)
+def _relayout(current: Region, wanted: Region, x: Array) -> Array:
+    """Converts ``x`` between two regions that each cover a whole storage, as a transpose does."""
+    if Region.of(x) != current or storage_bytes(x) != x.nbytes:
+        x = current.copy_of(x, x.dtype)
+    return wanted.view_in(x)
 
 
-class Total:
-    """The cotangent of one value: a sum that stays deferred, plus a buffer for partial views."""
+class Accumulator:
+    """Sums the cotangents of all uses of one mark.
 
-    __slots__ = ("_buffer", "_is_input", "_node", "_whole", "dtype")
+    Those that cover the whole storage form a deferred sum, which can fuse. Those of smaller or
+    overlapping views are added into a buffer.
+    """
 
-    def __init__(self, node: Mark, is_input: bool) -> None:
-        self._node, self.dtype = node, widened(node.dtype)
-        # No slope follows an input, so its buffer starts from plain zeros and keeps no mask.
+    __slots__ = ("_buffer", "_deferred", "_is_input", "_mark", "dtype")
+
+    def __init__(self, mark: Mark, is_input: bool) -> None:
+        self._mark, self.dtype = mark, widened(mark.dtype)
+        # An input's cotangent is multiplied by no further derivative, so its buffer needs no mask.
         self._is_input = is_input
-        self._whole: Cotangent | None = None
+        self._deferred: Cotangent | None = None
         self._buffer: Array | None = None  # Flat and packed, and no other array shares it.
 
-    def add(self, place: Region, cotangent: Cotangent) -> None:
-        home = self._node.home
-        if place == home:
-            return self._add_whole(cotangent.fitted(home.shape, self.dtype))
-        if not place.size:
+    def add(self, region: Region, cotangent: Cotangent) -> None:
+        """Adds the cotangent of a view."""
+        full_region = self._mark.full_region
+        if region == full_region:
+            return self._add_deferred(cotangent.summed_to(full_region.shape, self.dtype))
+        if not region.size:
             return
-        place = place.unbroadcast()
-        cotangent = cotangent.fitted(place.shape, self.dtype)
-        if place.may_overlap:
-            add_at(self.view(place), place.steps, None, cotangent.packed())
-        elif place.size < home.size:
-            view = self.view(place)
+        region = region.unbroadcast()
+        cotangent = cotangent.summed_to(region.shape, self.dtype)
+        if region.may_overlap:
+            add_at(self.view(region), region.strides, None, cotangent.packed())
+        elif region.size < full_region.size:
+            view = self.view(region)
             view += cotangent.packed()
         else:
-            self._add_whole(cotangent.arranged(partial(_relaid, place, home)))
+            self._add_deferred(cotangent.rearranged(partial(_relayout, region, full_region)))
 
-    def _add_whole(self, cotangent: Cotangent) -> None:
-        self._whole = cotangent if self._whole is None else self._whole.plus(cotangent)
+    def _add_deferred(self, cotangent: Cotangent) -> None:
+        self._deferred = cotangent if self._deferred is None else self._deferred.plus(cotangent)
 
-    def view(self, place: Region) -> Array:
-        """A packed cotangent that is added to this array is added to the sum."""
+    def view(self, region: Region) -> Array:
+        """A view of the buffer. Adding a packed cotangent to it adds to the sum."""
         if self._buffer is None:
-            device, zero = self._node.backend.device, 0.0 if self._is_input else MASKED
-            self._buffer = creation.full(
-                self._node.home.size, zero, dtype=self.dtype, device=device
-            )
-        return place.within(self._buffer)
+            device, zero = self._mark.backend.device, 0.0 if self._is_input else MASKED
+            self._buffer = full(self._mark.full_region.size, zero, dtype=self.dtype, device=device)
+        return region.view_in(self._buffer)
 
-    def settled(self, place: Region) -> Array:
-        """A view of the whole packed sum, through which it can be changed."""
-        if self._whole is not None:
+    def writable_view(self, region: Region) -> Array:
+        """Moves the deferred sum into the buffer, so that this view reads and writes the total."""
+        if self._deferred is not None:
             values = self.cotangent().packed()
-            self._whole = self._buffer = None
-            self.view(self._node.home)[...] = values
-        return self.view(place)
+            self._deferred = self._buffer = None
+            self.view(self._mark.full_region)[...] = values
+        return self.view(region)
 
-    def pass_on(self, earlier: "Total") -> None:
-        """Gives a settled sum to the value that a partial write replaced, without a copy."""
+    def transfer_to(self, earlier: "Accumulator") -> None:
+        """Adds the sum to the accumulator of the version that a partial write replaced.
+
+        Call ``writable_view`` first. The buffer is handed over without a copy where possible.
+        """
         assert self._buffer is not None
         if earlier._buffer is not None:
             earlier._buffer += self._buffer
@@ -78,36 +82,44 @@ class Total:
             earlier._buffer = self._buffer + 0.0 if earlier._is_input else self._buffer
 
     def cotangent(self) -> Cotangent:
-        """In the shape of the node's home."""
-        if self._whole is not None and self._buffer is None:
-            return self._whole
-        packed = self.view(self._node.home)
-        needs_mask = not self._is_input and (self._whole is None or self._whole.mask is not None)
+        """The sum so far, in the shape of the mark's full region."""
+        if self._deferred is not None and self._buffer is None:
+            return self._deferred
+        packed = self.view(self._mark.full_region)
+        needs_mask = not self._is_input and (
+            self._deferred is None or self._deferred.mask is not None
+        )
         parts = Cotangent.unpacked(packed) if needs_mask else Cotangent(packed)
-        return parts if self._whole is None else self._whole.plus(parts)
+        return parts if self._deferred is None else self._deferred.plus(parts)
 
 
-class Backward:
+class BackwardPass:
+    """The state of one backward pass: an accumulator for each mark that it has reached."""
+
     def __init__(self, tape: Tape, inputs: Collection[Mark]) -> None:
         self._tape, self._inputs = tape, inputs
-        self._totals: dict[Mark, Total] = {}
+        self._accumulators: dict[Mark, Accumulator] = {}
 
-    def wants(self, source: Traced) -> bool:
-        """Whether the array depends on this tape's inputs, and not just on another's."""
-        is_wanted = self._tape in source.node.tapes
-        if is_wanted and source.node.refusal:
-            raise NotImplementedError(source.node.refusal)
+    def needs_gradient(self, traced: Traced) -> bool:
+        """Whether the array depends on this tape's inputs, and not only on another tape's.
+
+        Raises NotImplementedError if it does so through an operation without a derivative.
+        """
+        is_wanted = self._tape in traced.mark.tapes
+        if is_wanted and traced.mark.error:
+            raise NotImplementedError(traced.mark.error)
         return is_wanted
 
-    def total(self, node: Mark) -> Total:
-        if node not in self._totals:
-            self._totals[node] = Total(node, node in self._inputs)
-        return self._totals[node]
+    def accumulator(self, mark: Mark) -> Accumulator:
+        if mark not in self._accumulators:
+            self._accumulators[mark] = Accumulator(mark, mark in self._inputs)
+        return self._accumulators[mark]
 
-    def add(self, source: Traced, cotangent: Cotangent) -> None:
-        self.total(source.node).add(source.place, cotangent)
+    def add(self, traced: Traced, cotangent: Cotangent) -> None:
+        self.accumulator(traced.mark).add(traced.region, cotangent)
 
-    def walk(self, last_first: Iterable[TapeEntry]) -> None:
-        for result, pull in last_first:
-            if (total := self._totals.pop(result, None)) is not None:
-                pull(total, self)
+    def run(self, entries: Iterable[TapeEntry]) -> None:
+        """Runs the rules of these entries, which come last first, skipping unused results."""
+        for result, rule in entries:
+            if (accumulator := self._accumulators.pop(result, None)) is not None:
+                rule(accumulator, self)

@@ -1,4 +1,4 @@
-"""One traced run of a function, and the cotangents of its inputs."""
+"""Runs a function on traced inputs, and computes their gradients from its tape."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -6,38 +6,38 @@ from functools import partial
 from typing import Any
 
 from gparray._autodiff import recorder
-from gparray._autodiff.backward import Backward
+from gparray._autodiff.backward import BackwardPass
 from gparray._autodiff.cotangents import Cotangent
 from gparray._autodiff.regions import Region
-from gparray._autodiff.tape import Mark, Tape, TapeEntry, Traced, mark, mark_of, source_of
+from gparray._autodiff.tape import Mark, Tape, TapeEntry, Traced, as_traced, mark_of, new_mark
 from gparray._autodiff.trees import map_leaves, paired_leaves
 from gparray._backends.base import Backend
 from gparray._core.casting import as_scalar
 from gparray._core.dtypes import REAL_FLOATING, DType, widened
 from gparray._core.shapes import Shape
 from gparray._functions.arguments.conversion import convert
-from gparray._runtime import Array, new_dense, storage_bytes, storage_key
+from gparray._runtime import Array, storage_bytes, storage_key
 
 
 @dataclass(frozen=True, slots=True)
 class _Output:
-    """A result as it was returned. The caller may write to it afterwards."""
+    """Describes a result as it was returned, since the caller may write to the array afterwards."""
 
-    source: Traced | None
+    traced: Traced | None
     shape: Shape
     dtype: DType
     backend: Backend
 
 
 class ForwardPass:
-    """``result`` and ``aux`` are what the function gave for copies of ``primals``."""
+    """One recorded run of ``function`` on copies of ``primals``, giving ``result`` and ``aux``."""
 
     def __init__(
         self, caller: str, function: Callable[..., Any], primals: Sequence[Any], has_aux: bool
     ) -> None:
         self._caller, self._tape = caller, Tape()
         self.aux: Any = None
-        self._input_nodes: set[Mark] = set()
+        self._input_marks: set[Mark] = set()
         recorder.start(self._tape)
         try:
             arguments = map_leaves(self._to_input, tuple(primals))
@@ -52,19 +52,19 @@ class ForwardPass:
             self.result = map_leaves(self._to_result, result)
             self._outputs = map_leaves(_as_output, self.result)
         finally:
-            self._steps = recorder.stop(self._tape)
+            self._entries = recorder.stop(self._tape)
 
     def _to_input(self, given: Any) -> Array:
-        """A copy, so that the caller's array is a constant wherever else the function meets it."""
+        """A traced copy of an input. The original stays a constant inside the function."""
         x = convert(given, copy=True)
         if x.dtype not in REAL_FLOATING:
             raise TypeError(
                 f"{self._caller} needs real floating-point inputs, not {x.dtype}; convert them "
                 "with astype, or pass them where no derivative is taken"
             )
-        node = mark_of(x) or mark(x, [])
-        node.tapes.add(self._tape)
-        self._input_nodes.add(node)
+        mark = mark_of(x) or new_mark(x, [])
+        mark.tapes.add(self._tape)
+        self._input_marks.add(mark)
         return x
 
     def _to_result(self, returned: Any) -> Array:
@@ -77,19 +77,22 @@ class ForwardPass:
         return x
 
     def pull_back(self, cotangents: Any, *, is_last: bool) -> Any:
-        """One gradient for each primal. The last walk frees what was saved as it goes."""
-        backward, taken = Backward(self._tape, self._input_nodes), set[object]()
+        """Runs a backward pass from the results' cotangents, and gives a gradient for each primal.
+
+        With ``is_last``, each tape entry is freed once it has run, so no further pass can follow.
+        """
+        backward, used_storages = BackwardPass(self._tape, self._input_marks), set[object]()
         for output, given, path in paired_leaves(self._outputs, cotangents, "the cotangent"):
             seed = _to_seed(output, given, path)
-            taken.add(storage_key(seed))
-            if output.source and backward.wants(output.source):
-                backward.add(output.source, Cotangent(seed))
-        backward.walk(self._popped_steps() if is_last else reversed(self._steps))
-        return map_leaves(partial(_gradient, backward, taken), self._inputs)
+            used_storages.add(storage_key(seed))
+            if output.traced and backward.needs_gradient(output.traced):
+                backward.add(output.traced, Cotangent(seed))
+        backward.run(self._popped_entries() if is_last else reversed(self._entries))
+        return map_leaves(partial(_gradient, backward, used_storages), self._inputs)
 
-    def _popped_steps(self) -> Iterator[TapeEntry]:
-        while self._steps:
-            yield self._steps.pop()
+    def _popped_entries(self) -> Iterator[TapeEntry]:
+        while self._entries:
+            yield self._entries.pop()
 
 
 def _describe(returned: Any) -> str:
@@ -98,10 +101,11 @@ def _describe(returned: Any) -> str:
 
 
 def _as_output(x: Array) -> _Output:
-    return _Output(source_of(x), x.shape, x.dtype, x._backend)
+    return _Output(as_traced(x), x.shape, x.dtype, x._backend)
 
 
 def _to_seed(output: _Output, given: Any, path: str) -> Array:
+    """Checks the cotangent that the caller gave for one result, and converts it to an array."""
     if given is None or isinstance(given, dict):
         raise TypeError(f"{path} must be an array, as the result is, not {type(given).__name__}")
     dtype = widened(output.dtype)
@@ -113,14 +117,13 @@ def _to_seed(output: _Output, given: Any, path: str) -> Array:
     return convert(seed, dtype)
 
 
-def _gradient(backward: Backward, taken: set[object], node: Mark) -> Array:
-    """An array of its own, laid out as the input's copy was."""
-    values = backward.total(node).cotangent().resolved()
+def _gradient(backward: BackwardPass, used_storages: set[object], mark: Mark) -> Array:
+    """An input's gradient, with the layout of the input's copy and a storage of its own."""
+    values = backward.accumulator(mark).cotangent().zeroed()
     storage = storage_key(values)
-    is_fit = Region.of(values) == node.home and storage_bytes(values) == values.nbytes
-    if is_fit and values.dtype == node.dtype and storage not in taken and not values._read_only:
-        taken.add(storage)
+    has_layout = Region.of(values) == mark.full_region and storage_bytes(values) == values.nbytes
+    is_private = storage not in used_storages and not values._read_only
+    if has_layout and values.dtype == mark.dtype and is_private:
+        used_storages.add(storage)
         return values
-    gradient = node.home.within(new_dense(node.backend, (node.home.size,), node.dtype))
-    gradient[...] = values
-    return gradient
+    return mark.full_region.copy_of(values, mark.dtype)

@@ -1,21 +1,27 @@
-"""Steps for the operations whose records hold a derivative."""
+"""Records and differentiates elementwise operations, reductions and library calls.
+
+Their formulas come from the ``derivative`` field of each operation's record.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache, partial
 from inspect import signature
 from typing import Any, TypeAlias
 
-from gparray._autodiff.backward import Backward, Total
+from gparray._autodiff.backward import Accumulator, BackwardPass
 from gparray._autodiff.cotangents import Cotangent
-from gparray._autodiff.refusals import no_derivative, refuse
+from gparray._autodiff.errors import mark_not_differentiable, no_derivative_message
 from gparray._autodiff.saving import Saved
-from gparray._autodiff.tape import Traced, TracedOperands, add_entry, mark
+from gparray._autodiff.tape import Traced, TracedOperands, add_entry, new_mark
 from gparray._core.casting import cast_scalar
 from gparray._core.dtypes import COMPLEX, EXACT, DType, widened
 from gparray._core.promotion import OperandType
 from gparray._functions.arguments.conversion import convert
-from gparray._functions.standard import elementwise, manipulation, statistical, utility
+from gparray._functions.standard import utility
 from gparray._functions.standard.data_types import operand_type
+from gparray._functions.standard.elementwise import where
+from gparray._functions.standard.manipulation import broadcast_to, flip, reshape
+from gparray._functions.standard.statistical import cumulative_sum
 from gparray._ops.derivatives import Partial, Selected, zero
 from gparray._ops.elementwise import Elementwise
 from gparray._ops.library import MATMUL, Library
@@ -23,92 +29,104 @@ from gparray._ops.reductions import Reduction
 from gparray._runtime import Along, Array
 
 _Record: TypeAlias = Elementwise | Reduction | Library
-# Among a call's values, which are its operands and then its result.
-_PLACES = {"x": 0, "x1": 0, "x2": 1, "x3": 2, "y": -1}
+# A partial derivative's parameter names, as indices into a call's operands followed by its result.
+_INDEX_OF_PARAMETER = {"x": 0, "x1": 0, "x2": 1, "x3": 2, "y": -1}
 
 
 @cache
-def _needs(slope: Partial) -> tuple[int, ...]:
-    return tuple(_PLACES[name] for name in signature(slope).parameters if name in _PLACES)
+def _needed_values(derivative: Partial) -> tuple[int, ...]:
+    """The indices of the operands, and -1 for the result, that a partial derivative reads."""
+    return tuple(
+        _INDEX_OF_PARAMETER[name]
+        for name in signature(derivative).parameters
+        if name in _INDEX_OF_PARAMETER
+    )
 
 
 class _Call:
-    """A call's traced operands, and the values that their partials need."""
+    """A call's traced operands, and the saved values that their partial derivatives read."""
 
-    __slots__ = ("_kept", "_traced")
+    __slots__ = ("_saved", "_traced")
 
-    def __init__(self, record: _Record, sources: TracedOperands) -> None:
+    def __init__(self, record: _Record, traced_operands: TracedOperands) -> None:
         self._traced: list[tuple[Traced, int, Partial | str]] = []
-        self._kept: dict[int, Any] = {}
-        for place, (source, slope) in enumerate(zip(sources, record.derivative or ())):
-            if source and slope:
-                self._traced.append((source, place, slope))
-                self._kept |= dict.fromkeys(_needs(slope))
-            elif source:
-                refusal = no_derivative(record.name, f" in its argument {place + 1}")
-                self._traced.append((source, place, refusal))
+        self._saved: dict[int, Any] = {}
+        for index, (traced, derivative) in enumerate(zip(traced_operands, record.derivative or ())):
+            if traced and derivative:
+                self._traced.append((traced, index, derivative))
+                self._saved |= dict.fromkeys(_needed_values(derivative))
+            elif traced:
+                error = no_derivative_message(record.name, f" in its argument {index + 1}")
+                self._traced.append((traced, index, error))
 
     def save(self, values: Sequence[Any], is_nested: bool) -> None:
-        for place in self._kept:
-            value = values[place]
-            self._kept[place] = Saved(value, is_nested) if isinstance(value, Array) else value
+        for index in self._saved:
+            value = values[index]
+            self._saved[index] = Saved(value, is_nested) if isinstance(value, Array) else value
 
-    def wanted(self, backward: Backward) -> Iterator[tuple[Traced, int, Partial]]:
-        for source, place, slope in self._traced:
-            if backward.wants(source):
-                if isinstance(slope, str):
-                    raise NotImplementedError(slope)
-                yield source, place, slope
+    def wanted(self, backward: BackwardPass) -> Iterator[tuple[Traced, int, Partial]]:
+        """Yields each operand that needs a gradient, with its index and its partial derivative."""
+        for traced, index, derivative in self._traced:
+            if backward.needs_gradient(traced):
+                if isinstance(derivative, str):
+                    raise NotImplementedError(derivative)
+                yield traced, index, derivative
 
-    def value(self, place: int) -> Any:
-        kept = self._kept[place]
-        return kept.get() if isinstance(kept, Saved) else kept
+    def value(self, index: int) -> Any:
+        saved = self._saved[index]
+        return saved.get() if isinstance(saved, Saved) else saved
 
 
 def _record(
     record: _Record,
     values: Sequence[Any],
-    sources: TracedOperands,
-    pull: Callable[[_Call, Total, Backward], None],
+    traced_operands: TracedOperands,
+    rule: Callable[[_Call, Accumulator, BackwardPass], None],
 ) -> None:
+    """Adds a call to the tapes. ``values`` holds its operands, followed by its result."""
     result = values[-1]
     if record.derivative is None or result.dtype in COMPLEX:
-        refuse(record.name, result, sources)
+        mark_not_differentiable(record.name, result, traced_operands)
         return
-    sources = [None if slope is zero else each for each, slope in zip(sources, record.derivative)]
-    if any(sources):
-        call, node = _Call(record, sources), mark(result, sources)
-        add_entry(node, partial(pull, call))
-        call.save(values, len(node.tapes) > 1)  # Last, since copying the result is a later step.
+    traced_operands = [
+        None if derivative is zero else each
+        for each, derivative in zip(traced_operands, record.derivative)
+    ]
+    if any(traced_operands):
+        call, mark = _Call(record, traced_operands), new_mark(result, traced_operands)
+        add_entry(mark, partial(rule, call))
+        # Saving may record a copy of the result, whose entry must come after this one.
+        call.save(values, len(mark.tapes) > 1)
 
 
 def record_elementwise(
-    operation: Elementwise, operands: Sequence[Any], sources: TracedOperands, result: Array
+    operation: Elementwise, operands: Sequence[Any], traced_operands: TracedOperands, result: Array
 ) -> None:
-    pull = partial(_pull_elementwise, operation, tuple(map(operand_type, operands)))
-    _record(operation, [*operands, result], sources, pull)
+    rule = partial(_elementwise_backward, operation, tuple(map(operand_type, operands)))
+    _record(operation, [*operands, result], traced_operands, rule)
 
 
-def _pull_elementwise(
+def _elementwise_backward(
     operation: Elementwise,
     types: Sequence[OperandType],
     call: _Call,
-    total: Total,
-    backward: Backward,
+    accumulator: Accumulator,
+    backward: BackwardPass,
 ) -> None:
-    g, dtypes = total.cotangent(), _dtypes_of_values(operation, *types)
-    for source, _, slope in call.wanted(backward):
-        given = [_as_computed(call.value(each), dtypes[each]) for each in _needs(slope)]
-        backward.add(
-            source, _masked(slope(g.values.__array_namespace__(), g.values, *given), g.mask)
-        )
+    g, dtypes = accumulator.cotangent(), _dtypes_of_values(operation, *types)
+    for traced, _, derivative in call.wanted(backward):
+        given = [
+            _as_computed(call.value(each), dtypes[each]) for each in _needed_values(derivative)
+        ]
+        backward.add(traced, _apply_derivative(derivative, g.values, g.mask, *given))
 
 
-def _masked(share: Array | Selected, mask: Array | None) -> Cotangent:
-    """A partial's result, under the mask of the cotangent that the partial was given."""
-    if isinstance(share, Selected):
-        return Cotangent(share.values, mask).only_where(share.condition)
-    return Cotangent(share, mask)
+def _apply_derivative(derivative: Partial, g: Array, mask: Array | None, *given: Any) -> Cotangent:
+    """An operand's cotangent, from the result's cotangent ``g`` and its mask."""
+    gradient = derivative(g.__array_namespace__(), g, *given)
+    if isinstance(gradient, Selected):
+        return Cotangent(gradient.values, mask).only_where(gradient.condition)
+    return Cotangent(gradient, mask)
 
 
 @lru_cache(maxsize=4096)
@@ -118,7 +136,7 @@ def _dtypes_of_values(operation: Elementwise, *types: OperandType) -> tuple[DTyp
 
 
 def _as_computed(value: Any, dtype: DType) -> Any:
-    """As the operation saw it, but a narrow float in float32."""
+    """Converts a saved value to the dtype that the operation used, widening narrow floats."""
     if isinstance(value, Array):
         is_ready = value.dtype == dtype == widened(dtype)
         return value if is_ready else convert(convert(value, dtype), widened(dtype))
@@ -127,69 +145,62 @@ def _as_computed(value: Any, dtype: DType) -> Any:
 
 
 def record_reduction(
-    operation: Reduction, along: Along, x: Array, source: Traced, result: Array
+    operation: Reduction, along: Along, x: Array, traced: Traced, result: Array
 ) -> None:
-    _record(operation, [x, result], [source], partial(_pull_reduction, operation, along.axes))
+    _record(operation, [x, result], [traced], partial(_reduction_backward, operation, along.axes))
 
 
-def _pull_reduction(
-    operation: Reduction, axes: tuple[int, ...], call: _Call, total: Total, backward: Backward
+def _reduction_backward(
+    operation: Reduction,
+    axes: tuple[int, ...],
+    call: _Call,
+    accumulator: Accumulator,
+    backward: BackwardPass,
 ) -> None:
-    for source, _, slope in call.wanted(backward):
-        shape, dtype, g = source.place.shape, widened(source.node.dtype), total.cotangent()
+    for traced, _, derivative in call.wanted(backward):
+        shape, dtype, g = traced.region.shape, widened(traced.mark.dtype), accumulator.cotangent()
         if operation.scan:
-            kept, g = shape, Cotangent(g.resolved(), _scanned(g.mask, axes))
+            kept_shape, g = shape, Cotangent(g.zeroed(), _scan_input_mask(g.mask, axes))
         else:
-            kept = tuple([1 if axis in axes else n for axis, n in enumerate(shape)])
-        g = g.arranged(partial(manipulation.reshape, shape=kept))
+            kept_shape = tuple([1 if axis in axes else n for axis, n in enumerate(shape)])
+        g = g.rearranged(partial(reshape, shape=kept_shape))
         given = [
-            manipulation.reshape(convert(call.value(each), dtype), kept if each else shape)
-            for each in _needs(slope)
+            reshape(convert(call.value(each), dtype), kept_shape if each else shape)
+            for each in _needed_values(derivative)
         ]
         if operation.scan and g.mask is not None:
-            # An infinite factor in the tail that was left out would spoil the earlier slopes.
-            given = [elementwise.where(g.mask, each, 1.0) for each in given]
-        share = _masked(
-            slope(g.values.__array_namespace__(), convert(g.values, dtype), *given, axes), g.mask
-        )
-        backward.add(source, share.arranged(partial(manipulation.broadcast_to, shape=shape)))
+            # An infinite factor outside the mask would turn the earlier elements' gradients to NaN.
+            given = [where(g.mask, each, 1.0) for each in given]
+        gradient = _apply_derivative(derivative, convert(g.values, dtype), g.mask, *given, axes)
+        backward.add(traced, gradient.rearranged(partial(broadcast_to, shape=shape)))
 
 
-def _scanned(mask: Array | None, axes: tuple[int, ...]) -> Array | None:
-    """The elements that a scan has read by its last result within the mask."""
+def _scan_input_mask(mask: Array | None, axes: tuple[int, ...]) -> Array | None:
+    """The mask of a scan's input: every element up to the last result inside ``mask``."""
     if mask is None:
         return None
-    return (
-        manipulation.flip(
-            statistical.cumulative_sum(manipulation.flip(mask, axis=axes), axis=axes[0]), axis=axes
-        )
-        > 0
-    )
+    return flip(cumulative_sum(flip(mask, axis=axes), axis=axes[0]), axis=axes) > 0
 
 
 def record_library(
-    routine: Library, operands: Sequence[Any], sources: TracedOperands, result: Array
+    routine: Library, operands: Sequence[Any], traced_operands: TracedOperands, result: Array
 ) -> None:
-    _record(routine, [*operands, result], sources, partial(_pull_library, routine, result.dtype))
+    rule = partial(_library_backward, routine, result.dtype)
+    _record(routine, [*operands, result], traced_operands, rule)
 
 
-def _pull_library(
-    routine: Library, dtype: DType, call: _Call, total: Total, backward: Backward
+def _library_backward(
+    routine: Library, dtype: DType, call: _Call, accumulator: Accumulator, backward: BackwardPass
 ) -> None:
-    cotangent = total.cotangent()
-    g, lines = convert(cotangent.resolved(), dtype), None
+    cotangent = accumulator.cotangent()
+    g, used = convert(cotangent.zeroed(), dtype), None
     if routine is MATMUL and cotangent.mask is not None:
         # The rows of the first operand, and the columns of the second, that the result depends on.
-        lines = [utility.any(cotangent.mask, axis=axis, keepdims=True) for axis in (-1, -2)]
-    for source, place, slope in call.wanted(backward):
-        given = [call.value(each) for each in _needs(slope)]
-        if lines is None:
-            backward.add(source, Cotangent(slope(g.__array_namespace__(), g, *given)))
-        else:
-            given = [
-                elementwise.where(lines[each], x, 0.0) for each, x in zip(_needs(slope), given)
-            ]
-            backward.add(
-                source,
-                Cotangent(slope(g.__array_namespace__(), g, *given)).only_where(lines[place]),
-            )
+        used = [utility.any(cotangent.mask, axis=axis, keepdims=True) for axis in (-1, -2)]
+    for traced, index, derivative in call.wanted(backward):
+        needed = _needed_values(derivative)
+        given = [call.value(each) for each in needed]
+        if used:
+            given = [where(used[each], x, 0.0) for each, x in zip(needed, given)]
+        gradient = _apply_derivative(derivative, g, None, *given)
+        backward.add(traced, gradient.only_where(used[index]) if used else gradient)

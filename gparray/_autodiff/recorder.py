@@ -1,18 +1,18 @@
-"""Opens and closes tapes. The recorder is in place only while one is open."""
+"""Opens and closes tapes. The runtime calls the recorder only while a tape is open."""
 
 from gparray._autodiff import operations, writes
-from gparray._autodiff.refusals import leaving
-from gparray._autodiff.tape import OPEN_TAPES, Tape, TapeEntry, source_of
+from gparray._autodiff.errors import escape_error
+from gparray._autodiff.tape import OPEN_TAPES, Tape, TapeEntry, as_traced
 from gparray._core.locks import fork_safe_lock
 from gparray._runtime import Array, Recorder, set_recorder
 
 
 def _check_exit(x: Array, destination: str) -> None:
-    if source_of(x):
-        raise leaving(destination)
+    if as_traced(x):
+        raise escape_error(destination)
 
 
-# One serves all threads, so that a function may hand traced arrays to a pool.
+# All threads share one recorder, so that a function may hand traced arrays to a thread pool.
 _RECORDER = Recorder(operations.record_operation, writes.record_write, _check_exit)
 _lock = fork_safe_lock()
 
@@ -24,10 +24,11 @@ def start(tape: Tape) -> None:
 
 
 def stop(tape: Tape) -> list[TapeEntry]:
+    """Closes the tape, and returns its entries."""
     with _lock:
         OPEN_TAPES.discard(tape)
         if not OPEN_TAPES:
             set_recorder(None)
-    # Marks outlive their tape, and must not keep what it saved alive.
-    steps, tape.steps = tape.steps, []
-    return steps
+    # Marks refer to the tape and outlive it. Emptying it stops them keeping saved arrays alive.
+    entries, tape.entries = tape.entries, []
+    return entries

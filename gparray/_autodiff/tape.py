@@ -1,4 +1,4 @@
-"""Tapes, and the marks that say which values depend on their inputs."""
+"""Tapes of recorded operations, and the marks that say which arrays are traced."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,18 +9,18 @@ from gparray._backends.base import Backend
 from gparray._core.dtypes import DType, component_dtype
 from gparray._runtime import Array, get_mark, set_mark
 
-# Takes the cotangent of a step's result, and adds to those of its operands. Its arguments are a
-# Total and a Backward, which are defined above this module.
-Pull: TypeAlias = Callable[[Any, Any], None]
+# Reads the cotangent of an operation's result, and adds to those of its operands. Its arguments are
+# the result's Accumulator and the BackwardPass, typed Any because their module imports this one.
+BackwardRule: TypeAlias = Callable[[Any, Any], None]
 
 
 class Tape:
-    """The steps that depend on the inputs of one differentiation."""
+    """The operations that depend on the inputs of one differentiation, in call order."""
 
-    __slots__ = ("steps",)
+    __slots__ = ("entries",)
 
     def __init__(self) -> None:
-        self.steps: list[TapeEntry] = []
+        self.entries: list[TapeEntry] = []
 
 
 OPEN_TAPES: set[Tape] = set()
@@ -28,28 +28,34 @@ OPEN_TAPES: set[Tape] = set()
 
 @dataclass(eq=False, slots=True)
 class Mark:
-    """A storage's whole contents, between two writes."""
+    """Identifies one version of a traced storage's contents.
+
+    All views of the storage share the mark, and a write gives the storage a new one.
+    """
 
     tapes: set[Tape]
     backend: Backend
     dtype: DType
-    home: Region  # Covers every element once.
-    refusal: str | None = None  # Why no cotangent may reach it.
+    full_region: Region  # Covers every element of the storage once.
+    error: str | None = None  # Raised if the backward pass reaches this mark.
 
 
 class Traced(NamedTuple):
-    """A traced array, as it was when an operation read it."""
+    """The region of a marked storage that an operation read."""
 
-    node: Mark
-    place: Region
+    mark: Mark
+    region: Region
 
 
+# One item for each operand of a call, which is None for a constant.
 TracedOperands: TypeAlias = Sequence[Traced | None]
 
 
 class TapeEntry(NamedTuple):
+    """One recorded operation: the mark of its result, and its backward rule."""
+
     result: Mark
-    pull: Pull
+    rule: BackwardRule
 
 
 def mark_of(x: Array) -> Mark | None:
@@ -57,28 +63,33 @@ def mark_of(x: Array) -> Mark | None:
     return found
 
 
-def source_of(operand: object) -> Traced | None:
+def as_traced(operand: object) -> Traced | None:
+    """The operand's mark and region, or None if it depends on no open tape's inputs."""
     if not isinstance(operand, Array):
         return None
-    node = mark_of(operand)
-    if node is None or OPEN_TAPES.isdisjoint(node.tapes):
+    mark = mark_of(operand)
+    if mark is None or OPEN_TAPES.isdisjoint(mark.tapes):
         return None
-    if operand.dtype != node.dtype and operand.dtype != component_dtype(node.dtype):
+    if operand.dtype != mark.dtype and operand.dtype != component_dtype(mark.dtype):
         raise NotImplementedError(
-            f"view has no derivative: traced {node.dtype} memory was used as {operand.dtype}"
+            f"view has no derivative: traced {mark.dtype} memory was used as {operand.dtype}"
         )
-    return Traced(node, Region.of(operand))
+    return Traced(mark, Region.of(operand))
 
 
-def mark(x: Array, sources: TracedOperands, home: Region | None = None) -> Mark:
-    """Marks the value of ``x``, which is all of it unless ``home`` is given."""
-    tapes = {tape for each in sources if each for tape in each.node.tapes} & OPEN_TAPES
-    node = Mark(tapes, x._backend, x.dtype, home or Region.of(x))
-    set_mark(x, node)
-    return node
+def new_mark(x: Array, traced_operands: TracedOperands, full_region: Region | None = None) -> Mark:
+    """Gives the storage of ``x`` a new mark, on the open tapes of these operands.
+
+    ``x`` must cover its whole storage, unless ``full_region`` is given.
+    """
+    tapes = {tape for each in traced_operands if each for tape in each.mark.tapes} & OPEN_TAPES
+    mark = Mark(tapes, x._backend, x.dtype, full_region or Region.of(x))
+    set_mark(x, mark)
+    return mark
 
 
-def add_entry(result: Mark, pull: Pull) -> None:
-    step = TapeEntry(result, pull)
+def add_entry(result: Mark, rule: BackwardRule) -> None:
+    """Appends an operation to every tape that its result depends on."""
+    entry = TapeEntry(result, rule)
     for tape in result.tapes:
-        tape.steps.append(step)
+        tape.entries.append(entry)

@@ -12,18 +12,32 @@ from gparray._runtime import Array
 def grad(
     fun: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False
 ) -> Callable[..., Any]:
-    """A function that gives the gradient of ``fun``, which returns a 0-d array.
+    """Makes a function that computes the gradient of ``fun``, in reverse mode.
 
-    ``argnums`` picks a positional argument, or several for a tuple of gradients. Each is an array,
-    or a tuple, list or dict of them. With ``has_aux``, ``fun`` returns ``(value, aux)``, and the
-    new function ``(gradient, aux)``.
+    Args:
+        fun: A function that returns one real floating-point 0-d array.
+        argnums: The index of the positional argument to differentiate with respect to, or a
+            sequence of indices for a tuple of gradients. Each such argument is a real
+            floating-point array or number, or a tuple, list or dict of them.
+        has_aux: Whether ``fun`` returns ``(value, aux)``. ``aux`` is not differentiated.
+
+    Returns:
+        A function that takes the arguments of ``fun`` and returns the gradient, or
+        ``(gradient, aux)``. A gradient has the structure, shapes and dtypes of its argument.
+
+    Examples:
+        >>> import gparray as xp
+        >>> xp.grad(lambda x: xp.sum(x * x))(xp.asarray([1.0, 2.0, 3.0])).tolist()
+        [2.0, 4.0, 6.0]
+        >>> float(xp.grad(xp.grad(lambda x: x * x * x))(2.0))
+        12.0
     """
     differentiate = _differentiator("grad", fun, argnums, has_aux)
 
     @wraps(fun, updated=())
     def gradient_of(*args: Any, **kwargs: Any) -> Any:
-        trace, gradient = differentiate(args, kwargs)
-        return (gradient, trace.aux) if has_aux else gradient
+        forward, gradient = differentiate(args, kwargs)
+        return (gradient, forward.aux) if has_aux else gradient
 
     return gradient_of
 
@@ -31,30 +45,61 @@ def grad(
 def value_and_grad(
     fun: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False
 ) -> Callable[..., tuple[Any, Any]]:
-    """As ``grad``, but it gives ``(value, gradient)``, or ``((value, aux), gradient)``."""
+    """Makes a function that computes both ``fun`` and its gradient, from one run of ``fun``.
+
+    Args:
+        fun: A function that returns one real floating-point 0-d array.
+        argnums: The positional argument or arguments to differentiate, as in ``grad``.
+        has_aux: Whether ``fun`` returns ``(value, aux)``. ``aux`` is not differentiated.
+
+    Returns:
+        A function that takes the arguments of ``fun`` and returns ``(value, gradient)``, or
+        ``((value, aux), gradient)``.
+
+    Examples:
+        >>> import gparray as xp
+        >>> value, (dx, dy) = xp.value_and_grad(lambda x, y: x * y, argnums=(0, 1))(2.0, 3.0)
+        >>> float(value), float(dx), float(dy)
+        (6.0, 3.0, 2.0)
+    """
     differentiate = _differentiator("value_and_grad", fun, argnums, has_aux)
 
     @wraps(fun, updated=())
     def value_and_gradient_of(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        trace, gradient = differentiate(args, kwargs)
-        return (trace.result, trace.aux) if has_aux else trace.result, gradient
+        forward, gradient = differentiate(args, kwargs)
+        return (forward.result, forward.aux) if has_aux else forward.result, gradient
 
     return value_and_gradient_of
 
 
 def vjp(fun: Callable[..., Any], *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
-    """``fun(*primals)`` and its pullback, and then ``aux`` if ``fun`` returns ``(result, aux)``.
+    """Runs ``fun(*primals)``, and makes a function for its vector-Jacobian products.
 
-    The pullback takes cotangents shaped as the result is, and gives a tuple with one for each
-    primal. It can be called any number of times.
+    Args:
+        fun: A function that returns real floating-point arrays: one, or a tuple, list or dict.
+        *primals: The arguments of ``fun``. Each is a real floating-point array or number, or a
+            tuple, list or dict of them.
+        has_aux: Whether ``fun`` returns ``(result, aux)``. ``aux`` is not differentiated.
+
+    Returns:
+        ``(result, pullback)``, or ``(result, pullback, aux)``. The pullback takes cotangents with
+        the structure and shapes of the result, and returns a tuple with a gradient for each
+        primal. It can be called any number of times.
+
+    Examples:
+        >>> import gparray as xp
+        >>> y, pullback = xp.vjp(xp.square, xp.asarray([1.0, 2.0]))
+        >>> (gradient,) = pullback(xp.asarray([1.0, 10.0]))
+        >>> y.tolist(), gradient.tolist()
+        ([1.0, 4.0], [2.0, 40.0])
     """
     _check_callable("vjp", fun)
-    trace = ForwardPass("vjp", fun, primals, has_aux)
-    result, aux = trace.result, trace.aux
-    trace.result = trace.aux = None
+    forward = ForwardPass("vjp", fun, primals, has_aux)
+    result, aux = forward.result, forward.aux
+    forward.result = forward.aux = None
 
     def pullback(cotangents: Any, /) -> Any:
-        return trace.pull_back(cotangents, is_last=False)
+        return forward.pull_back(cotangents, is_last=False)
 
     return (result, pullback, aux) if has_aux else (result, pullback)
 
@@ -67,32 +112,33 @@ def _check_callable(caller: str, fun: object) -> None:
 def _differentiator(
     caller: str, fun: Callable[..., Any], argnums: int | Sequence[int], has_aux: bool
 ) -> Callable[[Sequence[Any], dict[str, Any]], tuple[ForwardPass, Any]]:
+    """A function from the arguments of ``fun`` to its forward pass and its gradient."""
     _check_callable(caller, fun)
     numbers = to_ints(caller, "argnums", argnums)
 
     def differentiate(args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[ForwardPass, Any]:
-        places = _places(caller, numbers, len(args))
+        indices = _argument_indices(caller, numbers, len(args))
 
         def with_constants(*primals: Any) -> Any:
-            chosen = dict(zip(places, primals))
-            return fun(*[chosen.get(place, each) for place, each in enumerate(args)], **kwargs)
+            chosen = dict(zip(indices, primals))
+            return fun(*[chosen.get(index, each) for index, each in enumerate(args)], **kwargs)
 
-        trace = ForwardPass(caller, with_constants, [args[place] for place in places], has_aux)
-        _check_scalar(caller, trace.result)
-        gradients = trace.pull_back(1.0, is_last=True)
-        return trace, gradients[0] if isinstance(argnums, SupportsIndex) else gradients
+        forward = ForwardPass(caller, with_constants, [args[index] for index in indices], has_aux)
+        _check_scalar(caller, forward.result)
+        gradients = forward.pull_back(1.0, is_last=True)
+        return forward, gradients[0] if isinstance(argnums, SupportsIndex) else gradients
 
     return differentiate
 
 
-def _places(caller: str, numbers: Sequence[int], count: int) -> list[int]:
+def _argument_indices(caller: str, numbers: Sequence[int], count: int) -> list[int]:
     for number in numbers:
         if not -count <= number < count:
             raise TypeError(f"{caller}: argnums has {number}, but {count} arguments are positional")
-    places = [number % count for number in numbers]
-    if len(set(places)) < len(places):
+    indices = [number % count for number in numbers]
+    if len(set(indices)) < len(indices):
         raise ValueError(f"{caller}: argnums {tuple(numbers)} names an argument twice")
-    return places
+    return indices
 
 
 def _check_scalar(caller: str, result: object) -> None:

@@ -1,4 +1,4 @@
-"""Tuples, lists and dicts of arrays, nested to any depth. None stands for no array."""
+"""Trees: tuples, lists and dicts of arrays, nested to any depth. None is an empty tree."""
 
 from collections.abc import Callable
 from copy import copy
@@ -6,7 +6,7 @@ from typing import Any
 
 
 def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
-    """A tree of the same containers."""
+    """Applies the function to every leaf, and returns a tree with the same containers."""
     if isinstance(tree, dict):
         mapped = copy(tree)
         mapped.update({key: map_leaves(function, branch) for key, branch in tree.items()})
@@ -18,7 +18,7 @@ def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
 
 
 def paired_leaves(model: Any, tree: Any, path: str) -> list[tuple[Any, Any, str]]:
-    """Each leaf of the model, with what the tree has in its place and the way there."""
+    """Pairs each leaf of ``model`` with the matching item of ``tree``, and that item's path."""
     if isinstance(model, dict):
         keys, expected = list(model), f"a dict with the keys {list(model)}"
         fits = isinstance(tree, dict) and tree.keys() == model.keys()

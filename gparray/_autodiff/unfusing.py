@@ -1,12 +1,12 @@
-"""Takes a call with ``Fused`` operands apart, so that each step is one operation.
+"""Splits a call with ``Fused`` operands into single operations, each with its own tape entry.
 
-The steps stay deferred, and the planner joins them again.
+The operations stay deferred, so the scheduler fuses them again.
 """
 
 from typing import Any
 
 from gparray._autodiff.partials import record_reduction
-from gparray._autodiff.tape import source_of
+from gparray._autodiff.tape import as_traced
 from gparray._backends.base import Backend
 from gparray._core.dtypes import FLOATING, INT64
 from gparray._core.shapes import Shape
@@ -16,15 +16,15 @@ from gparray._runtime import Along, Array, Fused, Iota, apply, apply_unrecorded,
 
 
 def unfused(operands: tuple[Any, ...], shape: Shape, backend: Backend) -> tuple[Any, ...]:
-    """The operands as arrays and numbers. ``shape`` is the one that they all broadcast to."""
+    """Turns the operands into plain arrays and numbers. They all broadcast to ``shape``."""
     return tuple([_plain(each, backend, shape) for each in operands])
 
 
 def _plain(operand: Any, backend: Backend, shape: Shape) -> Any:
     if isinstance(operand, Iota):
-        positions = new_dense(backend, shape, INT64)
-        write(positions, COPY, operand)
-        return positions
+        indices = new_dense(backend, shape, INT64)
+        write(indices, COPY, operand)
+        return indices
     if not isinstance(operand, Fused):
         return operand
     first, *others = [_plain(each, backend, shape) for each in operand.operands]
@@ -39,6 +39,6 @@ def _plain(operand: Any, backend: Backend, shape: Shape) -> Any:
 def _reduce(operation: Reduction, x: Array, along: Along) -> Array:
     dtype = operation.rule(operation.name, [x.dtype]).output
     result: Array = apply_unrecorded(CAST_TO[dtype], (Fused(operation, x, along=along),))
-    if dtype in FLOATING and (source := source_of(x)):
-        record_reduction(operation, along, x, source, result)
+    if dtype in FLOATING and (traced := as_traced(x)):
+        record_reduction(operation, along, x, traced, result)
     return result

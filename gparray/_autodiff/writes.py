@@ -4,13 +4,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from gparray._autodiff import moves
-from gparray._autodiff.operations import traced_among
-from gparray._autodiff.refusals import leaving, refuse
+from gparray._autodiff.data_movement import (
+    copy_backward,
+    record_movement,
+    scatter_backward,
+    write_backward,
+)
+from gparray._autodiff.errors import escape_error, mark_not_differentiable
+from gparray._autodiff.operations import traced_arrays_in
 from gparray._autodiff.regions import Region
-from gparray._autodiff.tape import Traced, add_entry, mark, source_of
+from gparray._autodiff.tape import Traced, add_entry, as_traced, new_mark
 from gparray._core.dtypes import COMPLEX, FLOATING
-from gparray._functions.arguments import conversion
+from gparray._functions.arguments.conversion import to_operands
 from gparray._ops.elementwise import CAST_TO, COPY, SCATTER, Elementwise, copy_or_cast
 from gparray._runtime import (
     Array,
@@ -29,62 +34,66 @@ from gparray._runtime import (
 def record_write(
     target: Array, operation: Elementwise, operands: tuple[Any, ...], any_cast: bool
 ) -> bool:
-    """False if there is nothing to record."""
-    traced = traced_among((target, *operands))
-    if traced is None:
-        _, (_, *ready) = conversion.to_operands(operation.name, (target, *operands))
+    """Runs and records a write. Returns False, having done nothing, if it needs no recording."""
+    arrays = traced_arrays_in((target, *operands))
+    if arrays is None:
+        _, (_, *ready) = to_operands(operation.name, (target, *operands))
         write(target, operation, *ready, any_cast=any_cast)
         return True
-    if not traced or not target.size or target.dtype not in FLOATING:
+    if not arrays or not target.size or target.dtype not in FLOATING:
         return False
     check_writable(target)
     if is_shared(target):
-        raise leaving("a write to memory that another library shares")
+        raise escape_error("a write to memory that another library shares")
     if operation is SCATTER:
         _scatter(target, *operands)
         return True
     check_update(target, operation, operands, any_cast)
     values = operands[0]
     if not (isinstance(values, Array) and operation in (COPY, CAST_TO[target.dtype])):
-        if not traced_among(operands):
+        if not traced_arrays_in(operands):
             _assign(target, None, partial(write_unrecorded, target, operation, operands, any_cast))
             return True
         values = apply(operation, *operands)
     if storage_key(values) is not storage_key(target) or values._layout != target._layout:
         copying = copy_or_cast(values.dtype, target.dtype)
-        _assign(target, source_of(values), partial(write_unrecorded, target, copying, (values,)))
+        _assign(target, as_traced(values), partial(write_unrecorded, target, copying, (values,)))
     return True
 
 
-def _assign(target: Array, source: Traced | None, run: Callable[[], None]) -> None:
-    old = source_of(target)
+def _assign(target: Array, traced: Traced | None, run: Callable[[], None]) -> None:
+    """Records an assignment, which ``run`` carries out. ``traced`` is None for constant values."""
+    previous = as_traced(target)
     run()
     if target.nbytes < storage_bytes(target):
-        _mark_part(target, old, source, moves.pull_write)
-    elif source is None:
+        _record_partial_write(target, previous, traced, write_backward)
+    elif traced is None:
         set_mark(target, None)
-    elif target.dtype in COMPLEX:
-        refuse("assignment", target, [source])
     else:
-        add_entry(mark(target, [source]), partial(moves.pull_copy, source))
+        record_movement("assignment", target, [traced], partial(copy_backward, traced))
 
 
-def _scatter(target: Array, offsets: Any, values: Any, is_wanted: Array | bool) -> None:
-    old, source = source_of(target), source_of(values)
+def _scatter(target: Array, offsets: Any, values: Any, condition: Array | bool) -> None:
+    previous, traced = as_traced(target), as_traced(values)
     offsets = apply(COPY, offsets)
-    condition = is_wanted is True or apply(COPY, is_wanted)
-    write_unrecorded(target, SCATTER, (offsets, values, is_wanted))
-    _mark_part(target, old, source, partial(moves.pull_scatter, offsets, condition))
+    saved_condition = condition is True or apply(COPY, condition)
+    write_unrecorded(target, SCATTER, (offsets, values, condition))
+    _record_partial_write(
+        target, previous, traced, partial(scatter_backward, offsets, saved_condition)
+    )
 
 
-def _mark_part(
-    target: Array, old: Traced | None, source: Traced | None, pull: Callable[..., None]
+def _record_partial_write(
+    target: Array, previous: Traced | None, traced: Traced | None, rule: Callable[..., None]
 ) -> None:
-    if old and old.node.dtype in COMPLEX:
-        refuse("assignment", target, [old, source]).dtype = old.node.dtype
+    """Marks a new version of the whole storage, which depends on the previous one."""
+    if previous and previous.mark.dtype in COMPLEX:
+        mark_not_differentiable(
+            "assignment", target, [previous, traced]
+        ).dtype = previous.mark.dtype
     elif target.dtype in COMPLEX:
-        refuse("assignment", target, [old, source])
-    elif old or source:
+        mark_not_differentiable("assignment", target, [previous, traced])
+    elif previous or traced:
         size = storage_bytes(target) // target.dtype.itemsize
-        node = mark(target, [old, source], Region((size,), (int(size > 1),), 0))
-        add_entry(node, partial(pull, old, source, Region.of(target)))
+        mark = new_mark(target, [previous, traced], Region((size,), (int(size > 1),), 0))
+        add_entry(mark, partial(rule, previous, traced, Region.of(target)))

@@ -1,9 +1,10 @@
-"""The records' derivatives. Each is a tuple with one partial derivative for each operand.
+"""The derivatives of the operations. Each is a tuple with a partial derivative for each operand.
 
-A partial takes the namespace ``xp`` and the result's cotangent ``g``, and gives ``g`` times the
-slope. Its further parameters name what is to be saved for it: the operands ``x`` (or ``x1``),
-``x2`` and ``x3``, and the result ``y``. Operands other than its own may be Python numbers.
-The partial of an operation that selects gives a ``Selected``.
+A partial derivative takes the namespace ``xp`` and the result's cotangent ``g``, and returns ``g``
+times the derivative. The names of its other parameters say what the forward pass must save: ``x``
+(or ``x1``), ``x2`` and ``x3`` are the operands, and ``y`` is the result. The operand that is being
+differentiated is an array, but the others may be Python numbers. For an operation that selects
+elements, such as ``where``, it returns a ``Selected``.
 """
 
 from collections.abc import Callable
@@ -15,21 +16,21 @@ Derivative: TypeAlias = tuple[Partial | None, ...] | None
 
 
 class Selected(NamedTuple):
-    """A partial's result, which counts only where the condition holds."""
+    """A gradient that counts only where the condition holds, and is zero elsewhere."""
 
     values: Any
     condition: Any
 
 
 def zero() -> None:
-    """Stands for the partial of a result that is piecewise constant. It is never called."""
+    """Marks a partial derivative that is zero everywhere, as for ``floor``. It is never called."""
 
 
 def like(xp: Any, operand: Any, g: Any) -> Any:
-    """The operand as an array beside ``g``."""
+    """Converts an operand to an array with the dtype and device of ``g``."""
     return xp.asarray(operand, dtype=g.dtype, device=g.device)
 
 
 def ratio(xp: Any, numerator: Any, denominator: Any) -> Any:
-    """0 for 0 / 0."""
+    """Divides, but gives 0 for 0 / 0."""
     return xp.where((numerator == 0) & (denominator == 0), 0.0, numerator / denominator)

@@ -1,4 +1,4 @@
-"""Derivatives of the standard's elementwise functions, in forms that do not cancel."""
+"""Derivatives of the standard's elementwise functions, in forms that avoid cancellation."""
 
 import math
 from typing import Any
@@ -27,7 +27,7 @@ def _negated(xp: Any, g: Any) -> Any:
 def _pow_base(xp: Any, g: Any, x1: Any, x2: Any) -> Any:
     if isinstance(x2, float) and x2:
         return g * (x2 * x1 ** (x2 - 1))
-    # x**0 is flat even at 0, where the formula has 0 * inf.
+    # The derivative of x**0 is 0 even at x = 0, where the general formula gives 0 * inf.
     lowered = xp.where((x2 == 0) & ~(abs(x1) > _TINY), 0.0, like(xp, x2 - 1, g))
     return g * (x2 * x1**lowered)
 
@@ -37,7 +37,7 @@ def _pow_exponent(xp: Any, g: Any, x1: Any, x2: Any, y: Any) -> Any:
 
 
 def _asinh(xp: Any, g: Any, x: Any) -> Any:
-    """The square of a large ``x`` would overflow, and hypot is slow."""
+    """Uses ``1 / abs(x)`` for large ``x``, whose square would overflow. ``hypot`` is slower."""
     size = abs(x)
     return g * xp.where(size > 1e9, xp.reciprocal(size), xp.rsqrt(1 + x * x))
 
@@ -51,6 +51,7 @@ def _logaddexp(xp: Any, g: Any, own: Any, other: Any) -> Any:
 
 
 def _share(xp: Any, g: Any, is_tied: Any, is_beaten: Any) -> Selected:
+    """The gradient for one operand of ``maximum`` or ``minimum``. A tie gives each one half."""
     return Selected(xp.where(is_tied, 0.5 * g, g), ~is_beaten)
 
 
@@ -61,7 +62,7 @@ def _unchosen(xp: Any, g: Any, x1: Any) -> Selected:
 IDENTITY: Derivative = (_same,)
 FLAT: Derivative = (zero,)
 
-# Choosing
+# Selections
 WHERE: Derivative = (zero, lambda xp, g, x1: Selected(g, x1), _unchosen)
 KEEP_LOWER: Derivative = (zero, zero, lambda xp, g, x1, x2: Selected(g, x1 <= x2))
 MAXIMUM: Derivative = (
@@ -103,7 +104,7 @@ HYPOT: Derivative = (
     lambda xp, g, x1, y: g * ratio(xp, x1, y),
     lambda xp, g, x2, y: g * ratio(xp, x2, y),
 )
-# A norm or a deviation has a corner at 0, where it is given no slope, as abs is.
+# A norm or a standard deviation has a corner at 0. Its derivative there is 0, as for abs.
 NORM_SQRT: Derivative = (lambda xp, g, y: xp.where(y == 0, 0.0, 0.5 * g / y),)
 NORM_POW: Derivative = (
     lambda xp, g, x1, x2: xp.where(x1 == 0, 0.0, _pow_base(xp, g, x1, x2)),

@@ -1,4 +1,7 @@
-"""Derivatives of reductions and scans. They also take ``axes``, which ``g`` and ``y`` keep."""
+"""Derivatives of reductions and scans.
+
+Each also takes the reduced ``axes``. A reduction's ``g`` and ``y`` keep those axes, with size 1.
+"""
 
 import math
 from typing import Any
@@ -9,7 +12,7 @@ Axes = tuple[int, ...]
 
 
 def _extreme(xp: Any, g: Any, x: Any, y: Any, axes: Axes) -> Selected:
-    """Ties share equally. Where the result is NaN, so is every element's share."""
+    """The derivative of ``max`` and ``min``. Ties share ``g``, and a NaN result gives NaN."""
     is_extreme = x == y
     share = g / xp.sum(is_extreme, axis=axes, dtype=g.dtype, keepdims=True) * is_extreme
     return Selected(share, is_extreme | xp.isnan(y))
@@ -20,7 +23,7 @@ def _products_before(xp: Any, lines: Any) -> Any:
 
 
 def _product(xp: Any, g: Any, x: Any, axes: Axes) -> Any:
-    """The product of the other elements. Dividing would fail at zeros, and after an underflow."""
+    """``g`` times the product of the other elements. ``y / x`` would fail at zeros or underflow."""
     last = range(-len(axes), 0)
     moved = xp.moveaxis(xp.astype(x, xp.float64), axes, last)
     kept = moved.shape[: x.ndim - len(axes)]

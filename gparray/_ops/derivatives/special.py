@@ -10,7 +10,7 @@ from gparray._ops.derivatives.elementary import logistic_slope
 _ROOT_PI, _ROOT_TWO_PI = math.sqrt(math.pi), math.sqrt(2 * math.pi)
 # The normal density over its lower tail is -x times this series in 1 / x**2, highest power first.
 _TAIL_SERIES = (-8162, 706, -74, 10, -2, 1, 1)
-# From here on the series is the more accurate, by the size of an element.
+# Below these values of x the series is more accurate than the formula. The key is the itemsize.
 _TAIL_STARTS = {4: -6.0, 8: -28.0}
 
 
@@ -24,14 +24,14 @@ def _log_ndtr(xp: Any, g: Any, x: Any, y: Any) -> Any:
 
 
 def _xlogy_factor(xp: Any, g: Any, x: Any, logarithm: Any) -> Any:
-    """Where ``x`` is 0 the function is 0, whatever the logarithm."""
+    """The derivative of ``x * log(y)`` in ``x``, or 0 if ``x`` is 0 and the log is -inf or NaN."""
     return g * xp.where((x == 0) & ~(logarithm > -math.inf), 0.0, logarithm)
 
 
 ERFC: Derivative = (lambda xp, g, x: g * (-2 / _ROOT_PI * xp.exp(-x * x)),)
 ERFINV: Derivative = (lambda xp, g, y: g * (_ROOT_PI / 2 * xp.exp(y * y)),)
 EXPIT: Derivative = (lambda xp, g, x: g * logistic_slope(xp, x),)
-LOGIT: Derivative = (lambda xp, g, x: g / (x * (1 - x) + 0.0),)  # Adding 0 mends -0.
+LOGIT: Derivative = (lambda xp, g, x: g / (x * (1 - x) + 0.0),)  # Adding 0 turns -0 into 0.
 XLOGY: Derivative = (
     lambda xp, g, x1, x2: _xlogy_factor(xp, g, x1, xp.log(like(xp, x2, g))),
     lambda xp, g, x1, x2: g * ratio(xp, x1, x2),
@@ -69,13 +69,13 @@ def _log_t_density(xp: Any, df: Any, t: Any) -> Any:
 
 
 def _scaled(xp: Any, g: Any, power: int, log_density: Callable[..., Any], *given: Any) -> Any:
-    """``g`` times a density, or over it. Its terms cancel, so they are in double precision."""
+    """``g * density**power``, in double precision since the terms of the log density cancel."""
     wide = [xp.asarray(each, dtype=xp.float64, device=g.device) for each in given]
     return g * xp.astype(xp.exp(power * log_density(xp, *wide)), g.dtype)
 
 
 def _with_two_parameters(log_density: Callable[..., Any]) -> tuple[Derivative, ...]:
-    """For a distribution's lower tail, upper tail and quantile. None is in the parameters."""
+    """Derivatives of a distribution's lower tail, upper tail and quantile, in the last argument."""
     return (
         (None, None, lambda xp, g, x1, x2, x3: _scaled(xp, g, 1, log_density, x1, x2, x3)),
         (None, None, lambda xp, g, x1, x2, x3: _scaled(xp, -g, 1, log_density, x1, x2, x3)),
