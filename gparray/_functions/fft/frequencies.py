@@ -51,7 +51,7 @@ def _shift(caller: str, x: ArrayLike, axes: IntsLike | None, direction: int) -> 
 
 
 def fftshift(x: ArrayLike, /, axes: IntsLike | None = None) -> Array:
-    """Moves frequency zero to the middle of these axes; of all by default."""
+    """Moves the zero frequency to the middle of these axes, or of all axes by default."""
     return _shift("fftshift", x, axes, 1)
 
 

@@ -1,4 +1,8 @@
-"""Discrete Fourier transforms. Lengths pad with zeros or trim, and -1 keeps an axis as it is."""
+"""Discrete Fourier transforms.
+
+``n`` and ``s`` give the lengths of the transformed axes, to which the input is trimmed or padded
+with zeros. A length of -1 in ``s`` keeps the axis as it is.
+"""
 
 import math
 from collections.abc import Sequence
@@ -22,9 +26,11 @@ Norm: TypeAlias = Literal["backward", "ortho", "forward"]
 
 
 class _Transform(NamedTuple):
+    """The checked arguments of a transform."""
+
     x: Array
     axes: tuple[int, ...]
-    lengths: tuple[int, ...]  # Of the signal, where it is not stored by half.
+    lengths: tuple[int, ...]  # The full lengths, even if only half of the spectrum is stored.
     is_inverse: bool
     divisor: float
 
@@ -43,7 +49,7 @@ class _Transform(NamedTuple):
         return tuple(shape)
 
     def finished(self, result: Array, axes: tuple[int, ...]) -> Array:
-        """The library's result along these axes, scaled, and arranged as the input is."""
+        """Scales the library's result, and restores the input's axes and memory order."""
         if self.divisor != 1:
             write(result, ops.DIVIDE_PARTS, result, self.divisor)
         return ordered_like(moveaxis(result, axes, self.axes), self.x)
@@ -155,7 +161,7 @@ def _read_one(
 
 
 def fft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
-    """The transform along one axis."""
+    """The discrete Fourier transform along one axis."""
     return _complex(_read_one("fft", x, n, axis, norm))
 
 
@@ -165,7 +171,7 @@ def ifft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "ba
 
 
 def rfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
-    """The non-negative frequencies of a real signal."""
+    """The Fourier transform of a real signal, at the non-negative frequencies only."""
     return _from_real("rfft", _read_one("rfft", x, n, axis, norm))
 
 
@@ -194,7 +200,7 @@ def fftn(
     axes: Sequence[int] | None = None,
     norm: Norm = "backward",
 ) -> Array:
-    """The transform along several axes; all of them by default."""
+    """The discrete Fourier transform along several axes, or all of them by default."""
     return _complex(_read("fftn", x, s, axes, norm))
 
 

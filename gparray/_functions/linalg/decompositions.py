@@ -22,7 +22,7 @@ from gparray._ops.library import Library
 from gparray._runtime import Array
 
 _TALL_ROWS, _TALL_RATIO = 16384, 8
-# Its square times the precision of float64 is far below that of float32.
+# The largest condition number for _tall_svd. Its square times float64's eps is far below float32's.
 _MOST_CONDITION = 2.0**11
 
 
@@ -59,7 +59,7 @@ def cholesky(x: ArrayLike, /, *, upper: bool = False) -> Array:
 
 
 def qr(x: ArrayLike, /, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
-    """``Q`` with orthonormal columns and upper triangular ``R``, whose product is ``x``."""
+    """The QR decomposition: ``Q`` has orthonormal columns, and ``R`` is upper triangular."""
     if mode not in ("reduced", "complete"):
         raise ValueError(f"qr: mode must be 'reduced' or 'complete', not {mode!r}")
     array = as_matrices("qr", x)
@@ -76,9 +76,11 @@ def qr(x: ArrayLike, /, mode: Literal["reduced", "complete"] = "reduced") -> QRR
 
 
 def _tall_svd(caller: str, x: Array, is_values_only: bool) -> list[Array] | None:
-    """From the eigenvectors of ``x.T @ x``, if double precision has the digits that this loses.
+    """The SVD of a tall single-precision matrix, from the eigenvectors of ``x.T @ x``.
 
-    cuSOLVER takes ten times as long for a tall matrix.
+    cuSOLVER takes ten times as long for such a matrix. Forming ``x.T @ x`` loses digits, so it is
+    done in double precision. Returns None if the matrix is too ill-conditioned for that, or not of
+    this kind.
     """
     rows, columns = x.shape[-2:]
     is_single = dtypes.component_dtype(x.dtype) == dtypes.FLOAT32
@@ -101,7 +103,10 @@ def _tall_svd(caller: str, x: Array, is_values_only: bool) -> list[Array] | None
 
 
 def scaled_svd(caller: str, x: Array, full_matrices: bool | None) -> tuple[list[Array], Array]:
-    """U, S and Vh, or S alone for None, in the working dtype; and the factor that S lacks."""
+    """The SVD of ``x`` after scaling, in the working dtype, and the factor to multiply S by.
+
+    The list holds U, S and Vh, or only S if ``full_matrices`` is None.
+    """
     working = in_working_dtype(x)
     if working.size:
         working, factor = scaled_if_finite(caller, working)
@@ -128,7 +133,10 @@ def svd(
 @overload
 def svd(x: ArrayLike, /, full_matrices: bool = ..., *, compute_uv: Literal[False]) -> Array: ...
 def svd(x: ArrayLike, /, full_matrices: bool = True, compute_uv: bool = True) -> SVDResult | Array:
-    """``U``, the singular values from the largest down, and ``Vh``; or else just the values."""
+    """The singular value decomposition ``U, S, Vh``, or only ``S`` unless ``compute_uv``.
+
+    The singular values are in descending order.
+    """
     if not compute_uv:
         return svdvals(x)
     array = as_matrices("svd", x)
@@ -144,7 +152,7 @@ def svdvals(x: ArrayLike, /) -> Array:
 
 
 def _eigen(routine: Library, x: ArrayLike, *, is_hermitian: bool) -> list[Array]:
-    """The eigenvalues, and the eigenvectors if the routine or an empty stack gives them."""
+    """A list of the eigenvalues and then, if the routine computes them, the eigenvectors."""
     array = as_matrices(routine.name, x, square=True)
     working = in_working_dtype(array)
     if working.size:
@@ -173,10 +181,10 @@ def eigvalsh(x: ArrayLike, /) -> Array:
 
 
 def eig(x: ArrayLike, /) -> EigResult:
-    """The eigenvalues and right eigenvectors, always complex."""
+    """The eigenvalues and right eigenvectors. Unlike NumPy's, they are always complex."""
     return EigResult(*_eigen(library.EIG, x, is_hermitian=False))
 
 
 def eigvals(x: ArrayLike, /) -> Array:
-    """The eigenvalues, always complex."""
+    """The eigenvalues. Unlike NumPy's, they are always complex."""
     return _eigen(library.EIGVALS, x, is_hermitian=False)[0]

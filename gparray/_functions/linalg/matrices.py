@@ -1,4 +1,4 @@
-"""What the linalg functions share: stacks of matrices, made ready for a library."""
+"""Checks, converts and scales stacks of matrices, and runs library routines on them."""
 
 import math
 from typing import Any
@@ -22,7 +22,8 @@ from gparray._ops.library import Library
 from gparray._ops.reductions import MAX
 from gparray._runtime import Array, Composite, Fused, Iota, apply, write
 
-# NVIDIA's routines square elements without scaling them, so we scale those beyond this.
+# NVIDIA's routines square elements, which can overflow or underflow. So a matrix is scaled first if
+# its largest element is above this, or below its reciprocal.
 _SAFE_MAGNITUDE = 2.0**16
 
 
@@ -40,7 +41,7 @@ def in_working_dtype(x: Array) -> Array:
 
 
 def restored(x: Array, source: DType) -> Array:
-    """A result in C order, and if it is real, in any narrow dtype that its input had."""
+    """A result in C order. A real result is rounded back if the input was a narrow float."""
     is_narrowed = source in dtypes.NARROW and x.dtype == dtypes.FLOAT32
     return ordered_like(convert(x, source) if is_narrowed else x)
 
@@ -52,7 +53,7 @@ def identities(shape: Shape, like: Array) -> Array:
 
 
 def run(caller: str, routine: Library, *operands: Any) -> list[Array]:
-    """Runs a routine on stacks with equal leading axes, which its results get too."""
+    """Runs a library routine on stacks of matrices that have the same batch shape."""
     arrays = [each for each in operands if isinstance(each, Array)]
     batch, backend = arrays[0].shape[:-2], arrays[0]._backend
     # The libraries have faster routines for a lone matrix.
@@ -88,18 +89,21 @@ _DIVISORS = Composite("linalg", _divisor_steps)
 
 
 def peaks(x: Array, axis: IntsLike) -> Array:
-    """The largest magnitudes, rounded down to powers of two. NaN gives infinity."""
+    """The largest magnitudes along the axes, rounded down to powers of two. NaN gives infinity."""
     return reduced(_PEAKS, x, axis, True)
 
 
 def scaled_down(x: Array, peak: Array) -> tuple[Array, Array]:
-    """``x`` divided by its peaks where they are far from 1, which is exact, and the divisors."""
+    """Divides ``x`` by its ``peaks`` where they are far from 1, and also returns the divisors.
+
+    The divisors are powers of two, so the division is exact.
+    """
     factor = apply(_DIVISORS, peak)
     return apply(ops.DIVIDE_PARTS, x, factor), factor
 
 
 def scaled(x: Array) -> tuple[Array, Array]:
-    """Each matrix scaled down as a whole, and the divisors, with one axis after the stack's."""
+    """Scales each matrix by one divisor. The divisors have the shape ``(*batch, 1)``."""
     x, factor = scaled_down(x, peaks(x, (-2, -1)))
     return x, factor[..., 0]
 
@@ -114,5 +118,6 @@ def scaled_if_finite(caller: str, x: Array) -> tuple[Array, Array]:
 
 
 def unscaled(values: Array, factor: Array) -> Array:
+    """Multiplies by the divisors that ``scaled`` returned."""
     # The reciprocal of a power of two is exact, even where it is subnormal.
     return apply(ops.DIVIDE_PARTS, values, Fused(ops.RECIPROCAL, factor))

@@ -48,7 +48,11 @@ _TRACE = reduction("trace", statistical.total_steps, SUM)
 def vector_norm(
     x: ArrayLike, /, *, axis: IntsLike | None = None, keepdims: bool = False, ord: float = 2
 ) -> Array:
-    """``sum(abs(x) ** ord) ** (1 / ord)``; the extreme for an infinity, and the count for 0."""
+    """The norm ``sum(abs(x) ** ord) ** (1 / ord)`` along the axes.
+
+    An ``ord`` of inf or -inf gives the largest or smallest magnitude, and 0 counts the nonzero
+    elements.
+    """
     return reduced(_VECTOR_NORM, x, axis, keepdims, float(to_real("vector_norm", "ord", ord)))
 
 
@@ -78,7 +82,10 @@ def _diagonal(caller: str, x: ArrayLike, offset: int) -> Array:
 
 
 def diagonal(x: ArrayLike, /, *, offset: int = 0) -> Array:
-    """A view of a diagonal of each matrix, above the main one if ``offset`` is positive."""
+    """A diagonal of each matrix, above the main one if ``offset`` is positive.
+
+    It is a view that can be written to, where NumPy's is read-only.
+    """
     return _diagonal("diagonal", x, offset)
 
 

@@ -46,7 +46,10 @@ def _balanced(a: Array) -> tuple[Array, Array, Array]:
 
 
 def _solve(caller: str, a: Array, b: Array | None) -> Array:
-    """The inverse for None. A matrix that is not finite gives NaN, where cuSOLVER gives noise."""
+    """Solves ``a @ x = b``, or inverts ``a`` if ``b`` is None.
+
+    A matrix that holds NaN or infinity gives NaN throughout, where cuSOLVER gives arbitrary values.
+    """
     is_bad = Fused(ops.ISINF, peaks(a, (-2, -1)))
     a = apply(ops.WHERE, is_bad, Fused(ops.EQUAL, Iota((-1, 1)), 0), a)
     if a.dtype in dtypes.COMPLEX:
@@ -92,7 +95,11 @@ def solve(x1: ArrayLike, x2: ArrayLike, /) -> Array:
 
 
 def _log_determinant(caller: str, x: Array) -> list[Array]:
-    """In double precision, since the logarithm's error is the determinant's relative error."""
+    """The determinant's sign and the logarithm of its magnitude.
+
+    It uses double precision, since the logarithm's absolute error becomes the determinant's
+    relative error.
+    """
     dtype = promote(floating_dtype(x.dtype), dtypes.FLOAT64)
     if not x.size:
         return [full(x.shape[:-2], value, device=x.device) for value in (1.0, 0.0)]
@@ -125,7 +132,7 @@ def matrix_power(x: ArrayLike, n: int, /) -> Array:
     exponent = to_int("matrix_power", "n", n)
     if exponent == 0:
         return identities(array.shape, array)
-    if exponent == 1:  # As in NumPy, this is no copy.
+    if exponent == 1:  # NumPy also returns the input, and not a copy.
         return array
     base = (
         _inverse("matrix_power", array)
@@ -153,14 +160,20 @@ def _is_significant(caller: str, x: Array, values: Array, rtol: ArrayLike | None
 
 
 def matrix_rank(x: ArrayLike, /, *, rtol: ArrayLike | None = None) -> Array:
-    """How many singular values exceed ``rtol`` (``max(M, N) * eps``) times the largest."""
+    """The number of singular values above ``rtol`` times the largest.
+
+    ``rtol`` is ``max(M, N) * eps`` by default.
+    """
     array = as_matrices("matrix_rank", x)
     (values,), _ = scaled_svd("matrix_rank", array, None)
     return count_nonzero(_is_significant("matrix_rank", array, values, rtol), axis=-1)
 
 
 def pinv(x: ArrayLike, /, *, rtol: ArrayLike | None = None) -> Array:
-    """The pseudo-inverse, from the singular values that ``matrix_rank`` counts."""
+    """The pseudo-inverse, ignoring singular values up to ``rtol`` times the largest.
+
+    ``rtol`` is ``max(M, N) * eps`` by default, where NumPy's is 1e-15.
+    """
     array = as_matrices("pinv", x)
     (u, values, vh), factor = scaled_svd("pinv", array, False)
     is_kept = _is_significant("pinv", array, values, rtol)

@@ -1,1 +1,1 @@
-"""NumPy's functions that the standard lacks, as layers over the standard's."""
+"""NumPy's functions that the Array API standard lacks, built on the standard's functions."""

@@ -1,4 +1,4 @@
-"""Moving elements about."""
+"""Functions that rearrange axes and elements."""
 
 from typing import Literal
 
@@ -28,12 +28,15 @@ def transpose(a: ArrayLike, axes: IntsLike | None = None) -> Array:
 
 
 def ravel(a: ArrayLike, order: Literal["C", "F"] = "C") -> Array:
-    """The elements as a vector: a view if they lie in that order, or else a copy."""
+    """The elements as a vector: a view if they are contiguous in that order, or else a copy."""
     return as_array(a).ravel(order)
 
 
 def diag(v: ArrayLike, k: int = 0) -> Array:
-    """A view of a matrix's diagonal ``k``, or a matrix with a vector on that diagonal."""
+    """A matrix's diagonal ``k``, or a matrix with a vector on that diagonal.
+
+    The diagonal is a view that can be written to, where NumPy's is read-only.
+    """
     array, offset = as_array(v), to_int("diag", "k", k)
     if array.ndim == 2:
         return diagonal(array, offset=offset)

@@ -29,8 +29,8 @@ def convolve(a: ArrayLike, v: ArrayLike, mode: Literal["full", "same", "valid"] 
     windows = apply(RESHAPE, padded, (padded.size - count + 1, count), padded.strides * 2)
     dtype = promote(signal.dtype, taps.dtype)
     factors = (cast(x, dtypes.widened(dtype)) for x in (windows, taps[::-1]))
-    # An infinite tap must not meet the zeros of the padding.
-    place = Fused(ops.SUBTRACT, Iota((1, 1)), margins[mode][0])
-    is_inside = Fused(ops.EQUAL, place, Fused(ops.CLIP, place, 0, signal.size - 1))
+    # Leave the padding out of the sum: an infinite tap times its zeros would give NaN.
+    index = Fused(ops.SUBTRACT, Iota((1, 1)), margins[mode][0])
+    is_inside = Fused(ops.EQUAL, index, Fused(ops.CLIP, index, 0, signal.size - 1))
     products = Fused(ops.WHERE, is_inside, Fused(ops.MULTIPLY, *factors), False)
     return result(Axes("convolve", windows.shape, -1, False).reduce(SUM, products, 0), dtype)

@@ -25,7 +25,10 @@ def array(
     ndmin: int = 0,
     device: DeviceLike | None = None,
 ) -> Array:
-    """As ``asarray``, but a copy by default. Leading axes of size 1 make up ``ndmin``."""
+    """Makes an array as ``asarray`` does, but copies by default.
+
+    Leading axes of size 1 are added until it has ``ndmin`` axes.
+    """
     x = asarray(object, dtype=dtype, device=device, copy=copy)
     if (missing := to_int("array", "ndmin", ndmin) - x.ndim) > 0:
         x = reshape(x, (1,) * missing + x.shape)
@@ -33,7 +36,7 @@ def array(
 
 
 def copy(a: ArrayLike, order: Literal["C", "F", "K"] = "K") -> Array:
-    """A copy, whose axes lie in memory in the order of ``a``'s unless another is given."""
+    """A copy of the array. It keeps the memory order of ``a``, unless ``order`` says otherwise."""
     return array(as_array(a), order=order)
 
 
@@ -44,7 +47,7 @@ def nan_to_num(
     posinf: ArrayLike | None = None,
     neginf: ArrayLike | None = None,
 ) -> Array:
-    """NaN and the infinities replaced, the latter by the largest finite numbers by default."""
+    """Replaces NaN and the infinities, by default with 0 and the extreme finite numbers."""
     source = as_array(x)
     if not copy:
         if not isinstance(x, Array):
@@ -63,7 +66,7 @@ def nan_to_num(
 
 
 def in_order(x: Array, order: str, copy: bool | None = None) -> Array:
-    """``x`` with its elements dense in C or Fortran order; "K" keeps the order that they have."""
+    """``x``, made contiguous in C or Fortran order. "K" keeps its memory order."""
     if order not in ("C", "F", "K"):
         raise ValueError(f"order must be 'C', 'F' or 'K', not {order!r}")
     if not x.ndim:

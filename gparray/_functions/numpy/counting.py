@@ -37,7 +37,10 @@ def _range_of(caller: str, x: Array) -> tuple[int, int]:
 
 
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
-    """How often each of 0, 1, 2 ... occurs, or the sum of its weights in float64."""
+    """Counts how often each of 0, 1, 2 ... occurs, or sums its ``weights`` in float64.
+
+    It waits for the device, since the largest value decides the result's length.
+    """
     array = as_array_beside("bincount", x, weights)
     bins = to_int("bincount", "minlength", minlength)
     if array.ndim != 1:
@@ -75,12 +78,14 @@ def _sum_by_key(keys: Array, weights: Array, edges: Array) -> Array:
 def unravel_index(
     indices: ArrayLike, shape: IntsLike, order: Literal["C", "F"] = "C"
 ) -> tuple[Array, ...]:
-    """For each axis of the shape, the coordinates of these flat indices."""
+    """Converts flat indices into coordinates in ``shape``, with one array for each axis."""
     flat, extents = as_array(indices), to_shape("unravel_index", shape)
     if order not in ("C", "F"):
         raise ValueError(f"unravel_index: order must be 'C' or 'F', not {order!r}")
     for index in _range_of("unravel_index", flat) if flat.size else ():
         if not 0 <= index < math.prod(extents):
             raise ValueError(f"unravel_index: index {index} is out of range for shape {extents}")
-    steps = dense_strides(extents, 1, range(len(extents))[:: 1 if order == "C" else -1])
-    return tuple(convert(flat, INT64) // step % extent for step, extent in zip(steps, extents))
+    strides = dense_strides(extents, 1, range(len(extents))[:: 1 if order == "C" else -1])
+    return tuple(
+        convert(flat, INT64) // stride % extent for stride, extent in zip(strides, extents)
+    )

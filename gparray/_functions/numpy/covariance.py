@@ -18,7 +18,7 @@ from gparray._runtime import Array, apply
 
 
 def _variables(caller: str, given: list[Array], rowvar: bool, dtype: DTypeLike | None) -> Array:
-    """A row for each."""
+    """The inputs as one floating-point matrix, with a row for each variable."""
     natural = common_dtype([FLOAT64, *(x.dtype for x in given)])
     wanted = dtype_or(natural, dtype)
     if wanted not in FLOATING:
@@ -42,7 +42,7 @@ def _weights(name: str, given: ArrayLike, rows: Array) -> Array:
     weights = convert(weights, FLOAT64)
     if name == "fweights" and utility.any(weights != round(weights)):
         raise TypeError("cov: fweights must be whole numbers")
-    if weights.shape != rows.shape[1:]:  # NumPy's class of error.
+    if weights.shape != rows.shape[1:]:  # NumPy raises RuntimeError too.
         raise RuntimeError(f"cov: {name} have shape {weights.shape}, not {rows.shape[1:]}")
     if utility.any(weights < 0):
         raise ValueError(f"cov: {name} must not be negative")
@@ -78,19 +78,19 @@ def cov(
 
     It is computed in double precision unless ``dtype`` is given.
     """
-    lost = int(not bias) if ddof is None else to_real("cov", "ddof", ddof)
-    if lost % 1:
+    correction = int(not bias) if ddof is None else to_real("cov", "ddof", ddof)
+    if correction % 1:
         raise ValueError(f"cov: ddof must be a whole number, not {ddof}")
     rows = _variables("cov", to_arrays("cov", [m] if y is None else [m, y])[1], rowvar, dtype)
     if fweights is None and aweights is None:
-        freedom = float(max(rows.shape[1] - lost, 0))
-        return _squeezed(apply(DIVIDE_PARTS, _scatter_matrix(rows), freedom))
-    trust = 1 if aweights is None else _weights("aweights", aweights, rows)
-    weights = (1 if fweights is None else _weights("fweights", fweights, rows)) * trust
+        degrees_of_freedom = float(max(rows.shape[1] - correction, 0))
+        return _squeezed(apply(DIVIDE_PARTS, _scatter_matrix(rows), degrees_of_freedom))
+    analytic = 1 if aweights is None else _weights("aweights", aweights, rows)
+    weights = (1 if fweights is None else _weights("fweights", fweights, rows)) * analytic
     assert isinstance(weights, Array)
     total = statistical.sum(weights)
-    remaining = maximum(total - lost * statistical.sum(weights * trust) / total, 0)
-    return _squeezed(apply(DIVIDE_PARTS, _scatter_matrix(rows, weights), remaining))
+    divisor = maximum(total - correction * statistical.sum(weights * analytic) / total, 0)
+    return _squeezed(apply(DIVIDE_PARTS, _scatter_matrix(rows, weights), divisor))
 
 
 def corrcoef(

@@ -1,4 +1,4 @@
-"""NumPy's ``unique``, over the standard's set functions."""
+"""NumPy's ``unique``, built on the standard's set functions."""
 
 import math
 from typing import Any
@@ -20,7 +20,7 @@ _FIELDS = ("indices", "inverse_indices", "counts")
 
 
 def _find(x: Array, fields: set[str], equal_nan: bool) -> dict[str, Array]:
-    """The values and at least these fields, by the cheapest function that has them."""
+    """The unique values and at least these fields, from the cheapest set function with them."""
     found: dict[str, Array]
     if not fields:
         found = {"values": sets.unique_values(x)}
@@ -48,7 +48,10 @@ def _ranks(x: Array) -> tuple[Array, int]:
 
 
 def _row_keys(rows: Array) -> Array:
-    """Integers in the rows' lexical order. Each pass joins the ranks of two columns into one."""
+    """An integer for each row, which sorts as the rows do lexicographically.
+
+    Each pass replaces two neighbouring columns by one that combines their ranks.
+    """
     count = len(rows)
     if not rows.size:
         return zeros(count, dtype=INT64, device=rows.device)
@@ -75,9 +78,10 @@ def unique(
     equal_nan: bool = True,
     sorted: bool = True,
 ) -> Any:
-    """The distinct values, or slices along an axis. They are sorted, whatever ``sorted`` is.
+    """The distinct values, or the distinct slices along ``axis``.
 
-    With any ``return_`` argument, it gives a tuple that starts with them.
+    With any ``return_`` argument, it returns a tuple that starts with them. They are always sorted,
+    whatever ``sorted`` is.
     """
     x, flags = as_array(ar), (return_index, return_inverse, return_counts)
     fields = [name for name, is_wanted in zip(_FIELDS, flags) if is_wanted]

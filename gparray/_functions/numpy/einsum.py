@@ -20,7 +20,7 @@ from gparray._functions.standard.manipulation import broadcast_to, permute_dims,
 from gparray._ops.views import RESHAPE
 from gparray._runtime import Array, apply
 
-# A letter, or for an axis under the ellipsis its place from the end.
+# The name of an axis: a letter, or a negative index for an axis that the ellipsis stands for.
 Label: TypeAlias = str | int
 _TERM = re.compile(r"([A-Za-z]*)(\.\.\.)?([A-Za-z]*)")
 
@@ -75,9 +75,9 @@ def einsum(
     return as_result(result if len(arrays) == 1 else ordered_like(result))
 
 
-def _labels_of(text: str, spread: int) -> list[Label]:
+def _labels_of(text: str, ellipsis_ndim: int) -> list[Label]:
     before, _, after = _match(text).groups()
-    return [*before, *range(-spread, 0), *after]
+    return [*before, *range(-ellipsis_ndim, 0), *after]
 
 
 def _match(text: str) -> re.Match[str]:
@@ -94,11 +94,11 @@ def _parse(subscripts: str, arrays: list[Array]) -> tuple[list[list[Label]], lis
         raise ValueError(f"einsum: {subscripts!r} names {len(texts)} operands, not {len(arrays)}")
     labels, widest = [], 0
     for text, x in zip(texts, arrays):
-        spread = x.ndim - len(_labels_of(text, 0))
-        if spread < 0 or (spread and "..." not in text):
+        ellipsis_ndim = x.ndim - len(_labels_of(text, 0))
+        if ellipsis_ndim < 0 or (ellipsis_ndim and "..." not in text):
             raise ValueError(f"einsum: subscripts {text!r} do not fit shape {x.shape}")
-        labels.append(_labels_of(text, spread))
-        widest = max(widest, spread)
+        labels.append(_labels_of(text, ellipsis_ndim))
+        widest = max(widest, ellipsis_ndim)
     counts = Counter(letter for letter in inputs if letter.isalpha())
     if not arrow:
         result = "..." + "".join(sorted(letter for letter in counts if counts[letter] == 1))
@@ -113,7 +113,7 @@ def _parse(subscripts: str, arrays: list[Array]) -> tuple[list[list[Label]], lis
 
 
 def _extents(labels: list[list[Label]], arrays: list[Array]) -> dict[Label, int]:
-    """An extent of 1 broadcasts against other operands, but not within its own."""
+    """The size of each label. Size 1 broadcasts between operands, but not within one operand."""
     extents: dict[Label, int] = {}
     for own, x in zip(labels, arrays):
         for label, extent in zip(own, x.shape):
@@ -127,7 +127,7 @@ def _extents(labels: list[list[Label]], arrays: list[Array]) -> dict[Label, int]
 
 
 def _without_repeats(x: Array, labels: list[Label], extents: dict[Label, int]) -> _Term:
-    """A view of the diagonal along each repeated label, at every label's full extent."""
+    """A view with one axis for each label: the diagonal where a label repeats, then broadcast."""
     shape, strides = dict(zip(labels, x.shape)), Counter[Label]()
     for label, stride in zip(labels, x.strides):
         strides[label] += stride
@@ -137,7 +137,7 @@ def _without_repeats(x: Array, labels: list[Label], extents: dict[Label, int]) -
 
 
 def _needed(terms: list[_Term], pair: tuple[int, int], output: list[Label]) -> list[Label]:
-    """The pair's labels that the output or another term has."""
+    """The labels of a pair of terms that the output or another term still needs."""
     later = set(output).union(*(term.labels for k, term in enumerate(terms) if k not in pair))
     own = dict.fromkeys(terms[pair[0]].labels + terms[pair[1]].labels)
     return [label for label in own if label in later]
@@ -148,7 +148,7 @@ def _contract(a: _Term, b: _Term, kept: list[Label], extents: dict[Label, int]) 
     batch = [label for label in kept if label in a.labels and label in b.labels]
     rows, columns = ([k for k in x.labels if k not in y.labels] for x, y in ((a, b), (b, a)))
     inner = [label for label in a.labels if label not in kept]
-    if not (rows and columns and inner):  # No element is used often enough for a library to pay.
+    if not (rows and columns and inner):  # This is no matrix product; a fused sum will do.
         labels = (*kept, *inner)
         return _Term(a.along(labels) * b.along(labels), labels).summed_to(kept)
 

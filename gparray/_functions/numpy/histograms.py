@@ -33,7 +33,7 @@ def _automatic_width(x: Array, spread: float) -> float:
     return min(robust, WIDTHS["sturges"](x, spread))
 
 
-# The rules for the width of a bin, from the data and the distance between their extremes.
+# The rules for a bin's width. Each takes the data, and their maximum minus their minimum.
 WIDTHS: dict[str, Callable[[Array, float], float]] = {
     "auto": _automatic_width,
     "fd": _interquartile_width,
@@ -49,7 +49,7 @@ def _extremes(x: Array) -> HostArray:
 
 
 def _even_edges(x: Array, bins: Any, bounds: Any) -> HostArray:
-    """The extremes stand in for the data, so that NumPy gives the edges that it would."""
+    """Equally spaced edges, which NumPy computes from the data's minimum and maximum alone."""
     if bounds is None:
         extremes = _extremes(x)
     else:
@@ -78,13 +78,13 @@ def _edges(x: Array, bins: Any, bounds: Sequence[Any] | None) -> Array:
     return edges
 
 
-def _weigh(x: Array, edges: Array, weights: Array) -> Array:
-    """Bin 0 takes what lies below the edges, and one more what lies above."""
+def _weighted_counts(x: Array, edges: Array, weights: Array) -> Array:
+    """Sums the weights in each bin. Values outside the edges go to two extra, discarded bins."""
     count = edges.size
-    places = where(x == edges[-1], count - 1, searchsorted(edges, x, side="right"))
+    bin_indices = where(x == edges[-1], count - 1, searchsorted(edges, x, side="right"))
 
     def add(part: Array) -> Array:
-        return bincount(places, part, count + 1)[1:count]
+        return bincount(bin_indices, part, count + 1)[1:count]
 
     if weights.dtype not in dtypes.COMPLEX:
         totals = add(weights)
@@ -103,9 +103,10 @@ def histogram(
     density: bool | None = None,
     weights: ArrayLike | None = None,
 ) -> tuple[Array, Array]:
-    """The count, or the weight, in each bin; and the edges. Only the last bin holds its upper edge.
+    """The count or total weight in each bin, and the bins' edges.
 
-    ``bins`` is a number of equal bins over ``range``, a rule for that number, or the edges.
+    ``bins`` is a number of equal bins over ``range``, the name of a rule for that number, or the
+    edges. Only the last bin includes its upper edge.
     """
     x = as_array_beside("histogram", a, bins, weights)
     require_real("histogram", x)
@@ -124,7 +125,7 @@ def histogram(
         starts = searchsorted(ordered, edges[:-1])
         totals = utility.diff(concat([starts, searchsorted(ordered, edges[-1:], side="right")]))
     else:
-        totals = _weigh(x, edges, reshape(weights, x.size))
+        totals = _weighted_counts(x, edges, reshape(weights, x.size))
     if density:
         totals = totals / convert(utility.diff(edges), FLOAT64) / statistical.sum(totals)
     return totals, edges

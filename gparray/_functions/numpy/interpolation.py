@@ -20,18 +20,21 @@ from gparray._runtime import Array
 
 
 def _on_lines(x: Array, start: Array, end: Array, first: Array, last: Array) -> Array:
-    """An infinite value at one end makes NaN, which measuring from the other end may mend."""
+    """Interpolates between ``(start, first)`` and ``(end, last)``.
+
+    If an infinite value makes the result NaN, it is computed again from the other end.
+    """
     slope = (last - first) / (end - start)
     forward, backward = slope * (x - start) + first, slope * (x - end) + last
-    mended = where(isnan(backward) & (first == last), first, backward)
-    return where(x == start, first, where(isnan(forward), mended, forward))
+    fallback = where(isnan(backward) & (first == last), first, backward)
+    return where(x == start, first, where(isnan(forward), fallback, forward))
 
 
 def _real(x: Array, points: Array, values: Array, left: Array, right: Array) -> Array:
     count = points.size
     after = clip(searchsorted(points, x, side="right"), min(1, count - 1), count - 1)
     before = clip(after - 1, 0)
-    ends = [take(table, places) for table in (points, values) for places in (before, after)]
+    ends = [take(table, indices) for table in (points, values) for indices in (before, after)]
     inside = where(x == points[-1], values[-1], _on_lines(x, *ends))
     outside = where(x < points[0], left, where(x > points[-1], right, inside))
     return as_result(where(isnan(x), x, outside))
@@ -45,25 +48,25 @@ def interp(
     right: ArrayLike | None = None,
     period: float | None = None,
 ) -> Array:
-    """The broken line through the points ``(xp, fp)``, at ``x``. ``xp`` must increase.
+    """Interpolates linearly between the points ``(xp, fp)``, at ``x``. ``xp`` must increase.
 
-    Outside them it is ``left`` or ``right``, or else level. With a ``period`` it repeats, and
-    ``xp`` may be in any order.
+    Outside the points, the result is ``left`` or ``right``, by default the first or last of ``fp``.
+    With a ``period`` the function repeats, and ``xp`` may be in any order.
     """
-    _, (places, points, values) = to_arrays("interp", [x, xp, fp])
-    for each in (places, points):
+    _, (queries, points, values) = to_arrays("interp", [x, xp, fp])
+    for each in (queries, points):
         require_real("interp", each)
     if points.ndim != 1 or points.shape != values.shape or not points.size:
         raise ValueError(
             "interp: xp and fp must be vectors of one length, and not empty, "
             f"but have shapes {points.shape} and {values.shape}"
         )
-    places, points = convert(places, FLOAT64), convert(points, FLOAT64)
+    queries, points = convert(queries, FLOAT64), convert(points, FLOAT64)
     values = convert(values, COMPLEX128 if values.dtype in COMPLEX else FLOAT64)
     if period is not None:
         if not (length := abs(to_real("interp", "period", period))):
             raise ValueError("interp: period must not be zero")
-        places, points = places % length, points % length
+        queries, points = queries % length, points % length
         order = argsort(points)
         points, values = take(points, order), take(values, order)
         points = concat([points[-1:] - length, points, points[:1] + length])
@@ -72,9 +75,9 @@ def interp(
         end if given is None else convert(as_array_beside("interp", given, end), values.dtype)
         for given, end in ((left, values[0]), (right, values[-1]))
     )
-    result = convert(_real(places, points, values.real, below.real, above.real), values.dtype)
+    result = convert(_real(queries, points, values.real, below.real, above.real), values.dtype)
     if values.dtype in COMPLEX:
         result.imag = where(
-            isnan(places), 0, _real(places, points, values.imag, below.imag, above.imag)
+            isnan(queries), 0, _real(queries, points, values.imag, below.imag, above.imag)
         )
     return as_result(ordered_like(result))

@@ -27,10 +27,11 @@ class LstsqResult(NamedTuple):
 
 
 def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> LstsqResult:
-    """The shortest ``x`` that minimises ``|a @ x - b|``, and NumPy's three further results.
+    """The ``x`` of least norm that minimises ``|a @ x - b|``.
 
-    Singular values up to ``rcond`` times the largest count as zero. The residuals are empty
-    unless ``a`` has full rank and more rows than columns.
+    It also returns the residuals, and the rank and singular values of ``a``. Singular values up to
+    ``rcond`` times the largest count as zero. The residuals are empty unless ``a`` has full rank
+    and more rows than columns.
     """
     _, (matrix, given) = to_arrays("lstsq", [a, b])
     if matrix.ndim != 2 or given.ndim not in (1, 2) or len(matrix) != len(given):

@@ -189,7 +189,7 @@ def _advice(namespace: str, name: str) -> str:
 
 
 def explain_missing(namespace: str) -> Callable[[str], NoReturn]:
-    """The ``__getattr__`` of one of the namespaces."""
+    """Makes a namespace's ``__getattr__``, whose AttributeError suggests what to write instead."""
 
     def refuse(name: str) -> NoReturn:
         raise AttributeError(f"{namespace} has no attribute {name!r}{_advice(namespace, name)}")

@@ -1,4 +1,4 @@
-"""Reductions that pass over NaN. Where nothing is left they give NaN, without NumPy's warning."""
+"""Reductions that ignore NaN. They do not give NumPy's warning for a slice that is all NaN."""
 
 import math
 
@@ -18,7 +18,8 @@ from gparray._ops.elementwise import DIVIDE_PARTS, NORM_SQRT, SQUARED_MAGNITUDE
 from gparray._runtime import Array, apply
 
 
-def _read(caller: str, a: ArrayLike, axis: IntsLike | None) -> Array:
+def _checked(caller: str, a: ArrayLike, axis: IntsLike | None) -> Array:
+    """The input as an array. Checking the axis here puts the caller's name in the error."""
     x = as_array(a)
     if axis is not None:
         to_axes(caller, axis, x.ndim)
@@ -36,8 +37,8 @@ def nansum(
     *,
     keepdims: bool = False,
 ) -> Array:
-    """The sum, with NaN as 0."""
-    x = _read("nansum", a, axis)
+    """The sum, counting NaN as 0."""
+    x = _checked("nansum", a, axis)
     return statistical.sum(_filled(x, 0), axis=axis, dtype=dtype, keepdims=keepdims)
 
 
@@ -48,28 +49,28 @@ def nanprod(
     *,
     keepdims: bool = False,
 ) -> Array:
-    """The product, with NaN as 1."""
-    x = _read("nanprod", a, axis)
+    """The product, counting NaN as 1."""
+    x = _checked("nanprod", a, axis)
     return statistical.prod(_filled(x, 1), axis=axis, dtype=dtype, keepdims=keepdims)
 
 
 def nancumsum(a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None) -> Array:
     """The running sums along an axis or the flattened array, with NaN as 0."""
-    return _filled(_read("nancumsum", a, axis), 0).cumsum(axis, dtype)
+    return _filled(_checked("nancumsum", a, axis), 0).cumsum(axis, dtype)
 
 
 def nancumprod(a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None) -> Array:
     """The running products along an axis or the flattened array, with NaN as 1."""
-    return _filled(_read("nancumprod", a, axis), 1).cumprod(axis, dtype)
+    return _filled(_checked("nancumprod", a, axis), 1).cumprod(axis, dtype)
 
 
 def _extreme(caller: str, a: ArrayLike, axis: IntsLike | None, keepdims: bool, sign: int) -> Array:
-    x = _read(caller, a, axis)
+    x = _checked(caller, a, axis)
     require_real(caller, x)
     reduce = statistical.max if sign > 0 else statistical.min
     if x.dtype in dtypes.EXACT:
         return reduce(x, axis=axis, keepdims=keepdims)
-    # One of the narrow floats has no infinity.
+    # float8_e4m3fn has no infinity to put in place of NaN.
     wide = convert(x, dtypes.widened(x.dtype))
     best = reduce(_filled(wide, -sign * math.inf), axis=axis, keepdims=keepdims)
     is_missing = utility.all(isnan(x), axis=axis, keepdims=keepdims)
@@ -86,7 +87,7 @@ def nanmin(a: ArrayLike, axis: IntsLike | None = None, *, keepdims: bool = False
     return _extreme("nanmin", a, axis, keepdims, -1)
 
 
-def _place(caller: str, a: ArrayLike, axis: int | None, keepdims: bool, sign: int) -> Array:
+def _arg_extreme(caller: str, a: ArrayLike, axis: int | None, keepdims: bool, sign: int) -> Array:
     x = as_array(a)
     best = _extreme(caller, x, axis, True, sign)
     if utility.any(isnan(best)):
@@ -95,17 +96,23 @@ def _place(caller: str, a: ArrayLike, axis: int | None, keepdims: bool, sign: in
 
 
 def nanargmax(a: ArrayLike, axis: int | None = None, *, keepdims: bool = False) -> Array:
-    """The index of the first largest value that is not NaN. Waits, to check that there is one."""
-    return _place("nanargmax", a, axis, keepdims, 1)
+    """The index of the first largest value that is not NaN.
+
+    It waits for the device, since a slice that is all NaN is a ValueError.
+    """
+    return _arg_extreme("nanargmax", a, axis, keepdims, 1)
 
 
 def nanargmin(a: ArrayLike, axis: int | None = None, *, keepdims: bool = False) -> Array:
-    """The index of the first smallest value that is not NaN. Waits, to check that there is one."""
-    return _place("nanargmin", a, axis, keepdims, -1)
+    """The index of the first smallest value that is not NaN.
+
+    It waits for the device, since a slice that is all NaN is a ValueError.
+    """
+    return _arg_extreme("nanargmin", a, axis, keepdims, -1)
 
 
 def _in_double(caller: str, x: Array, dtype: DTypeLike | None) -> tuple[Array, DType]:
-    """The input, where neither its sums nor its count can overflow, and the result's dtype."""
+    """The input in double precision, so that sums do not overflow, and the result's dtype."""
     wanted = dtype_or(floating_dtype(x.dtype), dtype)
     if wanted not in dtypes.FLOATING:
         raise TypeError(f"{caller} needs a floating-point dtype, not {wanted}")
@@ -124,7 +131,7 @@ def nanmean(
     keepdims: bool = False,
 ) -> Array:
     """The mean of the values that are not NaN."""
-    x, wanted = _in_double("nanmean", _read("nanmean", a, axis), dtype)
+    x, wanted = _in_double("nanmean", _checked("nanmean", a, axis), dtype)
     total = nansum(x, axis, keepdims=keepdims)
     return convert(apply(DIVIDE_PARTS, total, _count(x, axis, keepdims)), wanted)
 
@@ -133,8 +140,10 @@ def _variance(caller: str, x: Array, axis: IntsLike | None, ddof: float, keepdim
     deviations = where(isnan(x), 0, x - nanmean(x, axis, keepdims=True))
     spread = statistical.sum(apply(SQUARED_MAGNITUDE, deviations), axis=axis, keepdims=keepdims)
     count = _count(x, axis, keepdims)
-    freedom = count - float(to_real(caller, "ddof", ddof))
-    return as_result(where((freedom > 0) & (count > 0), spread / freedom, math.nan))
+    degrees_of_freedom = count - float(to_real(caller, "ddof", ddof))
+    return as_result(
+        where((degrees_of_freedom > 0) & (count > 0), spread / degrees_of_freedom, math.nan)
+    )
 
 
 def nanvar(
@@ -146,7 +155,7 @@ def nanvar(
     keepdims: bool = False,
 ) -> Array:
     """The variance of the values that are not NaN."""
-    x, wanted = _in_double("nanvar", _read("nanvar", a, axis), dtype)
+    x, wanted = _in_double("nanvar", _checked("nanvar", a, axis), dtype)
     return convert(_variance("nanvar", x, axis, ddof, keepdims), dtypes.component_dtype(wanted))
 
 
@@ -158,7 +167,7 @@ def nanstd(
     ddof: float = 0,
     keepdims: bool = False,
 ) -> Array:
-    """The square root of ``nanvar``."""
-    x, wanted = _in_double("nanstd", _read("nanstd", a, axis), dtype)
+    """The standard deviation of the values that are not NaN."""
+    x, wanted = _in_double("nanstd", _checked("nanstd", a, axis), dtype)
     deviation = apply(NORM_SQRT, _variance("nanstd", x, axis, ddof, keepdims))
     return convert(deviation, dtypes.component_dtype(wanted))

@@ -27,7 +27,7 @@ def pad(
     *,
     constant_values: ArrayLike | None = None,
 ) -> Array:
-    """A copy with elements added before and after along each axis, as NumPy adds them."""
+    """A copy with elements added at both ends of each axis, in one of five of NumPy's modes."""
     x = as_array(array)
     if mode not in MODES:
         raise ValueError(f"pad: mode must be one of {', '.join(MODES)}, not {mode!r}")
@@ -43,13 +43,13 @@ def pad(
         if before or after:
             if not x.shape[axis]:
                 raise ValueError(f"pad: mode {mode!r} cannot extend the empty axis {axis}")
-            places = arange(-before, x.shape[axis] + after, device=x.device)
-            result = take(result, _sources(places, x.shape[axis], mode), axis=axis)
+            indices = arange(-before, x.shape[axis] + after, device=x.device)
+            result = take(result, _input_indices(indices, x.shape[axis], mode), axis=axis)
     return _in_order_of(x, result)
 
 
 def _in_order_of(x: Array, result: Array) -> Array:
-    """NumPy keeps Fortran order, and gives C order for any other."""
+    """The result in Fortran order if ``x`` is, and otherwise in C order, as in NumPy."""
     is_fortran = lies_in_order(x.shape[::-1], x.strides[::-1], x.itemsize)
     is_c = lies_in_order(x.shape, x.strides, x.itemsize)
     return ordered_like(result.T).T if is_fortran and not is_c else ordered_like(result)
@@ -78,18 +78,19 @@ def _pad_with(x: Array, widths: list[list[int]], given: ArrayLike) -> Array:
     shape = [before + extent + after for extent, (before, after) in zip(x.shape, widths)]
     result = empty(shape, dtype=x.dtype, device=x.device)
     result[tuple(slice(pair[0], pair[0] + n) for n, pair in zip(x.shape, widths))] = x
-    for axis, (before, _) in enumerate(widths):  # The later axis takes each corner.
+    for axis, (before, _) in enumerate(widths):  # In a corner, the later axis's value wins.
         sliced(result, axis, slice(before))[...] = values[axis, 0, ...]
         sliced(result, axis, slice(before + x.shape[axis], None))[...] = values[axis, 1, ...]
     return result
 
 
-def _sources(places: Array, extent: int, mode: str) -> Array:
+def _input_indices(indices: Array, extent: int, mode: str) -> Array:
+    """Maps indices that may lie outside an axis to the elements that this mode copies there."""
     if mode == "edge" or extent == 1:
-        return clip(places, 0, extent - 1)
+        return clip(indices, 0, extent - 1)
     if mode == "wrap":
-        return places % extent
+        return indices % extent
     is_end_repeated = mode == "symmetric"
     period = 2 * (extent - 1 + is_end_repeated)
-    phases = places % period
+    phases = indices % period
     return minimum(phases, period - is_end_repeated - phases)

@@ -34,7 +34,7 @@ def cumprod(
 
 
 def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
-    """Sums products over the last axis of ``a`` and the last but one, or only one, of ``b``."""
+    """The dot product over the last axis of ``a``, and the second-to-last or only axis of ``b``."""
     return as_array_beside("dot", a, b, out).dot(b, out)
 
 
@@ -52,7 +52,7 @@ def norm(
 ) -> Array:
     """``vector_norm`` along one axis, or ``matrix_norm`` over two.
 
-    Without ``ord`` and ``axis``, it is the length of the flattened array.
+    Without ``ord`` and ``axis``, it is the Euclidean norm of the flattened array.
     """
     array = as_array(x)
     if ord is None and axis is None:

@@ -27,10 +27,10 @@ from gparray._functions.standard.searching import count_nonzero
 from gparray._functions.standard.sorting import sort_lines
 from gparray._runtime import Array
 
-# How each method moves a place that falls between two elements.
+# How each method rounds a rank, or index into the sorted data, that falls between two elements.
 METHODS: dict[str, Callable[[HostArray], HostArray]] = {
     "linear": np.positive,
-    "midpoint": lambda places: (np.floor(places) + np.ceil(places)) / 2,
+    "midpoint": lambda ranks: (np.floor(ranks) + np.ceil(ranks)) / 2,
     "lower": np.floor,
     "higher": np.ceil,
     "nearest": np.rint,
@@ -40,7 +40,7 @@ METHODS: dict[str, Callable[[HostArray], HostArray]] = {
 def _sorted_lines(
     caller: str, x: Array, axis: IntsLike | None, keepdims: bool
 ) -> tuple[Array, Shape]:
-    """A row for each result, in which NaN comes last; and the results' shape."""
+    """A matrix with a sorted row (NaN last) for each result, and the shape of the results."""
     require_real(caller, x)
     axes = tuple(range(x.ndim)) if axis is None else to_axes(caller, axis, x.ndim)
     shape = [1 if k in axes else n for k, n in enumerate(x.shape) if keepdims or k not in axes]
@@ -66,7 +66,7 @@ def _median(caller: str, a: ArrayLike, axis: IntsLike | None, keepdims: bool) ->
 
 
 def median(a: ArrayLike, axis: IntsLike | None = None, *, keepdims: bool = False) -> Array:
-    """The middle value, or the mean of the two; NaN if there is one. Integers give float64."""
+    """The median, or NaN if the data hold a NaN. Integers give float64."""
     return as_result(_median("median", a, axis, keepdims))
 
 
@@ -75,16 +75,16 @@ def nanmedian(a: ArrayLike, axis: IntsLike | None = None, *, keepdims: bool = Fa
     return as_result(_median("nanmedian", a, axis, keepdims))
 
 
-def _between(lines: Array, places: HostArray) -> Array:
-    """In float64. The result is exact at either end, and right for huge and infinite elements."""
+def _interpolate(lines: Array, ranks: HostArray) -> Array:
+    """The values at fractional ranks, in float64. Huge and infinite elements do not spoil them."""
     low, high = (
-        convert(take(lines, rounding(places).astype(np.int64), axis=0), FLOAT64)
+        convert(take(lines, rounding(ranks).astype(np.int64), axis=0), FLOAT64)
         for rounding in (np.floor, np.ceil)
     )
-    share = convert((places % 1)[:, None], backend=lines._backend)
+    weight = convert((ranks % 1)[:, None], backend=lines._backend)
     gap = high - low
-    usual = where(share < 0.5, low + gap * share, high - gap * (1 - share))
-    return where(low == high, low, where(isfinite(gap), usual, low * (1 - share) + high * share))
+    usual = where(weight < 0.5, low + gap * weight, high - gap * (1 - weight))
+    return where(low == high, low, where(isfinite(gap), usual, low * (1 - weight) + high * weight))
 
 
 def _quantile(
@@ -93,8 +93,8 @@ def _quantile(
     whole, given = 100 if caller == "percentile" else 1, to_numpy(q)
     if given.dtype in dtypes.COMPLEX:
         raise TypeError(f"{caller}: q must be real, not {given.dtype}")
-    shares = given.astype(np.float64).ravel() / whole
-    if not np.all((shares >= 0) & (shares <= 1)):
+    fractions = given.astype(np.float64).ravel() / whole
+    if not np.all((fractions >= 0) & (fractions <= 1)):
         raise ValueError(f"{caller}: q must lie between 0 and {whole}")
     if method not in METHODS:
         raise ValueError(f"{caller}: the methods are {', '.join(METHODS)}, not {method!r}")
@@ -103,14 +103,14 @@ def _quantile(
     dtype = floating_dtype(lines.dtype)
     if not lines.size:
         return full(shape, math.nan, dtype=dtype, device=lines.device)
-    places = METHODS[method]((len(lines) - 1) * shares)
-    is_at_ends = caller == "quantile" and given.dtype in dtypes.EXACT  # Each share is 0 or 1.
+    ranks = METHODS[method]((len(lines) - 1) * fractions)
+    is_at_ends = caller == "quantile" and given.dtype in dtypes.EXACT  # Each q is 0 or 1.
     if method == "midpoint" or (method == "linear" and not is_at_ends):
         if type(q) not in (int, float):
             dtype = promote(lines.dtype, floating_dtype(given.dtype))
-        result = convert(_between(lines, places), dtype)
+        result = convert(_interpolate(lines, ranks), dtype)
     else:
-        result = take(lines, places.astype(np.int64), axis=0)
+        result = take(lines, ranks.astype(np.int64), axis=0)
     if lines.dtype in dtypes.FLOATING:
         result = where(isnan(lines[-1]), math.nan, result)
     return reshape(result, shape)
@@ -125,7 +125,10 @@ def quantile(
     method: str = "linear",
     keepdims: bool = False,
 ) -> Array:
-    """The values below which the shares ``q`` lie; NaN if there is one. ``q``'s axes come first."""
+    """The quantiles ``q``, from 0 to 1, or NaN if the data hold a NaN.
+
+    The axes of ``q`` come first in the result. The input is never overwritten.
+    """
     return into(out, as_result(_quantile("quantile", a, q, axis, method, keepdims)))
 
 
@@ -138,5 +141,5 @@ def percentile(
     method: str = "linear",
     keepdims: bool = False,
 ) -> Array:
-    """``quantile``, with ``q`` from 0 to 100. Neither ever overwrites its input."""
+    """The same as ``quantile``, but with ``q`` from 0 to 100."""
     return into(out, as_result(_quantile("percentile", a, q, axis, method, keepdims)))

@@ -1,4 +1,4 @@
-"""Joining arrays, and cutting one into pieces."""
+"""Joining and splitting arrays."""
 
 from collections.abc import Iterable
 from itertools import pairwise
@@ -10,9 +10,10 @@ from gparray._core.promotion import is_same_kind_cast
 from gparray._core.shapes import IntsLike, to_axis, to_int, to_ints
 from gparray._functions.arguments.conversion import ArrayLike, as_array, convert, to_arrays
 from gparray._functions.arguments.outputs import check_out, into
-from gparray._functions.standard.joining import concat, listed, with_common_dtype
+from gparray._functions.standard.joining import listed, with_common_dtype
 from gparray._functions.standard.manipulation import reshape, sliced
-from gparray._runtime import Array
+from gparray._ops.views import CONCAT
+from gparray._runtime import Array, apply
 
 
 def concatenate(
@@ -23,9 +24,14 @@ def concatenate(
     *,
     dtype: DTypeLike | None = None,
 ) -> Array:
-    """``concat``. Each array must be of the kind of ``dtype``, or of a lower one."""
+    """Joins arrays along an axis, or flattens and joins them if ``axis`` is None.
+
+    The arrays are converted to ``dtype`` by NumPy's "same_kind" rule.
+    """
     given = with_common_dtype("concatenate", arrays)
-    axis = None if axis is None else to_axis("concatenate", axis, given[0].ndim)
+    if axis is None:
+        given, axis = [reshape(x, x.size) for x in given], 0
+    axis = to_axis("concatenate", axis, given[0].ndim)
     if dtype is None and out is not None:  # NumPy casts each array straight into it.
         dtype = check_out(out).dtype
     if dtype is not None:
@@ -34,7 +40,7 @@ def concatenate(
             if not is_same_kind_cast(x.dtype, wanted):
                 raise TypeError(f"concatenate: {wanted} cannot hold an array of {x.dtype}")
         given = [convert(x, wanted) for x in given]
-    return into(out, concat(given, axis=axis))
+    return into(out, apply(CONCAT, *given, axis))
 
 
 def _at_least(caller: str, ndim: int, arrays: Iterable[ArrayLike]) -> list[Array]:
@@ -54,7 +60,7 @@ def hstack(tup: Iterable[ArrayLike], *, dtype: DTypeLike | None = None) -> Array
 
 
 def split(ary: ArrayLike, indices_or_sections: IntsLike | Array, axis: int = 0) -> list[Array]:
-    """Views of so many equal parts along an axis, or of the parts between these indices."""
+    """Splits an array into views along an axis: into equal parts, or at the given indices."""
     x, given = as_array(ary), indices_or_sections
     axis = to_axis("split", axis, x.ndim)
     extent = x.shape[axis]

@@ -1,4 +1,4 @@
-"""Random selections and orders."""
+"""``choice``, ``permutation`` and ``shuffle``."""
 
 import math
 import operator
@@ -38,7 +38,7 @@ def _random_order(draw: Draw, count: int, backend: Backend) -> Array:
 
 
 def _population(caller: str, given: Any, axis: int, backend: Backend) -> tuple[Array | None, int]:
-    """The array, or None for an integer, and how many there are to choose from."""
+    """The array to choose from, or None if ``given`` is an integer, and the number of choices."""
     array = None if as_scalar(given) is not None else convert(given, backend=backend)
     if array is not None and array.ndim:
         return array, array.shape[to_axis(caller, axis, array.ndim)]
@@ -71,8 +71,8 @@ def shuffle(stream: Stream, x: Any, axis: int) -> None:
         raise NotImplementedError(f"shuffle: a {type(x).__name__} has only axis 0")
     else:
         items = list(x)
-        for place, source in enumerate(_random_order(stream.take(), len(x), HOST).tolist()):
-            x[place] = items[source]
+        for index, old_index in enumerate(_random_order(stream.take(), len(x), HOST).tolist()):
+            x[index] = items[old_index]
 
 
 def choice(
@@ -133,19 +133,29 @@ def _probabilities(p: ArrayLike, count: int, backend: Backend) -> Array:
 
 
 def _weighted(draw: Draw, weights: Array, shape: Shape) -> Array:
-    """Sums of integers are exact, so both devices agree, and a weight of zero is never drawn."""
+    """Indices drawn with replacement, by a search in the cumulative weights.
+
+    The weights are summed as integers, which is exact. So both devices agree, and a weight of zero
+    is never drawn.
+    """
     ends = cumulative_sum(convert(weights * 2.0**62, INT64))
     return searchsorted(ends, below(draw, ends[-1], shape, weights._backend), side="right")
 
 
 def _weighted_order(draw: Draw, weights: Array) -> Array:
-    """The order in which clocks ring whose rates are the weights (Efraimidis and Spirakis)."""
+    """Indices drawn without replacement, by the method of Efraimidis and Spirakis.
+
+    It sorts exponential samples, each divided by its weight.
+    """
     waits = draw.samples(EXPONENTIAL[FLOAT64], weights.shape, weights._backend)
     return argsort(log(waits) - log(weights))
 
 
 def _distinct(draw: Draw, count: int, wanted: int, backend: Backend) -> Array:
-    """At least this many. A few from a large population are drawn with the repeats left out."""
+    """At least ``wanted`` distinct integers below ``count``, in a random order.
+
+    For a few out of many, it drops the repeats from independent samples, and avoids a permutation.
+    """
     if 4 * wanted > count:
         return _random_order(draw, count, backend)
     tries = wanted + wanted // 4

@@ -27,7 +27,7 @@ def standard(
     device: DeviceLike | None,
     out: Array | None,
 ) -> Array:
-    """Of a distribution without parameters."""
+    """Samples of a distribution without parameters, such as the standard normal."""
     wanted = float_dtype(caller, dtype)
     if out is None:
         shape, backend, _ = read_request(caller, size, device)
@@ -67,7 +67,8 @@ def uniform(
             raise OverflowError(f"uniform: the range from low to high is not finite in {wanted}")
         raise ValueError("uniform: high - low < 0")
     samples = low + span * stream.take().samples(ops.UNIFORM[wanted], *request[:2])
-    # Rounding gives the upper end half a number's share, which the lower end lacks.
+    # Rounding can give high itself, which is excluded. Those samples go to low, which is otherwise
+    # drawn only half as often as its neighbours.
     return where(samples < high, samples, low)
 
 
@@ -80,7 +81,10 @@ def scaled(
     dtype: DTypeLike | None,
     device: DeviceLike | None,
 ) -> Array:
-    """The parameters are a scale, and perhaps a location."""
+    """Standard samples times a scale, plus an optional location.
+
+    ``parameters`` holds the scale first, under the name that errors should use.
+    """
     wanted = float_dtype(caller, dtype)
     request = read_request(caller, size, device, list(parameters.values()))
     scale, *location = _in_dtype(request, wanted)

@@ -27,10 +27,11 @@ Size: TypeAlias = IntsLike | None
 
 
 class Generator:
-    """A source of random arrays. Make one with ``default_rng``.
+    """A source of random arrays, with NumPy's methods. Make one with ``default_rng``.
 
-    Without a ``size``, a result has the shape that the parameters broadcast to. It lies on
-    ``device``, or else on the parameters' device, or else on the default one.
+    Without a ``size``, a result has the shape that the parameters broadcast to. It is made on
+    ``device``, or else on the parameters' device, or else on the default one. The samples have
+    NumPy's distributions, but not NumPy's values for the same seed.
     """
 
     __slots__ = ("_stream",)
@@ -50,7 +51,7 @@ class Generator:
     ) -> Array:
         """Uniform samples from 0 up to, but not including, 1."""
         samples = continuous.standard("random", self._stream, UNIFORM, size, dtype, device, out)
-        return _sized(samples, size) if out is None else out
+        return _finished(samples, size) if out is None else out
 
     def standard_normal(
         self,
@@ -63,7 +64,7 @@ class Generator:
         """Normal samples with mean 0 and standard deviation 1."""
         caller = "standard_normal"
         samples = continuous.standard(caller, self._stream, NORMAL, size, dtype, device, out)
-        return _sized(samples, size) if out is None else out
+        return _finished(samples, size) if out is None else out
 
     def uniform(
         self,
@@ -76,7 +77,7 @@ class Generator:
     ) -> Array:
         """Uniform samples from ``low`` up to, but not including, ``high``."""
         samples = continuous.uniform(self._stream, low, high, size, dtype, device)
-        return _sized(samples, size)
+        return _finished(samples, size)
 
     def normal(
         self,
@@ -90,7 +91,7 @@ class Generator:
         """Normal samples with mean ``loc`` and standard deviation ``scale``."""
         given = {"scale": scale, "loc": loc}
         samples = continuous.scaled("normal", self._stream, NORMAL, given, size, dtype, device)
-        return _sized(samples, size)
+        return _finished(samples, size)
 
     def lognormal(
         self,
@@ -103,10 +104,8 @@ class Generator:
     ) -> Array:
         """Samples whose logarithm is normal, with this mean and standard deviation."""
         given = {"sigma": sigma, "mean": mean}
-        samples = exp(
-            continuous.scaled("lognormal", self._stream, NORMAL, given, size, dtype, device)
-        )
-        return _sized(samples, size)
+        logs = continuous.scaled("lognormal", self._stream, NORMAL, given, size, dtype, device)
+        return _finished(exp(logs), size)
 
     def exponential(
         self,
@@ -119,7 +118,7 @@ class Generator:
         """Exponential samples with mean ``scale``."""
         caller, given = "exponential", {"scale": scale}
         samples = continuous.scaled(caller, self._stream, EXPONENTIAL, given, size, dtype, device)
-        return _sized(samples, size)
+        return _finished(samples, size)
 
     def integers(
         self,
@@ -131,9 +130,12 @@ class Generator:
         *,
         device: DeviceLike | None = None,
     ) -> Array:
-        """Equally likely integers from ``low`` up to ``high``, or from 0 up to a lone bound."""
+        """Uniform integers from ``low`` up to ``high``, or from 0 up to ``low`` without ``high``.
+
+        The upper bound is included only if ``endpoint`` is true.
+        """
         samples = integers.between(self._stream, low, high, size, dtype, endpoint, device)
-        return _sized(samples, size)
+        return _finished(samples, size)
 
     def choice(
         self,
@@ -151,7 +153,7 @@ class Generator:
         They come in a random order, whatever ``shuffle`` is.
         """
         samples = choosing.choice(self._stream, a, size, replace, p, axis, device)
-        return _sized(samples, size)
+        return _finished(samples, size)
 
     def permutation(
         self, x: ArrayLike, axis: int = 0, *, device: DeviceLike | None = None
@@ -168,7 +170,7 @@ class Generator:
         count = to_int("spawn", "n_children", n_children)
         if count < 0:
             raise ValueError(f"spawn: n_children must not be negative, but is {count}")
-        return list(map(_over, self._stream.spawn(count)))
+        return list(map(_from_stream, self._stream.spawn(count)))
 
     def __repr__(self) -> str:
         return "Generator(Philox4x32-10)"
@@ -176,25 +178,35 @@ class Generator:
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore_generator, (FORMAT, *self._stream.state())
 
-    if not TYPE_CHECKING:  # A type checker would take it that every method exists.
+    if not TYPE_CHECKING:  # Otherwise a type checker would accept any method name.
         __getattr__ = staticmethod(explain_missing("gparray.random.Generator"))
 
 
-def _sized(samples: Array, size: Size) -> Array:
-    """As in NumPy, no size gives a scalar, and the size ``()`` a 0-d array."""
+def _finished(samples: Array, size: Size) -> Array:
+    """Without a size the result acts as a scalar, and with ``()`` as a 0-d array, as in NumPy."""
     return as_result(samples) if size is None else unscalar(samples)
 
 
-def _over(stream: Stream) -> Generator:
+def _from_stream(stream: Stream) -> Generator:
     generator = object.__new__(Generator)
     generator._stream = stream
     return generator
 
 
 def default_rng(seed: Seed = None) -> Generator:
-    """A generator from non-negative integers, a ``SeedSequence``, or the system's entropy.
+    """Makes a random number generator. Its samples differ from NumPy's for the same seed.
 
-    A Generator is returned as it is.
+    Args:
+        seed: One or more non-negative integers, a ``numpy.random.SeedSequence``, or None for the
+            system's entropy. A ``Generator`` is returned as it is.
+
+    Examples:
+        >>> import gparray as xp
+        >>> rng = xp.random.default_rng(0)
+        >>> rng.integers(1, 7, size=5).tolist()
+        [4, 3, 1, 3, 5]
+        >>> rng.standard_normal((2, 3)).shape
+        (2, 3)
     """
     if isinstance(seed, Generator):
         return seed
@@ -204,14 +216,14 @@ def default_rng(seed: Seed = None) -> Generator:
     except (TypeError, ValueError) as error:
         message = f"default_rng: a seed is one or more non-negative integers, not {seed!r}"
         raise type(error)(message) from None
-    return _over(Stream.seeded(seeds))
+    return _from_stream(Stream.seeded(seeds))
 
 
 def _restore_generator(version: int, *fields: Any) -> Generator:
-    """Pickles name this as ``gparray.random._restore_generator``, wherever it is defined."""
+    """Loads a pickled generator. Pickles name this as ``gparray.random._restore_generator``."""
     check_format("generator", version, FORMAT)
     seeds, key, number = fields
-    return _over(Stream(SeedSequence(**seeds), key, number))
+    return _from_stream(Stream(SeedSequence(**seeds), key, number))
 
 
 _restore_generator.__module__ = "gparray.random"

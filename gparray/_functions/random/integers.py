@@ -33,6 +33,7 @@ def between(
     endpoint: bool,
     device: DeviceLike | None,
 ) -> Array:
+    """Implements ``Generator.integers``."""
     wanted = dtype_or(INT64, dtype)
     if wanted not in dtypes.EXACT:
         raise TypeError(f"integers draws integers or bools, not {wanted}")
@@ -50,7 +51,7 @@ def between(
 
 
 def _whole(bound: Any) -> Any:
-    """NumPy drops a fraction."""
+    """A bound as an integer. A fraction is truncated, as in NumPy."""
     if not isinstance(bound, Array):
         return int(bound)
     if bound.dtype in dtypes.REAL_FLOATING:

@@ -1,4 +1,4 @@
-"""Reads a draw's size, device and parameters."""
+"""Checks and converts the size, device and parameters of a generator's call."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -72,5 +72,5 @@ def float_dtype(caller: str, dtype: DTypeLike | None) -> DType:
 
 
 def holds_anywhere(condition: Any) -> bool:
-    """An array's answer waits for the device."""
+    """Whether a bool, or any element of an array, is true. An array waits for the device."""
     return bool(condition.any() if isinstance(condition, Array) else condition)

@@ -1,4 +1,4 @@
-"""What a seed stands for: a key, and a run of numbered draws."""
+"""A generator's state: a Philox key, and a counter that numbers its calls."""
 
 from typing import Any, NamedTuple, Self
 
@@ -13,12 +13,12 @@ from gparray._functions.standard.creation import allocate
 from gparray._ops.elementwise import Elementwise
 from gparray._runtime import Array, Iota, write
 
-# One serves all streams, which hold it only to read or advance their counters.
+# All streams share one lock, since they hold it only to read or advance their counters.
 _lock = fork_safe_lock()
 
 
 class Draw(NamedTuple):
-    """One call's endless sequence of samples."""
+    """The key and number of one call, which define an unbounded sequence of samples."""
 
     key: int
     number: int
@@ -26,23 +26,25 @@ class Draw(NamedTuple):
     def samples(
         self, operation: Elementwise, shape: Shape, backend: Backend, *further: Any
     ) -> Array:
-        """The first ones, in C order. They are deferred like any elementwise result."""
+        """The first samples of the sequence, in C order, as a deferred elementwise result."""
         out = allocate("random", shape, operation.rule(operation.name, ()).output, backend)
         write(out, operation, self.key, self.number, Iota(dense_strides(shape, 1)), *further)
         return out
 
 
 class Stream:
+    """Hands out a new ``Draw`` for each call of a generator."""
+
     def __init__(self, seeds: SeedSequence, key: int, number: int) -> None:
         self._seeds, self._next = seeds, Draw(key, number)
 
     @classmethod
     def seeded(cls, seeds: SeedSequence) -> Self:
-        """The first draw's number is random too, so that streams differ in 128 bits."""
+        """A new stream. Its first number comes from the seed too, so streams differ in 128 bits."""
         return cls(seeds, *seeds.generate_state(2, UINT64).tolist())
 
     def take(self) -> Draw:
-        """Each call takes one draw, once its arguments have passed their checks."""
+        """Advances the stream. Call it after checking the arguments, so errors use up no draw."""
         with _lock:
             draw = self._next
             self._next = Draw(draw.key, (draw.number + 1) % 2**64)

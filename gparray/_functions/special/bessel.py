@@ -14,12 +14,14 @@ from gparray._functions.standard import elementwise, utility
 from gparray._functions.standard.elementwise import where
 from gparray._runtime import Array
 
-# CuPy scales the modified functions after computing them, which overflows from about 700.
+# CuPy scales the modified functions after computing them, which overflows from about 700. So large
+# arguments use an asymptotic series.
 _SERIES_FROM = 500
 _SERIES_TERMS = 6
 
 
 def _scaled(name: str, x: ArrayLike, order: int, *, grows: bool) -> Array:
+    """An exponentially scaled modified Bessel function: I if it ``grows``, and otherwise K."""
     arguments = Arguments(name, (x,))
     (value,) = arguments.arrays
     size = abs(value) if grows else value
@@ -70,7 +72,7 @@ def i0(x: ArrayLike, /) -> Array:
 
 
 def i0e(x: ArrayLike, /) -> Array:
-    """``exp(-abs(x)) * i0(x)``."""
+    """The scaled Bessel function ``exp(-abs(x)) * i0(x)``."""
     return _scaled("i0e", x, 0, grows=True)
 
 
@@ -80,7 +82,7 @@ def i1(x: ArrayLike, /) -> Array:
 
 
 def i1e(x: ArrayLike, /) -> Array:
-    """``exp(-abs(x)) * i1(x)``."""
+    """The scaled Bessel function ``exp(-abs(x)) * i1(x)``."""
     return _scaled("i1e", x, 1, grows=True)
 
 
@@ -90,7 +92,7 @@ def k0(x: ArrayLike, /) -> Array:
 
 
 def k0e(x: ArrayLike, /) -> Array:
-    """``exp(x) * k0(x)``."""
+    """The scaled Bessel function ``exp(x) * k0(x)``."""
     return _scaled("k0e", x, 0, grows=False)
 
 
@@ -100,12 +102,15 @@ def k1(x: ArrayLike, /) -> Array:
 
 
 def k1e(x: ArrayLike, /) -> Array:
-    """``exp(x) * k1(x)``."""
+    """The scaled Bessel function ``exp(x) * k1(x)``."""
     return _scaled("k1e", x, 1, grows=False)
 
 
 def lpmv(m: ArrayLike, v: ArrayLike, x: ArrayLike, /) -> Array:
-    """The associated Legendre function. Waits, since fractional degrees run on the host."""
+    """The associated Legendre function of order ``m`` and degree ``v``.
+
+    It waits for the device to check ``v``, since fractional degrees run on the host.
+    """
     arguments = Arguments("lpmv", (m, v, x))
     order, degree, point = arguments.arrays
     if utility.any(degree % 1 > 0):

@@ -1,4 +1,7 @@
-"""Distribution functions. A final ``c`` marks the upper tail, and ``i`` or ``inv`` the inverse."""
+"""Cumulative distribution functions.
+
+In the names, a final ``c`` marks the upper tail, and a final ``i`` or ``inv`` the inverse.
+"""
 
 from gparray._functions.arguments.conversion import ArrayLike
 from gparray._functions.special.evaluating import (

@@ -38,7 +38,7 @@ def exprel(x: ArrayLike, /) -> Array:
 
 
 def _unbounded(name: str, x: ArrayLike) -> Array:
-    """CuPy divides infinity by itself."""
+    """Calls a function whose value at infinity is infinity, where CuPy's gives NaN."""
     arguments = Arguments(name, (x,))
     (value,) = arguments.arrays
     return arguments.result(where(value == math.inf, value, call(name, value)))
@@ -53,19 +53,22 @@ def sinc(x: ArrayLike, /) -> Array:
     """``sin(pi * x) / (pi * x)``, and 1 at 0."""
     array = as_array(x)
     angle = math.pi * convert(array, floating_dtype(array.dtype))
-    # Near 0 the quotient's derivatives cancel, and those of the series do not.
+    # Near 0 the derivatives of the quotient lose their digits to cancellation, so use a series.
     square = angle * angle
     series = 1 - square / 6 * (1 - square / 20)
     return as_result(where(abs(angle) < 0.005, series, elementwise.sin(angle) / angle))
 
 
 def radian(d: ArrayLike, m: ArrayLike, s: ArrayLike, /) -> Array:
-    """The radians in these degrees, minutes and seconds."""
+    """Converts an angle in degrees, minutes and seconds to radians."""
     return in_library("radian", d, m, s)
 
 
 def _sine_of_degrees(name: str, x: ArrayLike, quarter_turns: int) -> Array:
-    """CuPy converts to radians first, and so misses the zeros."""
+    """The sine of ``x + 90 * quarter_turns`` degrees.
+
+    CuPy converts to radians before reducing the angle, and so misses the exact zeros.
+    """
     arguments = Arguments(name, (x,))
     (degrees,) = arguments.arrays
     within_turn = degrees % elementwise.copysign(360, degrees)

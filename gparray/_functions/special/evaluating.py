@@ -1,4 +1,4 @@
-"""Runs a special function as a step that fuses, in a library, or on the host."""
+"""The three ways to run a special function: fused, in a library, or on the host."""
 
 import math
 import operator
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
+from gparray._backends.cpu.kernels import special as numpy_special
 from gparray._backends.registry import HOST
 from gparray._core import dtypes
 from gparray._core.dtypes import DType
@@ -18,7 +19,7 @@ from gparray._functions.standard.creation import allocate, full
 from gparray._functions.standard.data_types import operand_type
 from gparray._functions.standard.manipulation import permute_dims, reshape
 from gparray._ops import elementwise as ops
-from gparray._ops import numpy_special, rules, special
+from gparray._ops import rules, special
 from gparray._ops.elementwise import Elementwise
 from gparray._runtime import Array, apply
 
@@ -43,8 +44,8 @@ class Arguments:
         return as_result(convert(x, self.dtype))
 
     def result_of_counts(self, x: Array, counts: tuple[int, ...]) -> Array:
-        """SciPy gives float64 for some functions whenever these arguments are all integers."""
-        is_exact = all(common_dtype([self.types[place]]) in dtypes.EXACT for place in counts)
+        """As ``result``, but float64 if the arguments at ``counts`` are integers, as in SciPy."""
+        is_exact = all(common_dtype([self.types[index]]) in dtypes.EXACT for index in counts)
         return as_result(x) if is_exact else self.result(x)
 
 
@@ -57,9 +58,10 @@ def is_complex(name: str, *given: ArrayLike) -> bool:
 
 
 def fused(record: Elementwise, *given: ArrayLike) -> Array:
+    """Runs a function that has an elementwise operation of its own, and so can fuse."""
     backend, operands = on_one_device(record.name, given)
     if backend is HOST and record not in special.WITHOUT_SCIPY:
-        numpy_special.load(record.name)  # The call must fail, and not a later evaluation.
+        numpy_special.load(record.name)  # If SciPy is missing, fail now and not at evaluation.
     return apply(record, *operands)
 
 
@@ -70,41 +72,45 @@ def fused_if_real(record: Elementwise, x: ArrayLike) -> Array:
 
 
 def call(name: str, *arrays: Array, counts: tuple[int, ...] = ()) -> Array:
-    """The library's function of double-precision arrays. NaN in any of them gives NaN.
+    """Calls the device library's function on double-precision arrays.
 
-    The arguments at the places ``counts`` are cut to whole numbers.
+    A NaN in any argument gives NaN. ``counts`` holds the indices of the arguments that are
+    truncated to whole numbers.
     """
     shape = broadcast_shapes(name, [x.shape for x in arrays])
     order = memory_order(shape, [broadcast_strides(x.shape, x.strides, shape) for x in arrays])
     if 0 in shape:
         dtype = common_dtype(x.dtype for x in arrays)
         return allocate(name, shape, dtype, arrays[0]._backend)
-    ready, faults = [], []
-    for place, x in enumerate(arrays):
-        # Some of CuPy's functions overlook a NaN, and count up to a huge or missing order.
-        is_count = place in counts
-        faults.append(~(abs(x) < 2**31) if is_count else apply(ops.ISNAN, x))
-        safe = apply(ops.WHERE, faults[-1], 1, apply(ops.TRUNC, x) if is_count else x)
+    ready, invalid = [], []
+    for index, x in enumerate(arrays):
+        # Some of CuPy's functions ignore a NaN, or loop as many times as a huge or NaN count says.
+        is_count = index in counts
+        invalid.append(~(abs(x) < 2**31) if is_count else apply(ops.ISNAN, x))
+        safe = apply(ops.WHERE, invalid[-1], 1, apply(ops.TRUNC, x) if is_count else x)
         ready.append(permute_dims(reshape(safe, (1,) * (len(shape) - x.ndim) + x.shape), order))
     (ordered,) = apply(special.routine(name, counts), *ready)
     result = permute_dims(ordered, [order.index(axis) for axis in range(len(shape))])
     nan: Any = complex(math.nan, math.nan) if result.dtype in dtypes.COMPLEX else math.nan
-    return apply(ops.WHERE, reduce(operator.or_, faults), nan, result)
+    return apply(ops.WHERE, reduce(operator.or_, invalid), nan, result)
 
 
 def in_library(
     name: str, *given: ArrayLike, takes_complex: bool = False, counts: tuple[int, ...] = ()
 ) -> Array:
+    """Converts the arguments, and calls CuPy's function on a GPU or SciPy's on ``cpu``."""
     arguments = Arguments(name, given, takes_complex)
     return arguments.result(call(name, *arguments.arrays, counts=counts))
 
 
 def with_counts(name: str, counts: tuple[int, ...], *given: ArrayLike) -> Array:
+    """As ``in_library``, for functions whose dtype follows ``Arguments.result_of_counts``."""
     arguments = Arguments(name, given)
     return arguments.result_of_counts(call(name, *arguments.arrays, counts=counts), counts)
 
 
 def on_host(name: str, reason: str, *given: ArrayLike) -> Array:
+    """Runs SciPy's function on the host. For GPU arrays it warns, and gives the reason."""
     arguments = Arguments(name, given, takes_complex=True)
     backend = arguments.arrays[0]._backend
     numpy_special.load(name)

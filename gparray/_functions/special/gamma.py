@@ -68,7 +68,10 @@ def polygamma(n: ArrayLike, x: ArrayLike, /) -> Array:
 
 
 def multigammaln(a: ArrayLike, d: int | Array, /) -> Array:
-    """The logarithm of the gamma function of dimension ``d``. Waits, to check ``a``."""
+    """The logarithm of the multivariate gamma function of dimension ``d``.
+
+    It waits for the device, to check that ``a`` is in the domain.
+    """
     dimension = to_real("multigammaln", "d", d)
     if not (dimension >= 1 and float(dimension).is_integer()):
         raise ValueError(f"multigammaln: d must be a positive integer, not {dimension}")
@@ -97,7 +100,7 @@ def poch(z: ArrayLike, m: ArrayLike, /) -> Array:
 
 
 def zeta(x: ArrayLike, /, q: ArrayLike | None = None) -> Array:
-    """The sum of ``(k + q)**-x`` from ``k = 0``; Riemann's function without ``q``."""
+    """The Hurwitz zeta function, or Riemann's if ``q`` is None."""
     given = (x,) if q is None else (x, q)
     if is_complex("zeta", *given):
         return on_host("zeta", "for complex input", *given)
@@ -115,7 +118,7 @@ def zeta(x: ArrayLike, /, q: ArrayLike | None = None) -> Array:
 
 
 def zetac(x: ArrayLike, /) -> Array:
-    """Riemann's zeta function, less 1."""
+    """Riemann's zeta function minus 1."""
     return in_library("zetac", x)
 
 

@@ -18,7 +18,7 @@ from gparray._runtime import Array
 
 
 def expit(x: ArrayLike, /) -> Array:
-    """``1 / (1 + exp(-x))``."""
+    """The logistic function ``1 / (1 + exp(-x))``."""
     return fused(special.EXPIT, x)
 
 
@@ -48,7 +48,7 @@ def xlog1py(x: ArrayLike, y: ArrayLike, /) -> Array:
 
 
 def entr(x: ArrayLike, /) -> Array:
-    """``-x * log(x)``: 0 at 0, and -inf below."""
+    """``-x * log(x)``, which is 0 at 0 and -inf for negative ``x``."""
     return fused(special.ENTR, x)
 
 
@@ -63,7 +63,7 @@ def kl_div(x: ArrayLike, y: ArrayLike, /) -> Array:
 
 
 def huber(delta: ArrayLike, r: ArrayLike, /) -> Array:
-    """The loss that is ``r**2 / 2`` up to ``delta``, and linear beyond."""
+    """The Huber loss: ``r**2 / 2`` while ``abs(r) <= delta``, and linear beyond."""
     return in_library("huber", delta, r)
 
 
@@ -78,7 +78,7 @@ def pseudo_huber(delta: ArrayLike, r: ArrayLike, /) -> Array:
 
 
 def boxcox(x: ArrayLike, lmbda: ArrayLike, /) -> Array:
-    """``(x**lmbda - 1) / lmbda``, and ``log(x)`` for 0."""
+    """The Box-Cox transform ``(x**lmbda - 1) / lmbda``, or ``log(x)`` if ``lmbda`` is 0."""
     return in_library("boxcox", x, lmbda)
 
 
