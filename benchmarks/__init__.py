@@ -1,1 +1,1 @@
-"""Run each from the project's root, as in `python -m benchmarks.bandwidth`."""
+"""Benchmarks. Run each from the project's root, as in `python -m benchmarks.bandwidth`."""

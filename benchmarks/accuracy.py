@@ -45,7 +45,11 @@ def exact_result(name: str, x: torch.Tensor) -> torch.Tensor:
 
 
 def errors(got: torch.Tensor, want: torch.Tensor, dtype: str) -> torch.Tensor:
-    """Overflow counts as the next value after the largest; a wrong NaN or signed zero, infinite."""
+    """Each element's error in ulp.
+
+    An overflow counts as the next value after the largest. A wrong NaN, or a zero of the wrong
+    sign, is an infinite error.
+    """
     info = xp.finfo(dtype)
     size = want.abs().clamp(info.smallest_normal, info.max)
     ulp = (size.view(torch.int64) >> 52 << 52).view(torch.float64) * info.eps

@@ -17,7 +17,7 @@ INPUT_BYTES = 2**30
 COLUMNS = 16384
 FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 
-# A namespace, then arrays.
+# A function that takes a namespace, and then arrays.
 Job = Callable[..., Any]
 
 
@@ -26,7 +26,7 @@ def reverse_rows(ns: Any, x: Any) -> Any:
     return torch.flip(x, (1,)) if ns is torch else x[:, ::-1]
 
 
-# Each has the shapes of its operands after x, and the least share that it must reach.
+# Each job, the shapes of its operands after x, and the share of the copy rate that it must reach.
 STRIDED: dict[str, tuple[Job, list[tuple[int, ...]], float]] = {
     "exp(x.T)": (lambda ns, x: ns.exp(x.T), [], 0.90),
     "exp(x[:, 1:-1])": (lambda ns, x: ns.exp(x[:, 1:-1]), [], 0.90),
@@ -62,7 +62,7 @@ def copy_rate() -> float:
 
 
 def our_seconds(job: Job, *tensors: torch.Tensor) -> float:
-    """Checks the result against PyTorch's first."""
+    """gparray's time for the job, after checking its result against PyTorch's."""
     call = partial(evaluated, job, xp, *(xp.asarray(tensor, copy=True) for tensor in tensors))
     torch.testing.assert_close(torch.from_dlpack(call()), job(torch, *tensors), equal_nan=True)
     return seconds(call)

@@ -1,9 +1,17 @@
 """Calls that several benchmarks make."""
 
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 import gparray as xp
+from gparray._ops.elementwise import BY_NAME, Elementwise
+
+
+def elementwise_functions(*namespaces: ModuleType) -> dict[str, Elementwise]:
+    """The namespaces' elementwise functions that compute something, with their records."""
+    names = [name for namespace in namespaces for name in namespace.__all__ if name in BY_NAME]
+    return {name: BY_NAME[name] for name in names if name not in ("astype", "copy")}
 
 
 def evaluated(function: Callable[..., xp.Array], *arguments: Any) -> xp.Array:
@@ -14,7 +22,7 @@ def evaluated(function: Callable[..., xp.Array], *arguments: Any) -> xp.Array:
 
 
 def pool_growth(call: Callable[[], object]) -> int:
-    """The bytes that one call adds to an emptied pool."""
+    """How many bytes the memory pool grows by in one call, starting from an empty cache."""
     xp.release_memory()
     before = xp.memory_info()
     call()

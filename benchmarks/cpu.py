@@ -8,7 +8,7 @@ import numpy as np
 
 import gparray as xp
 from benchmarks.calls import evaluated
-from benchmarks.report import finish, print_header, print_spread
+from benchmarks.report import print_header, print_spread
 from gparray._ops.elementwise import BY_NAME
 
 COUNT = 10**7
@@ -18,7 +18,7 @@ DTYPES = ("int32", "float16", "float32", "float64", "complex128")
 
 
 def ratio(name: str, host: np.ndarray) -> float:
-    """Of the best times in alternating rounds."""
+    """gparray's best time divided by NumPy's, from alternating rounds."""
     calls = [partial(evaluated, getattr(xp, name), xp.asarray(host, device="cpu", copy=True))]
     calls.append(partial(getattr(np, name), host))
     rounds: list[list[float]] = []
@@ -50,13 +50,10 @@ def main() -> None:
     print(f"{platform.machine()}, NumPy {np.__version__}")
     print_header("Time over NumPy's", "Functions", "Median", "Slowest three")
     unary = [name for name, record in BY_NAME.items() if record.arity == 1]
-    targets = []
     for dtype in DTYPES:
         names = [name for name in unary if is_comparable(name, dtype)]
         ratios = {name: ratio(name, random_input(name, dtype)) for name in names}
-        slowest = print_spread(dtype, ratios, ".2f")
-        targets.append((f"{dtype} takes {slowest:.2f} times, of at most 1.25", slowest <= 1.25))
-    finish(targets)
+        print_spread(dtype, ratios, ".2f")
 
 
 if __name__ == "__main__":

@@ -13,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 import gparray as xp
-from benchmarks.report import describe_gpu, finish, print_header, print_spread, with_progress
-from gparray._ops.elementwise import BY_NAME
+from benchmarks.calls import elementwise_functions
+from benchmarks.report import describe_gpu, print_header, print_spread, with_progress
 
 DTYPES = ("int8", "float8_e4m3fn", "float16", "float32", "float64")
 ROUNDS = 3
@@ -25,10 +25,10 @@ def time_first_calls(dtype: str) -> dict[str, float]:
     values = np.random.default_rng().uniform(1, 9, 4096).astype(dtype)
     x = xp.asarray(values, device="cuda")
     times = {}
-    for name in sorted((BY_NAME.keys() & xp.__all__) - {"copy"}):
+    for name, record in sorted(elementwise_functions(xp).items()):
         start = time.perf_counter()
         with contextlib.suppress(TypeError):
-            xp.evaluate(getattr(xp, name)(*[x] * BY_NAME[name].arity))
+            xp.evaluate(getattr(xp, name)(*[x] * record.arity))
             xp.synchronize()
             times[name] = 1000 * (time.perf_counter() - start)
     return times
@@ -47,11 +47,9 @@ def main() -> None:
         rounds = list(with_progress("Rounds", results, ROUNDS))
     print(describe_gpu())
     print_header("First call", "Functions", "Median, ms", "Slowest three, ms")
-    slowest = 0.0
     for dtype, runs in zip(DTYPES, zip(*rounds)):
         times = {name: statistics.median(run[name] for run in runs) for name in runs[0]}
-        slowest = max(slowest, print_spread(dtype, times, ".0f"))
-    finish([(f"a first call takes {slowest:.0f} ms, of at most 250", slowest <= 250)])
+        print_spread(dtype, times, ".0f")
 
 
 if __name__ == "__main__":

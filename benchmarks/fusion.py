@@ -55,7 +55,7 @@ class Job(NamedTuple):
     function: Callable[[Any, Any], Any]
     required: float  # Times PyTorch's speed.
     most_kernels: int
-    is_loop: bool = False  # Each call takes the last one's result.
+    is_iterated: bool = False  # Each call takes the last one's result.
 
 
 JOBS = {
@@ -63,8 +63,8 @@ JOBS = {
     "Stencil": Job(stencil, 5, 1),
     "Softmax": Job(softmax, 2, 1),
     "Kurtosis": Job(kurtosis, 3, 2),
-    "Stencil, assigned back": Job(stencil_assigned, 3, 2, is_loop=True),
-    "Stencil, added back": Job(stencil_added, 3, 2, is_loop=True),
+    "Stencil, assigned back": Job(stencil_assigned, 3, 2, is_iterated=True),
+    "Stencil, added back": Job(stencil_added, 3, 2, is_iterated=True),
 }
 
 
@@ -73,14 +73,14 @@ def wait(result: Any) -> None:
     torch.cuda.synchronize()
 
 
-def timed(call: Callable[[Any], Any], x: Any, is_loop: bool, calls: int) -> Iterator[float]:
-    """Seconds for the first call, and then for a call in each further round."""
+def timed(call: Callable[[Any], Any], x: Any, is_iterated: bool, calls: int) -> Iterator[float]:
+    """Yields the first call's seconds, and then the seconds per call for each further round."""
     for count in itertools.chain([1], itertools.repeat(calls)):
         wait(x)
         start = time.perf_counter()
         for _ in range(count):
             result = call(x)
-            x = result if is_loop else x
+            x = result if is_iterated else x
         wait(result)
         yield (time.perf_counter() - start) / count
 
@@ -88,21 +88,21 @@ def timed(call: Callable[[Any], Any], x: Any, is_loop: bool, calls: int) -> Iter
 def measure(job: Job, tensor: torch.Tensor, calls: int, rounds: int) -> list[tuple[float, float]]:
     """The first and the median time of gparray, PyTorch, torch.compile and jax.jit, in turns."""
     eager = partial(job.function, TORCH)
-    jitted = jax.jit(partial(job.function, jax.numpy), donate_argnums=[0] * job.is_loop)
+    jitted = jax.jit(partial(job.function, jax.numpy), donate_argnums=[0] * job.is_iterated)
     libraries = [
         (partial(evaluated, job.function, xp), partial(xp.asarray, copy=True)),
         (eager, torch.clone),
         (torch.compile(lambda x: eager(x), dynamic=False), torch.clone),
         (jitted, lambda x: jax.numpy.array(jax.numpy.from_dlpack(x))),
     ]
-    timers = [timed(call, copy(tensor), job.is_loop, calls) for call, copy in libraries]
+    timers = [timed(call, copy(tensor), job.is_iterated, calls) for call, copy in libraries]
     times = [[next(timer) for timer in timers] for _ in range(1 + rounds)]
     torch.compiler.reset()
     return [(first, statistics.median(later)) for first, *later in zip(*times)]
 
 
 def checked_kernels(job: Job, tensor: torch.Tensor) -> list[Any]:
-    """gparray's kernels, once its result agrees with PyTorch's."""
+    """Checks gparray's result against PyTorch's, and returns the kernels that it ran."""
     x = xp.asarray(tensor, copy=True)
     with xp.profile() as profile:
         result = evaluated(job.function, xp, x)
@@ -123,7 +123,7 @@ def large_targets(chart: Path | None) -> list[tuple[str, bool]]:
         print_row(label, len(kernels), *(f"{t * 1e3:.2f}" for t in times), f"{gain:.1f}", compiled)
         is_met = gain >= job.required and len(kernels) <= job.most_kernels
         targets.append((f"{label}: {gain:.1f} times PyTorch, of at least {job.required}", is_met))
-        if not job.is_loop:
+        if not job.is_iterated:
             drawn[label] = times
         if job.function is kurtosis:
             written = sum(kernel.bytes_written for kernel in kernels)

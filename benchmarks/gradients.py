@@ -10,19 +10,17 @@ import torch
 
 import gparray as xp
 from benchmarks.bandwidth import INPUT_BYTES, copy_rate, seconds
-from benchmarks.calls import evaluated, gelu
+from benchmarks.calls import elementwise_functions, evaluated, gelu
 from benchmarks.report import describe_gpu, finish, print_header, print_row
-from gparray._ops.elementwise import BY_NAME
 
 COUNT = INPUT_BYTES // 4
 SMALL_COUNT = 1024
 LEAST_SHARE, LEAST_GELU_GAIN = 0.88, 5
-# psi is left out: it is here as the derivative of gammaln, and its own comes from a library.
+# psi is left out, since its derivative is a library call and not one fused kernel.
 UNARY = [
     name
-    for name in dict.fromkeys([*xp.__all__, *xp.special.__all__])
-    if name in BY_NAME and BY_NAME[name].arity == 1 and BY_NAME[name].derivative
-    if name not in ("astype", "copy", "psi")
+    for name, record in elementwise_functions(xp, xp.special).items()
+    if record.arity == 1 and record.derivative and name != "psi"
 ]
 # Other functions take normal samples.
 DOMAINS = {
@@ -40,7 +38,7 @@ def sample(name: str, count: int = COUNT) -> torch.Tensor:
 
 
 def checked_traffic(call: Callable[[], xp.Array], wanted: torch.Tensor) -> tuple[int, int]:
-    """The call's kernels and bytes, once its result agrees with PyTorch's."""
+    """Checks the result against PyTorch's, and returns the call's kernel count and bytes moved."""
     with xp.profile() as profile:
         result = call()
     torch.testing.assert_close(torch.from_dlpack(result), wanted, rtol=1e-4, atol=1e-4)

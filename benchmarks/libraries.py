@@ -48,7 +48,7 @@ def samples(result: Any, to_numpy: Callable[[Any], np.ndarray]) -> list[np.ndarr
 
 
 def reference(name: str) -> list[np.ndarray]:
-    """In float64, since NumPy's float32 sums down a column are less accurate than any GPU's."""
+    """NumPy's result in float64, since its float32 sums down a column are too inaccurate."""
     data = Data(*(x.astype(np.float64) if x.dtype == np.float32 else x for x in host_data()))
     return samples(JOBS[name](data), np.array)
 
@@ -97,7 +97,7 @@ def measure_all(references: dict[str, Any]) -> dict[str, dict[str, Timing]]:
 
 
 def print_table(timings: dict[str, dict[str, Timing]]) -> float:
-    """Gives the geometric mean of the speed over PyTorch's, where PyTorch runs."""
+    """Prints the timings, and returns the geometric mean of the speed-ups over PyTorch."""
     titles = [f"{library}, ms" for library in ("gparray", "CuPy", "PyTorch")]
     print_header("Job", *titles, "Over PyTorch", *(f"First call: {title}" for title in titles))
     gains = []

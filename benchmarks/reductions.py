@@ -26,13 +26,13 @@ def reduce(name: str, axis: int | None, ns: Any, x: Any) -> Any:
 
 
 def peer_seconds(call: Any) -> float:
-    """Some take most of a second, so those are timed once."""
+    """CuPy's or PyTorch's time. Some calls take most of a second, and those are timed once."""
     once = seconds(call, rounds=1, calls=1)
     return once if once > 0.01 else seconds(call, rounds=3)
 
 
 def shares(name: str, axis: int | None, tensor: torch.Tensor, ceiling: float) -> list[float]:
-    """Of the copy rate: gparray's, CuPy's and PyTorch's."""
+    """The shares of the copy rate that gparray, CuPy and PyTorch reach."""
     job = partial(reduce, name, axis)
     ours = partial(evaluated, job, xp, xp.asarray(tensor, copy=True))
     got = torch.from_dlpack(ours())

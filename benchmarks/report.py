@@ -37,15 +37,15 @@ def print_header(*titles: str) -> None:
     print("|" + "---|" * len(titles))
 
 
-def print_spread(label: str, figures: dict[str, float], form: str) -> float:
-    """A row with the count, the median and the three largest. Returns the largest."""
+def print_spread(label: str, figures: dict[str, float], form: str) -> None:
+    """Prints a row with the number of figures, their median and the three largest."""
     largest = sorted(figures, key=figures.__getitem__, reverse=True)[:3]
     listed = ", ".join(f"`{name}` {figures[name]:{form}}" for name in largest)
     print_row(label, len(figures), format(statistics.median(figures.values()), form), listed)
-    return figures[largest[0]]
 
 
 def finish(targets: Sequence[tuple[str, bool]]) -> None:
+    """Prints whether each target was met, and exits with status 1 if any was not."""
     print()
     for description, is_met in targets:
         print("met:   " if is_met else "MISSED:", description)

@@ -41,7 +41,7 @@ def estimates(dtype: str) -> list[Callable[[], Any]]:
 
 
 def checked_seconds(call: Callable[[], Any], calls: int = 10) -> float:
-    """By the host's clock, from before each draw until its number has arrived."""
+    """Wall-clock seconds from a draw to its estimate, which is checked against the exact mean."""
     lower = (math.log(100 / 105) + 0.03) / 0.2
     exact = 100 * math.exp(0.05) * stats.norm.cdf(lower + 0.2) - 105 * stats.norm.cdf(lower)
     start = time.perf_counter()

@@ -46,7 +46,7 @@ JOBS = {
 
 
 def measure(job: Job, x: xp.Array, ending: torch.Tensor) -> tuple[float, int]:
-    """The seconds and the bytes of one call, once its result ends as PyTorch's does."""
+    """The seconds and bytes of one call, after checking its last elements against PyTorch's."""
     call = partial(evaluated, job.function, x)
     got = torch.from_numpy(xp.to_numpy(xp.reshape(call(), -1)[-len(ending) :]))
     tolerance = 1e-4 * ending.abs().max().item()
