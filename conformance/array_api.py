@@ -61,7 +61,7 @@ def outcome(case: ElementTree.Element, device: xp.Device) -> str:
 
 
 def summarise(report: Path, device: xp.Device) -> bool:
-    """Whether the run conforms."""
+    """Prints the counts, and returns whether the run conforms."""
     counts = Counter({"passed": 0, "failed": 0, "errors": 0})
     for case in ElementTree.parse(report).iter("testcase"):
         result = outcome(case, device)

@@ -34,7 +34,10 @@ def find_cause(library: str) -> str | None:
 
 
 def watch(on_copy: Callable[[str], None]) -> None:
-    """Reports each copy's route, in place of the warning that some tests turn into an error."""
+    """Calls ``on_copy`` with the route of each copy to the host.
+
+    It also silences HostCopyWarning, which some of the suites' tests would turn into an error.
+    """
     export = dlpack_export.export
 
     def watched(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -35,7 +35,7 @@ def run_suite(library: str, device: xp.Device, report: Path, options: list[str])
 
 
 def summarise(report: Path, title: str) -> bool:
-    """Whether enough of the tests that ran have passed."""
+    """Prints the counts, and returns whether enough of the tests that ran have passed."""
     counts = Counter({"passed": 0, "failed": 0, "skipped by the suite": 0})
     causes: Counter[str] = Counter()
     copying = 0

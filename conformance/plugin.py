@@ -50,6 +50,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
 
 def _join_sklearn() -> None:
+    """Makes gparray the only array library that scikit-learn's tests use."""
     helpers: Any = importlib.import_module("sklearn.utils._array_api")
     device = str(gparray.__array_namespace_info__().default_device())
 
@@ -71,6 +72,7 @@ def _join_sklearn() -> None:
 
 
 def _join_scipy() -> None:
+    """Registers gparray as one of the array libraries that SciPy's tests know."""
     # SciPy's conftest starts every array library that it can import, which takes long.
     hidden = [name for name in ("torch", "jax", "cupy", "dask") if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
@@ -104,7 +106,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 
 def _is_ours(item: pytest.Item) -> bool:
-    """SciPy would skip over 20,000 tests as not for a GPU, and even that takes minutes."""
+    """Whether to run a test. Deselecting is faster: SciPy takes minutes to skip 20,000 tests."""
     limits = (marker.kwargs for marker in item.iter_markers("skip_xp_backends"))
     return NAME in item.name and not any(k.get("cpu_only") or k.get("np_only") for k in limits)
 
