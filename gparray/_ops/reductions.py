@@ -1,30 +1,29 @@
-"""The reductions and scans. The public functions add steps before and after these."""
+"""The records of the reductions and scans. Functions such as ``mean`` add steps around these."""
 
 from dataclasses import dataclass, replace
-from functools import partial
-
-import numpy as np
 
 from gparray._core import dtypes
-from gparray._ops import numpy_reductions, rules
+from gparray._ops import elementwise, rules
 from gparray._ops.derivatives import Derivative
 from gparray._ops.derivatives import reductions as slopes
-from gparray._ops.numpy_reductions import PlaceOfExtreme, Reducer, Repeated, Spread, extreme
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Reduction:
-    """An operation along axes. On the GPU it is ``gp::<reducer>`` in ``kernels/reducers.cuh``."""
+    """Describes a reduction or a scan.
+
+    On the GPU it is ``gp::<reducer>`` in ``kernels/reducers.cuh``, and on the cpu device the entry
+    for ``name`` in ``_backends/cpu/functions.py``.
+    """
 
     name: str
     rule: rules.Rule
     reducer: str
-    numpy: Reducer
     # Whether the result depends on the elements' order, which must then be C order.
     is_ordered: bool = False
-    # A scan gives the reduction of every prefix, as this ufunc's ``accumulate`` does.
-    scan: np.ufunc | None = None
-    # The most that the GPU's state takes for real input; complex input doubles it.
+    # For a scan, which gives the reduction of every prefix, the operation that it accumulates.
+    scan: elementwise.Elementwise | None = None
+    # Upper bound on the size of the GPU's accumulator for real input. Complex input doubles it.
     state_bytes: int = 16
     # Roughly how many GPU instructions each element adds to a kernel.
     code_size: int = 8
@@ -42,30 +41,28 @@ _SPREAD = replace(
     result=lambda _: dtypes.FLOAT64,
 )
 
-SUM = Reduction("sum", _TOTAL, "Sum", Repeated(numpy_reductions.total), derivative=slopes.SUM)
-PROD = Reduction(
-    "prod", _TOTAL, "Product", Repeated(numpy_reductions.product), derivative=slopes.PROD
-)
-MAX = Reduction(
-    "max", _EXTREME, "Max", Repeated(partial(extreme, np.maximum)), derivative=slopes.EXTREME
-)
-MIN = Reduction(
-    "min", _EXTREME, "Min", Repeated(partial(extreme, np.minimum)), derivative=slopes.EXTREME
-)
-ARGMAX = Reduction("argmax", _PLACE, "ArgMax", PlaceOfExtreme(np.argmax), is_ordered=True)
-ARGMIN = Reduction("argmin", _PLACE, "ArgMin", PlaceOfExtreme(np.argmin), is_ordered=True)
+SUM = Reduction("sum", _TOTAL, "Sum", derivative=slopes.SUM)
+PROD = Reduction("prod", _TOTAL, "Product", derivative=slopes.PROD)
+MAX = Reduction("max", _EXTREME, "Max", derivative=slopes.EXTREME)
+MIN = Reduction("min", _EXTREME, "Min", derivative=slopes.EXTREME)
+ARGMAX = Reduction("argmax", _PLACE, "ArgMax", is_ordered=True)
+ARGMIN = Reduction("argmin", _PLACE, "ArgMin", is_ordered=True)
 # The sum of squared deviations from the mean.
 SPREAD = Reduction(
-    "spread", _SPREAD, "Spread", Spread(), state_bytes=40, code_size=24, derivative=slopes.SPREAD
+    "spread", _SPREAD, "Spread", state_bytes=40, code_size=24, derivative=slopes.SPREAD
 )
 CUMULATIVE_SUM = replace(
-    SUM, name="cumulative_sum", is_ordered=True, scan=np.add, derivative=slopes.CUMULATIVE_SUM
+    SUM,
+    name="cumulative_sum",
+    is_ordered=True,
+    scan=elementwise.ADD,
+    derivative=slopes.CUMULATIVE_SUM,
 )
 CUMULATIVE_PROD = replace(
     PROD,
     name="cumulative_prod",
     is_ordered=True,
-    scan=np.multiply,
+    scan=elementwise.MULTIPLY,
     derivative=slopes.CUMULATIVE_PROD,
 )
 

@@ -11,7 +11,7 @@ from gparray._core.promotion import OperandType, common_dtype
 
 
 class Signature(NamedTuple):
-    """The operands are cast to ``inputs`` before the operation."""
+    """The dtypes to which an operation's operands are cast, and the dtype of its result."""
 
     inputs: tuple[DType, ...]
     output: DType
@@ -29,7 +29,8 @@ class Promoting:
     """Promotes the operands to one dtype, which must be among those accepted."""
 
     accepts: frozenset[DType]
-    needs: str
+    needs: str  # Describes the accepted dtypes in an error message.
+    # Replaces the promoted dtype, as when integers are divided in float64.
     computes_in: Mapping[DType, DType] = field(default_factory=dict)
     result: Callable[[DType], DType] = lambda dtype: dtype
 
@@ -98,19 +99,19 @@ ORDERING = Comparing(ORDERED)
 
 
 def selection(name: str, types: Sequence[OperandType]) -> Signature:
-    """A condition and two choices."""
+    """The rule of ``where``: the condition becomes bool, and the two choices promote."""
     dtype = common_dtype(types[1:])
     return Signature((dtypes.BOOL, dtype, dtype), dtype)
 
 
 def scaling(name: str, types: Sequence[OperandType]) -> Signature:
-    """A floating operand, and a real one that acts on each of its parts."""
+    """The rule for a real or complex float, and a real factor for each of its components."""
     dtype = FLOATING(name, types[:1]).output
     return Signature((dtype, dtypes.component_dtype(dtype)), dtype)
 
 
 def as_given(result_from: int) -> Rule:
-    """For operations whose caller has already chosen every operand's dtype."""
+    """Makes a rule that casts nothing. The result has the dtype of operand ``result_from``."""
 
     def rule(name: str, types: Sequence[OperandType]) -> Signature:
         inputs = tuple(common_dtype([each]) for each in types)
@@ -123,7 +124,7 @@ def casting_to(dtype: DType) -> Rule:
     def rule(name: str, types: Sequence[OperandType]) -> Signature:
         source = common_dtype(types)
         check_cast(source, dtype)
-        # A Python number goes straight to the target: a detour could round it or overflow.
+        # A Python number converts directly, since its default dtype could round it or overflow.
         return Signature((dtype if isinstance(types[0], type) else source,), dtype)
 
     return rule

@@ -4,20 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-import numpy as np
-
 from gparray._core import dtypes
-from gparray._core.dtypes import HostArray
 from gparray._core.promotion import OperandType
-from gparray._ops import elementwise, numpy_special, rules
+from gparray._ops import elementwise, rules
 from gparray._ops.derivatives import Derivative
 from gparray._ops.derivatives import special as slopes
-from gparray._ops.elementwise import BlockFunction, Elementwise
+from gparray._ops.elementwise import Elementwise
 from gparray._ops.library import Library
 
 
 def _logit_rule(name: str, types: Sequence[OperandType]) -> rules.Signature:
-    """SciPy lists the float64 loop of this one function first."""
+    """Promotes every integer to float64, as SciPy does for this function alone."""
     return rules.REAL_SPECIAL(name, [dtypes.FLOAT64 if t in dtypes.EXACT else t for t in types])
 
 
@@ -25,22 +22,20 @@ def _define(
     name: str,
     arity: int,
     code_size: int,
-    numpy: BlockFunction | None = None,
     *,
     header: str = "special",
     rule: rules.Rule = rules.REAL_SPECIAL,
     derivative: Derivative,
 ) -> Elementwise:
-    numpy = numpy or partial(numpy_special.in_float64, name)
     return elementwise.define(
-        name, arity, rule, numpy, header=header, code_size=code_size, derivative=derivative
+        name, arity, rule, header=header, code_size=code_size, derivative=derivative
     )
 
 
 ERF = replace(elementwise.ERF, rule=rules.REAL_SPECIAL)
 ERFC = _define("erfc", 1, 60, derivative=slopes.ERFC)
-ERFINV = _define("erfinv", 1, 60, numpy_special.erfinv, derivative=slopes.ERFINV)
-EXPIT = _define("expit", 1, 40, numpy_special.expit, derivative=slopes.EXPIT)
+ERFINV = _define("erfinv", 1, 60, derivative=slopes.ERFINV)
+EXPIT = _define("expit", 1, 40, derivative=slopes.EXPIT)
 LOGIT = _define("logit", 1, 100, rule=_logit_rule, derivative=slopes.LOGIT)
 XLOGY = _define("xlogy", 2, 36, derivative=slopes.XLOGY)
 XLOG1PY = _define("xlog1py", 2, 64, derivative=slopes.XLOG1PY)
@@ -49,22 +44,22 @@ REL_ENTR = _define("rel_entr", 2, 120, derivative=slopes.REL_ENTR)
 NDTR = _define("ndtr", 1, 70, derivative=slopes.NDTR)
 LOG_NDTR = _define("log_ndtr", 1, 120, derivative=slopes.LOG_NDTR)
 NDTRI = _define("ndtri", 1, 120, derivative=slopes.NDTRI)
-GAMMALN = _define("gammaln", 1, 120, numpy_special.gammaln, derivative=slopes.GAMMALN)
+GAMMALN = _define("gammaln", 1, 120, derivative=slopes.GAMMALN)
 PSI = _define("psi", 1, 60, derivative=slopes.PSI)
 
-# These iterate, so a thread takes one element. CuPy's versions stop too early for large samples.
+# These iterate, and their large code size gives each GPU thread a single element. They are our own
+# because CuPy's versions stop iterating too early for large parameters.
 _define_beta = partial(_define, code_size=2048, header="beta")
 BETAINC = _define_beta("betainc", 3, derivative=slopes.BETAINC)
 BETAINCC = _define_beta("betaincc", 3, derivative=slopes.BETAINCC)
-BETAINCINV = _define_beta(
-    "betaincinv", 3, numpy=numpy_special.betaincinv, derivative=slopes.BETAINCINV
-)
+BETAINCINV = _define_beta("betaincinv", 3, derivative=slopes.BETAINCINV)
 FDTR = _define_beta("fdtr", 3, derivative=slopes.FDTR)
 FDTRC = _define_beta("fdtrc", 3, derivative=slopes.FDTRC)
 FDTRI = _define_beta("fdtri", 3, derivative=slopes.FDTRI)
 STDTR = _define_beta("stdtr", 2, derivative=slopes.STDTR)
-STDTRIT = _define_beta("stdtrit", 2, numpy=numpy_special.stdtrit, derivative=slopes.STDTRIT)
+STDTRIT = _define_beta("stdtrit", 2, derivative=slopes.STDTRIT)
 
+# The records that the cpu device computes without importing SciPy.
 WITHOUT_SCIPY = frozenset({ERF, EXPIT})
 
 
@@ -75,13 +70,11 @@ class SpecialRoutine(Library):
     It takes float64 or complex128 arrays that broadcast, in any layout.
     """
 
+    # The indices of the arguments that hold whole numbers, which SciPy wants as integers.
+    counts: tuple[int, ...] = ()
+
 
 @cache
 def routine(name: str, counts: tuple[int, ...] = ()) -> SpecialRoutine:
-    """The arguments at the places ``counts`` hold whole numbers, which SciPy wants as integers."""
-
-    def on_host(*arrays: HostArray) -> HostArray:
-        given = [x.astype(np.int64) if k in counts else x for k, x in enumerate(arrays)]
-        return np.asarray(numpy_special.load(name)(*given), order="C")
-
-    return SpecialRoutine(name, on_host)
+    """Returns the one record for this function, since records compare by identity."""
+    return SpecialRoutine(name, counts=counts)

@@ -1,4 +1,4 @@
-"""Operations that change only where an array's elements lie. Their arguments are checked."""
+"""The records of views, transfers and joins. Callers check the arguments first."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from gparray._core.dtypes import DType, component_dtype
 from gparray._core.shapes import Shape
 from gparray._core.strides import Strides, broadcast_strides
 
-# The fields of a Layout, whose constructor would take as long as a view does.
+# A Layout as a plain tuple, since constructing a Layout would double the cost of a view.
 Placement: TypeAlias = tuple[Shape, Strides, int, DType]
 # For each axis of the source an integer drops it and a range slices it; None adds an axis.
 Selection: TypeAlias = tuple[int | range | None, ...]
@@ -16,6 +16,8 @@ Selection: TypeAlias = tuple[int | range | None, ...]
 
 @dataclass(frozen=True, eq=False, slots=True)
 class View:
+    """An operation that gives a new layout over the same memory. ``arrange`` computes it."""
+
     name: str
     arrange: Callable[..., Placement]
     read_only: str | None = None  # Why the view refuses writes.

@@ -1,6 +1,7 @@
-"""The cpu device."""
+"""The backend of the cpu device: host memory, and kernels and library routines in NumPy."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, cast
 
@@ -8,11 +9,18 @@ import numpy as np
 
 from gparray._backends.base import Backend, Buffer, JoinParts, Kernel
 from gparray._backends.cpu.elementwise import BlockKernel
+from gparray._backends.cpu.library import library_function
 from gparray._backends.cpu.memory import HostBuffer, bytes_at, system_bytes
-from gparray._backends.cpu.reduction import ReduceKernel, ReduceRoutine
+from gparray._backends.cpu.one_block import (
+    OneBlockKernel,
+    OneBlockReduceKernel,
+    OneBlockReduceRoutine,
+    OneBlockRoutine,
+)
+from gparray._backends.cpu.reduction import BLOCK_SIZE, ReduceKernel, ReduceRoutine
 from gparray._backends.cpu.steps import Routine
 from gparray._core.device import Device
-from gparray._core.dtypes import HostArray, to_dtype
+from gparray._core.dtypes import UINT8, HostArray, to_dtype
 from gparray._core.loop import Loop, ReduceLoop
 from gparray._core.memory import MemoryInfo
 from gparray._core.program import Program
@@ -26,11 +34,12 @@ class CpuBackend(Backend):
 
     def __init__(self, device: Device) -> None:
         super().__init__(device)
-        self._routine = lru_cache(maxsize=4096)(self._translate)
+        self._routines = lru_cache(maxsize=4096)(self._translate)
+        self._reduce_routines = lru_cache(maxsize=4096)(self._translate_reduction)
 
     def allocate_here(self, nbytes: int) -> Buffer:
         try:
-            return HostBuffer(np.empty(nbytes, np.uint8), is_blank=True)
+            return HostBuffer(np.empty(nbytes, UINT8), True)
         except MemoryError:
             raise self.refusal_of(nbytes) from None
 
@@ -39,22 +48,28 @@ class CpuBackend(Backend):
         return MemoryInfo(used=0, cached=0, free=free, total=total)
 
     def release_memory(self) -> None:
-        """NumPy has given it back already."""
+        """Does nothing: there is no pool, so freed memory has been returned already."""
 
     def adopt(self, address: int, nbytes: int, owner: object) -> Buffer:
         return HostBuffer(bytes_at(address, nbytes, owner))
 
     def prepare(self, program: Program, loop: Loop) -> Kernel:
-        return BlockKernel(self._routine(Routine, program), loop)
+        routine, small = self._routines(program)
+        if math.prod(loop.shape) <= small.largest:
+            return OneBlockKernel(small, loop)
+        return BlockKernel(routine, loop)
 
     def prepare_reduction(self, program: Program, loops: ReduceLoop) -> Kernel:
-        return ReduceKernel(self._routine(ReduceRoutine, program), loops)
+        routine, small = self._reduce_routines(program)
+        if math.prod(loops.kept.shape + loops.swept.shape) <= BLOCK_SIZE:
+            return OneBlockReduceKernel(small, loops)
+        return ReduceKernel(routine, loops)
 
     def copy_parts(self, target: Buffer, pitch: int, rows: int, parts: JoinParts) -> None:
         out = cast(HostBuffer, target).bytes[: rows * pitch].reshape(rows, pitch)
         sources = zip(parts.buffers, parts.offsets)
         for count, start, length in zip(parts.counts, parts.starts, parts.lengths):
-            # Whole rows as elements, since NumPy is slow over short rows of bytes.
+            # Each row is copied as one element, since NumPy is slow over short rows of bytes.
             run = out[:, start : start + count * length].view(f"V{length}")
             for column, (buffer, offset) in zip(range(count), sources):
                 source = cast(HostBuffer, buffer).bytes[offset : offset + rows * length]
@@ -69,7 +84,7 @@ class CpuBackend(Backend):
             for buffer, (shape, strides, offset, dtype) in arrays
         ]
         try:
-            results = routine.numpy(*views, *options)
+            results = library_function(routine)(*views, *options)
         except MemoryError as error:
             raise self.out_of_memory(f"{routine.name} failed ({error})") from None
         return [
@@ -77,6 +92,7 @@ class CpuBackend(Backend):
         ]
 
     def _own(self, x: HostArray) -> tuple[Layout, Buffer]:
+        """Wraps a library's result as a buffer, without a copy."""
         low, high = byte_span(x.shape, x.strides, x.itemsize)
         buffer = self.adopt(x.ctypes.data + low, high - low, x)
         return Layout(x.shape, x.strides, -low, to_dtype(x.dtype)), buffer
@@ -91,15 +107,21 @@ class CpuBackend(Backend):
         return cast(HostBuffer, buffer).bytes[offset : offset + count].tobytes()
 
     def write_bytes(self, buffer: Buffer, offset: int, data: bytes) -> None:
-        cast(HostBuffer, buffer).bytes[offset : offset + len(data)] = np.frombuffer(data, np.uint8)
+        cast(HostBuffer, buffer).bytes.data[offset : offset + len(data)] = data
 
     def synchronize(self) -> None:
-        """NumPy has finished when it returns."""
+        """Does nothing, since NumPy's calls are synchronous."""
 
     def hand_over(self, stream: int | None) -> None:
         if stream is not None:
             raise ValueError(f"the cpu device has no streams, so stream must be None, not {stream}")
 
-    def _translate(self, translator: Callable[[Program], Any], program: Program) -> Any:
+    def _translate(self, program: Program) -> tuple[Routine, OneBlockRoutine]:
         self.compiles += 1
-        return translator(program)
+        routine = Routine(program)
+        return routine, OneBlockRoutine(routine)
+
+    def _translate_reduction(self, program: Program) -> tuple[ReduceRoutine, OneBlockReduceRoutine]:
+        self.compiles += 1
+        routine = ReduceRoutine(program)
+        return routine, OneBlockReduceRoutine(routine)

@@ -1,32 +1,32 @@
-"""Cuts a Loop into blocks, finds the operands' part of each, and runs the blocks."""
+"""Cuts a Loop into blocks, finds each block's operands, and runs the blocks safely under Ctrl-C."""
 
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from gparray._backends.base import Buffer, Receipt
-from gparray._backends.cpu.memory import HostBuffer
+from gparray._backends.base import Receipt
+from gparray._backends.cpu.kernels.indirect import open_table
+from gparray._backends.cpu.memory import Buffers, Offsets
 from gparray._core.dtypes import HostArray
 from gparray._core.loop import Loop
 from gparray._core.program import Program
 from gparray._core.shapes import Shape
 from gparray._ops.elementwise import SCATTER
-from gparray._ops.numpy_indirect import HostTable
 
 BlockIndex: TypeAlias = tuple[Any, ...]
-# An index with an entry for every axis, and the number of positions that it takes.
+# An index with an entry for every axis, and the number of elements that it selects.
 Block: TypeAlias = tuple[BlockIndex, int]
-# Part of an output, and the elements that go there.
+# Pairs of a view of an output and the elements to store in it.
 Stores: TypeAlias = Sequence[tuple[HostArray, HostArray]]
 
 _Task = TypeVar("_Task")
 
 
 def blocks_of(shape: Shape, size: int) -> Iterator[Block]:
-    """Blocks that cover the shape, each taking a run of one axis and all of the later ones."""
+    """Covers the shape, in C order, with blocks of at most ``size`` elements."""
     axis = len(shape) - 1
     while axis > 0 and shape[axis] <= size:
         size //= shape[axis]
@@ -81,7 +81,8 @@ def run_all_or_nothing(
         raise
 
 
-def _positions(shape: Shape, strides: Sequence[int], start: int, index: BlockIndex) -> HostArray:
+def iota_block(shape: Shape, strides: Sequence[int], start: int, index: BlockIndex) -> HostArray:
+    """Computes one block of an iota: each element's index, weighted by the strides."""
     total = np.array(start, np.int64)
     for extent, stride, entry in zip(shape, strides, index):
         taken = range(extent)[entry]
@@ -91,14 +92,14 @@ def _positions(shape: Shape, strides: Sequence[int], start: int, index: BlockInd
 
 
 class Operands:
-    """Finds a Program's arrays, tables and positions along a Loop."""
+    """Makes views of a Program's operands along a Loop, and cuts blocks from them."""
 
     def __init__(self, program: Program, loop: Loop) -> None:
         self._shape = loop.shape
         self._tables = program.inputs_of_kind("table")
         places = list(zip(program.strided_values(), loop.strides, loop.shifts))
         inputs = {place[0]: place for place in places[: len(places) - len(program.outputs)]}
-        self._positions = {value: inputs[value][1:] for value in program.inputs_of_kind("iota")}
+        self._iotas = {value: inputs[value][1:] for value in program.inputs_of_kind("iota")}
         in_memory = program.inputs_of_kind("array", "table")
         self._input_count = len(in_memory)
         scatters = [step for step in program.steps if step.operation == SCATTER.name]
@@ -111,33 +112,29 @@ class Operands:
             )
         ]
 
-    def blank_outputs(self, buffers: Sequence[Buffer]) -> list[bool]:
-        """Whether each output holds nothing yet. Ask before ``open``, which reaches the memory."""
-        return [cast(HostBuffer, buffer).is_blank for buffer in buffers[self._input_count :]]
+    def blank_outputs(self, buffers: Buffers) -> list[bool]:
+        """Whether each output is new memory. Call this before ``open``, which resets that flag."""
+        return [buffer.is_blank for buffer in buffers[self._input_count :]]
 
-    def overwrites(self, buffers: Sequence[Buffer]) -> bool:
-        """Whether an output or a scatter goes to memory that holds values. Ask before ``open``."""
+    def overwrites(self, buffers: Buffers) -> bool:
+        """Whether an output or a scatter overwrites existing values. Call this before ``open``."""
         places = (*self._scattered, *range(self._input_count, len(buffers)))
-        return not all(cast(HostBuffer, buffers[place]).is_blank for place in places)
+        return not all(buffers[place].is_blank for place in places)
 
-    def open(
-        self, buffers: Sequence[Buffer], offsets: Sequence[int]
-    ) -> tuple[dict[int, Any], list[HostArray]]:
-        """The input arrays and tables by their values, and the outputs."""
+    def open(self, buffers: Buffers, offsets: Offsets) -> tuple[dict[int, Any], list[HostArray]]:
+        """Returns the input arrays and tables by value number, and a list of the outputs."""
         found: list[tuple[int, Any]] = []
         for (value, dtype, strides, shift), buffer, offset in zip(self._memories, buffers, offsets):
-            memory = cast(HostBuffer, buffer).bytes
+            memory = buffer.bytes
             if strides is None:
-                start, rest = divmod(offset, dtype.itemsize)
-                count = (len(memory) - rest) // dtype.itemsize
-                found.append((value, HostTable(np.ndarray(count, dtype, memory, rest), start)))
+                found.append((value, open_table(memory, offset, dtype)))
             else:
                 view = np.ndarray(self._shape, dtype, memory, offset + shift, strides)
                 found.append((value, view))
         return dict(found[: self._input_count]), [view for _, view in found[self._input_count :]]
 
     def block(self, inputs: dict[int, Any], value: int, index: BlockIndex) -> Any:
-        """A table, or one contiguous block of an array or a position."""
-        if value in self._positions:
-            return _positions(self._shape, *self._positions[value], index)
+        """A table, or one contiguous block of an array or an iota."""
+        if value in self._iotas:
+            return iota_block(self._shape, *self._iotas[value], index)
         return inputs[value] if value in self._tables else inputs[value][index].ravel()

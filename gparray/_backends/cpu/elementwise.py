@@ -1,12 +1,11 @@
 """Runs an elementwise Program in blocks that stay in the cache."""
 
 import math
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
-from gparray._backends.base import Buffer, Receipt
+from gparray._backends.base import Receipt
 from gparray._backends.cpu.blocks import (
     Block,
     Operands,
@@ -15,17 +14,17 @@ from gparray._backends.cpu.blocks import (
     run_all_or_nothing,
     store,
 )
+from gparray._backends.cpu.memory import Buffers, Offsets, Scalars
 from gparray._backends.cpu.steps import Routine, Workspace
 from gparray._core.loop import Loop
 
-# The size of one block of all the values together.
-_SCRATCH_BYTES = 1 << 20
-_SMALLEST_BLOCK = 4096
-# Python handles Ctrl-C only between NumPy's calls, so a lone ufunc gets this many elements at once.
+# Python handles Ctrl-C only between NumPy's calls, so no call gets more elements than this.
 _LONGEST_CALL = 1 << 22
 
 
 class BlockKernel:
+    """An elementwise Program bound to a Loop of any size."""
+
     def __init__(self, routine: Routine, loop: Loop) -> None:
         self._routine = routine
         program = routine.program
@@ -33,10 +32,9 @@ class BlockKernel:
         self._arrays = program.inputs_of_kind("array")
         self._scalars = program.inputs_of_kind("scalar")
         self._varying = program.inputs_of_kind("array", "iota", "table")
-        size = max(_SCRATCH_BYTES // routine.element_bytes, _SMALLEST_BLOCK)
-        self._block_size = min(size, math.prod(loop.shape))
+        self._block_size = min(routine.block_size, math.prod(loop.shape))
         self._blocks = partial(blocks_of, loop.shape, self._block_size)
-        # A lone ufunc on dense arrays makes no temporaries for the cache to hold.
+        # A single ufunc on dense arrays has no temporaries, so it gains nothing from blocks.
         self._is_direct = (
             len(routine.calls) == len(program.outputs) == 1
             and isinstance(routine.calls[0].function, np.ufunc)
@@ -48,13 +46,7 @@ class BlockKernel:
         )
 
     @np.errstate(all="ignore")
-    def run(
-        self,
-        buffers: Sequence[Buffer],
-        offsets: Sequence[int],
-        scalars: Sequence[bytes],
-        receipt: Receipt,
-    ) -> None:
+    def run(self, buffers: Buffers, offsets: Offsets, scalars: Scalars, receipt: Receipt) -> None:
         routine, operands = self._routine, self._operands
         overwrites = operands.overwrites(buffers)
         inputs, outputs = operands.open(buffers, offsets)

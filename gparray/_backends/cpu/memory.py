@@ -2,18 +2,27 @@
 
 import mmap
 import os
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from gparray._core.dtypes import HostArray
 
+# The arguments of ``Kernel.run``. On this device every buffer is a HostBuffer.
+Buffers: TypeAlias = Sequence[Any]
+Offsets: TypeAlias = Sequence[int]
+Scalars: TypeAlias = Sequence[bytes]
+
 
 class HostBuffer:
+    """A buffer of the cpu device."""
+
     __slots__ = ("_bytes", "is_blank")
 
-    def __init__(self, data: HostArray, *, is_blank: bool = False) -> None:
+    def __init__(self, data: HostArray, is_blank: bool = False) -> None:
         self._bytes = data
-        # Whether the memory is new and nobody has reached it yet, so that it holds nothing to lose.
+        # True until new memory is first accessed. An interrupted write to it then loses nothing.
         self.is_blank = is_blank
 
     @property
@@ -27,12 +36,14 @@ class HostBuffer:
 
 
 def system_bytes(counter: str) -> int:
-    """From one of the system's counts of pages, or 0 where it has no such count."""
+    """Converts one of ``sysconf``'s page counts to bytes. Gives 0 if the system lacks it."""
     is_known = counter in getattr(os, "sysconf_names", ())
     return os.sysconf(counter) * mmap.PAGESIZE if is_known else 0
 
 
 class _Region:
+    """Describes foreign memory to NumPy, and keeps its owner alive."""
+
     def __init__(self, address: int, nbytes: int, owner: object, is_read_only: bool) -> None:
         self.owner = owner
         self.__array_interface__ = {

@@ -10,22 +10,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gparray._backends.cpu.functions import block_function
+from gparray._backends.cpu.functions import BlockFunction, block_function
 from gparray._backends.lowering import widen_narrow_floats
 from gparray._core.dtypes import DType, HostArray
 from gparray._core.program import Program
-from gparray._ops.elementwise import BlockFunction
+
+# A block is sized so that its inputs and temporaries together take about this much of the cache.
+_SCRATCH_BYTES = 1 << 20
+_SMALLEST_BLOCK = 4096
 
 
 class _Call(NamedTuple):
     function: BlockFunction
     arguments: tuple[int, ...]
     result: int
-    slot: int  # Of scratch memory.
+    slot: int  # The temporary that holds the result.
 
 
 class Routine:
-    """A Program as NumPy calls. Values whose lives do not meet share scratch memory."""
+    """A Program as NumPy calls. Values whose lifetimes do not overlap share a temporary."""
 
     def __init__(self, program: Program) -> None:
         self.program = program = widen_narrow_floats(program, except_unary=True)
@@ -46,11 +49,12 @@ class Routine:
                 if last_use[each] == value and each not in program.outputs:
                     spare[program.dtype_of(each)].append(slots[each])
         dtypes = [each.dtype for each in program.inputs] + self.slot_dtypes
-        self.element_bytes = sum(dtype.itemsize for dtype in dtypes)
+        element_bytes = sum(dtype.itemsize for dtype in dtypes)
+        self.block_size = max(_SCRATCH_BYTES // max(element_bytes, 1), _SMALLEST_BLOCK)
 
 
 class Workspace:
-    """The scratch memory of one run. A block's results last until the next block."""
+    """The temporaries of one run. Each block's results overwrite the previous block's."""
 
     def __init__(self, routine: Routine, size: int, scalars: Mapping[int, bytes]) -> None:
         self._routine, self._size = routine, size
@@ -61,7 +65,10 @@ class Workspace:
         self._scratch: dict[int, HostArray] = {}
 
     def compute(self, values: dict[int, Any], count: int) -> None:
-        """Adds to the arrays and tables. A step that is among them already is written there."""
+        """Computes ``count`` elements of every step from the inputs in ``values``, and adds them.
+
+        A step that already has an array in ``values`` is written into that array.
+        """
         scratch = self._scratch
         for value, repeated in self._repeated.items():
             values[value] = repeated[:count]

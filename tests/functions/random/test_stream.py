@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import gparray as xp
+from gparray._backends.cpu.kernels import random as numpy_random
 from gparray._backends.cuda.codegen.headers import paste_headers
-from gparray._ops import numpy_random
 from gparray.random import default_rng
 from tests.backends.kernels.host_compiler import compile_library
 from tests.support import ROOT, assert_same, kernels_of

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gparray._core.dtypes import HostArray
+from gparray._core.dtypes import DType, HostArray
 
 
 class HostTable(NamedTuple):
@@ -17,9 +17,17 @@ class HostTable(NamedTuple):
         return np.add(offsets, self.start, dtype=np.intp)
 
 
+def open_table(memory: HostArray, offset: int, dtype: DType) -> HostTable:
+    """Views a buffer's bytes as a table whose offsets count from this byte."""
+    start, rest = divmod(offset, dtype.itemsize)
+    count = (len(memory) - rest) // dtype.itemsize
+    return HostTable(np.ndarray(count, dtype, memory, rest), start)
+
+
 def locate(
     fault: HostTable, index: HostArray, extent: HostArray, stride: HostArray, out: HostArray
 ) -> None:
+    """Turns indices into offsets. One that is out of range sets ``fault`` and gives 0."""
     out[...] = index
     np.add(out, extent, out=out, where=index < 0)
     is_outside = (out < 0) | (out >= extent)
@@ -30,15 +38,24 @@ def locate(
 
 
 def gather(table: HostTable, offsets: HostArray, out: HostArray) -> None:
-    table.elements.take(table.places(offsets), out=out, mode="wrap")  # The mode spares a buffer.
+    # The default mode would buffer `out`.
+    table.elements.take(table.places(offsets), out=out, mode="wrap")
+
+
+def scatter_assignment(
+    table: HostTable, offsets: HostArray, values: HostArray, is_wanted: HostArray
+) -> tuple[HostArray, HostArray, HostArray]:
+    """Returns the arguments of the ``setitem`` call that does a scatter."""
+    if not is_wanted.all():
+        offsets, values = offsets.compress(is_wanted), values.compress(is_wanted)
+    return table.elements, table.places(offsets), values
 
 
 def scatter(
     table: HostTable, offsets: HostArray, values: HostArray, is_wanted: HostArray, out: HostArray
 ) -> None:
-    if not is_wanted.all():
-        offsets, values = offsets.compress(is_wanted), values.compress(is_wanted)
-    table.elements[table.places(offsets)] = values
+    elements, places, values = scatter_assignment(table, offsets, values, is_wanted)
+    elements[places] = values
 
 
 def search(

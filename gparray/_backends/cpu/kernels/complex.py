@@ -1,6 +1,6 @@
 """NumPy versions of the complex operations where the ufunc departs from the standard.
 
-Blocks are as in numpy_real. Most call the ufunc, then mend the few elements that need it.
+Most call the ufunc, and then correct the few elements that need it.
 """
 
 from collections.abc import Callable
@@ -24,7 +24,7 @@ def _join(real: HostArray, imag: HostArray, dtype: np.dtype[np.generic]) -> Host
 
 
 def by_parts(function: Callable[..., object]) -> Callable[..., None]:
-    """Apply a real function to both parts; further operands are real."""
+    """Extends a real function to the real and imaginary parts. Further operands are real."""
 
     def complex_function(z: HostArray, *others: HostArray, out: HostArray) -> None:
         function(_parts(z), *(np.repeat(other, 2) for other in others), out=_parts(out))
@@ -73,7 +73,7 @@ def log1p(z: HostArray, out: HostArray) -> None:
 
 
 def _mend_tangent(along: HostArray, across: HostArray, out_across: HostArray) -> None:
-    """At infinity the standard signs the zero as the input, and C as sin(2 * input)."""
+    """Gives the zero at infinity the sign of ``across``, where C uses that of sin(2 * across)."""
     infinite = np.isinf(along)
     if infinite.any():
         out_across[infinite] = np.copysign(0, across[infinite])
@@ -90,7 +90,7 @@ def tan(z: HostArray, out: HostArray) -> None:
 
 
 def power(z: HostArray, w: HostArray, out: HostArray) -> None:
-    """In complex128, since the logarithm's error is multiplied by the exponent."""
+    """Computes in complex128, since the exponent magnifies the logarithm's error."""
     z, w = z.astype(np.complex128), w.astype(np.complex128)
     result = np.power(z, w)
     multiplied = (w.imag == 0) & (w.real == np.rint(w.real)) & (np.abs(w.real) < 100)

@@ -1,7 +1,4 @@
-"""NumPy versions of the operations that no ufunc gets right. Complex ones are in numpy_complex.
-
-Each takes contiguous one-dimensional blocks of equal length, and an ``out`` that aliases none.
-"""
+"""Real operations for which NumPy has no ufunc, or one that departs from the standard."""
 
 import math
 from functools import cache
@@ -25,20 +22,24 @@ def where(condition: HostArray, a: HostArray, b: HostArray, out: HostArray) -> N
 
 
 def keep_lower(diagonal: HostArray, limit: HostArray, x: HostArray, out: HostArray) -> None:
+    """Keeps the elements on and below a diagonal, and zeroes the others."""
     where(diagonal <= limit, x, np.zeros(1, x.dtype), out)
 
 
 def ramp(position: HostArray, start: HostArray, step: HostArray, out: HostArray) -> None:
+    """Computes ``start + position * step``, and exactly ``start`` for the first element."""
     np.add(start, position * step, out=out)
     np.copyto(out, start, where=position == 0)
 
 
 def sort_key(x: HostArray, out: HostArray) -> None:
+    """Replaces every NaN with the positive one, which sorts last."""
     out[...] = x
     np.copyto(out, np.nan, where=np.isnan(x))
 
 
 def binade(x: HostArray, out: HostArray) -> None:
+    """Computes the power of two at or below the magnitude of the larger component."""
     size = np.maximum(np.abs(x.real), np.abs(x.imag))
     _bits(out)[...] = _bits(size) & _bits(np.array([np.inf], out.dtype))
 
@@ -62,7 +63,7 @@ def minimum(a: HostArray, b: HostArray, out: HostArray) -> None:
 
 
 def _settle_ties(combine: np.ufunc, a: HostArray, b: HostArray, out: HostArray) -> None:
-    """NumPy's choice between -0 and +0 depends on the processor."""
+    """Orders -0 before +0, since NumPy's choice between them depends on the processor."""
     if a.dtype in dtypes.REAL_FLOATING and (tied := a == b).any():
         where(tied, combine(_bits(a), _bits(b)), _bits(out), _bits(out))
 
@@ -135,7 +136,7 @@ def _erf_taylor_tables() -> list[HostArray]:
 
 
 def erf(x: HostArray, out: HostArray) -> None:
-    """NumPy has no erf, and SciPy is too large to depend on for one function."""
+    """Sums a Taylor series about the nearest node. NumPy has no erf, and SciPy is optional."""
     size = np.minimum(np.abs(x, dtype=np.float64), _ERF_SATURATION)
     node = np.rint(size * _ERF_NODES_PER_UNIT)
     distance = size - node / _ERF_NODES_PER_UNIT

@@ -1,7 +1,6 @@
 """NumPy versions of the reducers in ``kernels/reducers.cuh``.
 
-Each works along the rows of contiguous matrices, where NumPy sums pairwise. ``fold`` gives the
-state of one block. ``merge`` takes the blocks' states as columns, in order, and gives the result.
+Each reduces the rows of contiguous matrices, since that is the layout in which NumPy sums pairwise.
 """
 
 from collections.abc import Callable
@@ -14,19 +13,29 @@ from gparray._core.dtypes import DType, HostArray
 
 State: TypeAlias = tuple[HostArray, ...]
 
+# Sums start from these. NumPy would start from +0, and so lose the sign of a sum of negative zeros.
+_NEGATIVE_ZEROS = {dtype: -np.zeros((), dtype) for dtype in dtypes.FLOATING}
+
 
 class Reducer(Protocol):
     def fold(self, values: HostArray, dtype: DType, start: int) -> State:
-        """``start`` is the position of the first column, and ``dtype`` is the result's."""
+        """Gives the state of a block whose first column is ``start``. ``dtype`` is the result's."""
 
-    def merge(self, state: State) -> HostArray: ...
+    def merge(self, state: State) -> HostArray:
+        """Gives the result from the blocks' states, which come as columns, in order."""
+
+    def reduce(self, values: HostArray, dtype: DType) -> HostArray:
+        """Gives the result for whole rows, with the same bits as ``fold`` and then ``merge``."""
 
 
 class Repeated:
-    """For reductions whose state is their result."""
+    """A reducer that merges its blocks' results by reducing them again."""
 
     def __init__(self, reduce: Callable[[HostArray, DType], HostArray]) -> None:
         self._reduce = reduce
+
+    def reduce(self, values: HostArray, dtype: DType) -> HostArray:
+        return self._reduce(values, dtype)
 
     def fold(self, values: HostArray, dtype: DType, start: int) -> State:
         return (self._reduce(values, dtype),)
@@ -36,9 +45,9 @@ class Repeated:
 
 
 def total(values: HostArray, dtype: DType) -> HostArray:
-    # NumPy would start from +0, and so lose the sign of a sum of negative zeros.
-    zero = -np.zeros((), dtype) if dtype in dtypes.FLOATING else 0
-    return np.asarray(np.add.reduce(values.astype(dtype, copy=False), 1, dtype, initial=zero))
+    zero = _NEGATIVE_ZEROS.get(dtype, 0)
+    sums: HostArray = np.add.reduce(values.astype(dtype, copy=False), 1, dtype, initial=zero)
+    return sums
 
 
 def product(values: HostArray, dtype: DType) -> HostArray:
@@ -54,8 +63,13 @@ def extreme(choose: np.ufunc, values: HostArray, dtype: DType) -> HostArray:
 
 
 class PlaceOfExtreme:
+    """The reducer of ``argmax`` and ``argmin``. Its state is the best value and its index."""
+
     def __init__(self, find: Callable[..., HostArray]) -> None:
         self._find = find
+
+    def reduce(self, values: HostArray, dtype: DType) -> HostArray:
+        return self._find(values, 1)
 
     def fold(self, values: HostArray, dtype: DType, start: int) -> State:
         places = self._find(values, 1)
@@ -74,7 +88,14 @@ def squared_magnitude(x: HostArray, out: HostArray | None = None) -> HostArray:
 
 
 class Spread:
-    """Works on halved values, measured from the first of each row."""
+    """The sum of squared deviations from the mean.
+
+    Values are halved, so that their differences cannot overflow, and measured from the first in
+    each row, so that a large mean costs no digits.
+    """
+
+    def reduce(self, values: HostArray, dtype: DType) -> HostArray:
+        return self.merge(tuple(field[:, None] for field in self.fold(values, dtype, 0)))
 
     def fold(self, values: HostArray, dtype: DType, start: int) -> State:
         offsets = np.multiply(values, 0.5, dtype=np.promote_types(values.dtype, dtype))

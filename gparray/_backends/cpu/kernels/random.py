@@ -20,7 +20,7 @@ def _halves(words: HostArray) -> HostArray:
 
 
 def philox(key: HostArray, draw: HostArray, blocks: HostArray) -> HostArray:
-    """A row of two words for each block."""
+    """Computes Philox4x32-10, and gives a row of two 64-bit words for each block number."""
     state = np.stack([blocks.view(np.uint64), np.broadcast_to(draw[0], blocks.shape)])
     multiplied, carried = state & _LOW_HALF, state >> 32
     for round_key in (_halves(key[:1]) + _KEY_STEPS).astype(np.uint64)[..., None]:
@@ -34,7 +34,7 @@ def philox(key: HostArray, draw: HostArray, blocks: HostArray) -> HostArray:
 
 
 def _parts(key: HostArray, draw: HostArray, positions: HostArray, part: str) -> HostArray:
-    """The blocks are cut into parts of this dtype, and each position has one."""
+    """Views the stream of Philox blocks as an array of dtype ``part``, and indexes it."""
     shift = (16 // np.dtype(part).itemsize).bit_length() - 1
     blocks = positions >> shift
     first, last = blocks.min(), blocks.max()
@@ -63,6 +63,7 @@ def _multiply_high(a: HostArray, b: HostArray) -> HostArray:
 def integer(
     key: HostArray, draw: HostArray, positions: HostArray, largest: HostArray, out: HostArray
 ) -> None:
+    """Draws unbiased integers by Lemire's rejection method. Each retry uses the next key."""
     counts, words = largest + 1, _parts(key, draw, positions, "u8")
     (unfair,) = np.nonzero(words * counts < counts)
     while unfair.size:
@@ -83,6 +84,7 @@ def exponential(key: HostArray, draw: HostArray, positions: HostArray, out: Host
 
 
 def normal(key: HostArray, draw: HostArray, positions: HostArray, out: HostArray) -> None:
+    """Draws by the Box-Muller transform. Each pair of positions shares a radius and an angle."""
     pairs = _parts(key, draw, positions >> 1, f"V{2 * out.itemsize}")
     words = pairs.view(np.uint64).reshape(len(out), -1)
     radius, angle, bits = words[:, 0], words[:, -1].view(np.int64), np.finfo(out.dtype).nmant

@@ -12,6 +12,7 @@ from gparray._core.dtypes import HostArray
 
 @cache
 def load(name: str) -> Callable[..., Any]:
+    """Imports the function of this name from ``scipy.special``."""
     try:
         function: Callable[..., Any] = getattr(importlib.import_module("scipy.special"), name)
     except ImportError as error:
@@ -22,7 +23,7 @@ def load(name: str) -> Callable[..., Any]:
 
 
 def in_float64(name: str, *blocks: HostArray, out: HostArray) -> None:
-    """Some of SciPy's float32 loops lose subnormal results, or most of their digits."""
+    """Calls SciPy in float64, since some float32 loops lose subnormals or most of their digits."""
     out[...] = load(name)(*[block.astype(np.float64, copy=False) for block in blocks])
 
 
