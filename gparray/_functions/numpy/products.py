@@ -4,7 +4,7 @@ from typing import Literal
 
 from numpy.typing import DTypeLike
 
-from gparray._core.shapes import IntsLike, to_axes, to_axis
+from gparray._core.shapes import IntsLike, to_axes
 from gparray._functions.arguments.conversion import ArrayLike, as_array, as_array_beside, to_arrays
 from gparray._functions.linalg.norms import matrix_norm, vector_norm
 from gparray._functions.standard.elementwise import multiply
@@ -12,25 +12,18 @@ from gparray._functions.standard.manipulation import expand_dims, moveaxis, resh
 from gparray._runtime import Array
 
 
-def _read(caller: str, a: ArrayLike, axis: int | None, out: Array | None) -> Array:
-    x = as_array_beside(caller, a, out)
-    if axis is not None:
-        to_axis(caller, axis, max(x.ndim, 1))
-    return x
-
-
 def cumsum(
     a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
     """The running sums along an axis, or along the flattened array."""
-    return _read("cumsum", a, axis, out).cumsum(axis, dtype, out)
+    return as_array_beside("cumsum", a, out).cumsum(axis, dtype, out)
 
 
 def cumprod(
     a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
     """The running products along an axis, or along the flattened array."""
-    return _read("cumprod", a, axis, out).cumprod(axis, dtype, out)
+    return as_array_beside("cumprod", a, out).cumprod(axis, dtype, out)
 
 
 def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
