@@ -4,7 +4,7 @@
 
 namespace gp {
 
-// How an operand's part of a pack lies in memory. The launch planner picks the first that holds.
+// How the elements of an operand's pack lie in memory. The launch code picks the first that holds.
 enum class Access {
   dense,      // The element's offset is its position in the loop, and packs are aligned.
   packed,     // Adjacent and aligned within a row.
@@ -36,7 +36,7 @@ template <class Index, int Rank> struct Grid {
   Index count;
   struct Axis { Bits<Index> extent, multiplier, shift; } axes[Rank];
 
-  // Takes the coordinate along `axis` out of a flat position.
+  // Returns a flat position's coordinate along `axis`, and leaves the quotient in `position`.
   GP_INLINE Index split(Index& position, int axis) const {
     if (axis == Rank - 1) return position;
     const Bits<Index> whole = position;
@@ -102,8 +102,8 @@ GP_INLINE Pack<T, Width> load(const T* base, const Grid<Index, Rank>& grid,
   }
 }
 
-// Consecutive positions from a multiple of the width. Spelled so, the compiler sees which bits they
-// share, and computes what depends on those alone just once.
+// Consecutive integers from a multiple of the width. Written this way, the compiler sees which bits
+// they share, and computes only once what depends on those bits alone.
 template <int Width> GP_INLINE Pack<int64, Width> aligned_positions(int64 first) {
   Pack<int64, Width> pack;
 #pragma unroll
@@ -111,7 +111,7 @@ template <int Width> GP_INLINE Pack<int64, Width> aligned_positions(int64 first)
   return pack;
 }
 
-// A position operand has no memory: its value is the offset that its strides give.
+// An iota operand has no memory: its value is the offset that its strides give.
 template <Access Mode, int Width, class Index, int Rank>
 GP_INLINE Pack<int64, Width> load(int64 base, const Grid<Index, Rank>& grid,
                                   const Index (&strides)[Rank], Index position) {

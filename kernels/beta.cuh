@@ -22,7 +22,7 @@ GP_INLINE double stirling_term(int k) {
        : k == 4 ? 1. / 1188 : -691. / 360360;
 }
 
-// What Stirling's formula misses of lgamma(z).
+// The error of Stirling's formula for lgamma(z).
 GP_OUTLINE double stirling_error(double z) {
   if (z < stirling_from) return gammaln(z + 1) - (z + 0.5) * log(z) + z - 0.5 * log(two_pi);
   const double inverse = 1 / z;

@@ -100,7 +100,7 @@ GP_INLINE double rsqrt(double a) {
 #endif
 }
 
-// The hardware routines leave their fast path for zero and negative input, so those stay out.
+// The hardware routines leave their fast path for zero and negative input, so they never get any.
 GP_INLINE float positive_sqrt(float a) {
   float r;
   GP_PTX("sqrt.rn.f32 %0, %1;", ::sqrtf(a), "=f"(r) : "f"(a));
@@ -117,7 +117,7 @@ template <class T> GP_INLINE IfWide<T> sqrt(T x) {
   return is_positive ? root : is_zero(x) ? x : not_a_number<T>();
 }
 
-// The library's can exceed |a| when b is negligible, and so overflow.
+// CUDA's hypot can exceed |a| when b is negligible, and so overflow.
 template <class T> GP_INLINE IfWide<T> hypot(T a, T b) {
   constexpr T safe = is_same<T, float> ? 0x1p50 : 0x1p500;
   constexpr T down = is_same<T, float> ? 0x1p-70 : 0x1p-600, up = is_same<T, float> ? 0x1p90 : 0x1p600;
@@ -205,7 +205,7 @@ template <class T> GP_INLINE IfWide<T> pow(T x, T y) {
   if (y == 2) return squared;
   if (y == 3) return multiply(squared, x);
   if (y == 4) return square(squared);
-  if (y == 1) return x;  // The derivative of a square takes this way.
+  if (y == 1) return x;  // Common in the derivative of a square.
   return general_pow(x, y);
 }
 

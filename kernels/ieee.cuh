@@ -48,7 +48,7 @@ GP_UNARY(floor, "cvt.rmi.f32.f32", ::floor(a))
 GP_UNARY(ceil, "cvt.rpi.f32.f32", ::ceil(a))
 GP_UNARY(trunc, "cvt.rzi.f32.f32", ::trunc(a))
 GP_UNARY(round, "cvt.rni.f32.f32", ::rint(a))
-GP_UNARY(magnitude, "abs.f32", ::fabs(a))  // Folds into its user, but loses a NaN's sign.
+GP_UNARY(magnitude, "abs.f32", ::fabs(a))  // Folds into the next instruction, but loses a NaN's sign.
 GP_COMPARISON(equal, "eq", ==)
 GP_COMPARISON(less, "lt", <)
 GP_COMPARISON(less_equal, "le", <=)

@@ -5,7 +5,7 @@
 
 namespace gp {
 
-// A bad index raises the flag and gives the first element, so that no read goes astray.
+// Turns an index into an offset. One out of range sets `fault` and gives 0, which is safe to read.
 template <class T> GP_INLINE int64 locate(BoolByte* fault, T index, int64 extent, int64 stride) {
   const int64 place = signbit(index) ? int64(index) + extent : int64(index);
   if (uint64(place) < uint64(extent)) return place * stride;
@@ -33,7 +33,7 @@ template <class T> GP_INLINE bool sorts_before(Complex<T> a, Complex<T> b) {
   return less(a.re, b.re) || (!less(b.re, a.re) && less(a.im, b.im));
 }
 
-// The two types differ only for bool.
+// Binary search. `Stored` and `T` differ only for bool, which is stored as a byte.
 template <bool PastEquals, class Stored, class T>
 GP_INLINE int64 bisect(const Stored* sorted, int64 count, T value) {
   int64 low = 0;

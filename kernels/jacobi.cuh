@@ -6,7 +6,7 @@
 
 namespace gp {
 
-// Turns rows p and q, and the same columns. With p == q it does nothing.
+// Rotates rows p and q, and the same columns. With p == q it does nothing.
 struct Rotation {
   double cosine, sine, shift;
   int p, q;
@@ -41,7 +41,7 @@ template <int Side> struct Jacobi {
     if (r.sine != 0) at(r.p, r.p) -= r.shift, at(r.q, r.q) += r.shift, at(r.p, r.q) = 0;
   }
 
-  // The four elements where the rows of one rotation cross the columns of another.
+  // Updates the four elements where the rows of one rotation cross the columns of another.
   GP_INLINE void turn_crossing(const Rotation r, const Rotation s) {
     double &pp = at(r.p, s.p), &pq = at(r.p, s.q), &qp = at(r.q, s.p), &qq = at(r.q, s.q);
     double a = pp, b = pq, c = qp, d = qq;
@@ -51,7 +51,7 @@ template <int Side> struct Jacobi {
 };
 
 // Reads the lower triangle. Writes ascending values and, unless `vectors` is null, a vector in
-// each of its rows. The values are NaN if the sweeps run out.
+// each of its rows. The values are NaN if the iteration does not converge.
 template <class T, int Side, int Threads>
 GP_INLINE void eigh(Jacobi<Side>& s, const T* matrix, T* values, T* vectors, int n) {
   static_assert((Side / 2 + 1) * (Side / 2 + 2) / 2 <= Threads, "a thread for each crossing");

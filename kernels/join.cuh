@@ -5,14 +5,14 @@
 
 namespace gp {
 
-// In bytes. Row r of part n goes to `origin + n * length + r * pitch`, so that like neighbours
-// have the same place, which the host need only repeat.
+// Where a part goes, in bytes: row r of part n starts at `origin + n * length + r * pitch`. Adjacent
+// parts of equal length thus have the same Place, which the host need only repeat.
 struct Place { int64 origin, length; };
 
-// Each row of the grid takes one part, from part `first` on. Their places follow their sources.
+// Row y of the grid copies part `first + y`. `sources` holds the parts' addresses, then their Places.
 template <class Word, int Threads>
 GP_INLINE void copy_parts(const void* const* sources, int64 first, char* whole, int64 pitch,
-                           int64 rows) {
+                          int64 rows) {
   const Place place = reinterpret_cast<const Place*>(sources + gridDim.y)[blockIdx.y];
   const int64 start = place.origin + (first + blockIdx.y) * place.length;
   const Word* source = global(static_cast<const Word*>(sources[blockIdx.y]));

@@ -1,4 +1,5 @@
-// Combining the states of the threads that share one result. All of a block's threads must call.
+// Merges the reduction states of the lanes: the threads that share one result.
+// These functions synchronise, so all of a block's threads must call them.
 #pragma once
 #include "base.cuh"
 
@@ -29,7 +30,7 @@ template <int Threads> struct Lanes {
     return bit_cast<State>(words);
   }
 
-  // Shows every thread's state to the block, until the next call.
+  // Puts every thread's state in shared memory, where it stays until the next call.
   template <class State> static GP_INLINE const Words<State>* publish(const State& state) {
     __shared__ Words<State> board[Threads];
     __syncthreads();
@@ -45,7 +46,7 @@ template <int Threads> struct Lanes {
     }
   }
 
-  // For lanes that fill several warps. One exchange shows each warp the totals of all.
+  // Merges lanes that span several warps, whose totals pass through shared memory once.
   template <class State> GP_INLINE void merge_warps(State& state) const {
     __shared__ Words<State> totals[Threads / warp];
     const int thread = threadIdx.x, warps = count / warp;

@@ -50,7 +50,7 @@ GP_INLINE void narrow_into(Narrow<B, E, F, HasInfinity>& out, float x) {
   uint32 field = (size - rebias + (1u << (dropped - 1)) - 1 + (size >> dropped & 1)) >> dropped;
   if (field > overflow) field = overflow;
   if (size < smallest_normal) {
-    // Beside this anchor a float's last place is the narrow subnormal spacing.
+    // Adding this anchor rounds to the spacing of the narrow float's subnormals.
     constexpr uint32 anchor = smallest_normal + (uint32(dropped) << 23);
     field = bits_of(add(bit_cast<float>(size), bit_cast<float>(anchor))) - anchor;
   }

@@ -1,4 +1,5 @@
-// Random samples, each a function of a key, a draw's number and a position.
+// Random samples. Each is a function of the generator's key, the number of the call (`draw`) and
+// the element's index (`position`).
 //
 // Neighbouring positions share a block of Philox4x32-10, and a pair of normal samples its radius
 // and angle. The compiler does that work once for an aligned pack, provided that it has no branch.
@@ -11,7 +12,7 @@ namespace gp {
 struct RandomBlock { uint64 low, high; };
 struct Halves { uint32 low, high; };
 
-// In this order the two become one instruction, where a 64-bit product would take two.
+// In this order the two halves compile to one instruction, where a 64-bit product would take two.
 GP_INLINE Halves multiply_wide(uint32 a, uint32 b) { return {a * b, multiply_high(a, b)}; }
 
 // Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3" (2011).
@@ -53,7 +54,7 @@ GP_INLINE double uniform_float64(uint64 key, uint64 draw, uint64 position) {
   return double(random_word(key, draw, position) >> 11) * 0x1p-53;
 }
 
-// Lemire's rejection. Each further try takes the next key.
+// Lemire's rejection method for unbiased integers. Each retry uses the next key.
 GP_OUTLINE uint64 fair_word(uint64 key, uint64 draw, uint64 position, uint64 count) {
   const uint64 surplus = (0 - count) % count;
   uint64 word;
@@ -71,7 +72,7 @@ GP_INLINE uint64 uniform_integer(uint64 key, uint64 draw, uint64 position, uint6
   return count ? multiply_high(word, count) : word;
 }
 
-// No operand below is subnormal, and a sample can spare its last bit.
+// Approximations suffice below: no operand is subnormal, and a sample's last bit may be off.
 GP_INLINE float quick_reciprocal(float a) {
   float r;
   GP_PTX("rcp.approx.ftz.f32 %0, %1;", 1 / a, "=f"(r) : "f"(a));

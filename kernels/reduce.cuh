@@ -1,9 +1,12 @@
-// Reductions and scans of a generated program, along the swept axes for each kept position.
+// The loops of reductions and scans. The generated struct `P` supplies the steps.
 //
-// Lanes of threads share a result, and blocks share it in parts if results are few. Packs lie along
-// the axis that is fastest in memory: the swept one, or the kept one if the program `is_across`.
-// A reduction's result may feed later passes. A row then has one block, and stays in its registers
-// if the program `is_resident`, and otherwise in the cache.
+// The swept axes are those that are reduced or scanned, and the others are kept. A row is all the
+// elements at one kept position. The threads that share a row are its lanes. If rows are few, each
+// is also split into parts, with a block for each part.
+//
+// Packs lie along the axis that is fastest in memory: a swept one, or a kept one if `P::is_across`.
+// A reduction's result may feed later passes over the row. The row then has one block, and stays in
+// registers if `P::is_resident`, and otherwise in the cache.
 #pragma once
 #include "access.cuh"
 #include "lanes.cuh"
@@ -22,7 +25,7 @@ template <class Index, int KeptRank, int SweptRank> struct ReduceLoop {
   }
 };
 
-// Only the first `count` elements exist.
+// Loads a pack of which only the first `count` elements exist.
 template <Access Mode, int Width, class T, class Index>
 GP_INLINE Pack<T, Width> load_part(const T* base, Index offset, Index stride, int count) {
   const T* first = global(base) + offset;
@@ -48,10 +51,10 @@ template <Access Mode, int Width, class T, class Index>
 GP_INLINE void store_part(T* base, Index offset, Index stride, int count, const Pack<T, Width>& pack) {
   T* first = global(base) + offset;
   if (Mode == Access::packed && count == Width) {
-    constexpr int piece = Width * sizeof(T) > 16 ? 16 / sizeof(T) : Width;
-    const auto pieces = bit_cast<Pack<Pack<T, piece>, Width / piece>>(pack);
+    constexpr int chunk = Width * sizeof(T) > 16 ? 16 / sizeof(T) : Width;
+    const auto chunks = bit_cast<Pack<Pack<T, chunk>, Width / chunk>>(pack);
 #pragma unroll
-    for (int k = 0; k < Width / piece; ++k) store_to_row<Access::packed>(first + k * piece, pieces.at[k]);
+    for (int k = 0; k < Width / chunk; ++k) store_to_row<Access::packed>(first + k * chunk, chunks.at[k]);
     return;
   }
 #pragma unroll
@@ -92,7 +95,7 @@ template <class P> struct ReduceWalk {
     return P::is_across || end - swept > width ? width : int(end - swept);
   }
 
-  // A pass's own inputs are those that the first pass does not read.
+  // Adds one pack to the states. `own` holds the inputs that the first pass does not read.
   template <class Pass>
   GP_INLINE void take(typename Pass::State (&state)[states], const Known (&known)[states],
                       const Inputs& inputs, const typename Pass::Own& own, Index swept,
@@ -132,7 +135,7 @@ template <class P> struct ReduceWalk {
     }
   }
 
-  // Where the program `is_resident`, these are all of a thread's packs, and each is whole or absent.
+  // The swept position of a thread's pack if `P::is_resident`. Each pack is then whole or absent.
   GP_INLINE Index place_of(int pack) const { return (lanes.lane + pack * lanes.count) * length; }
 
   template <class Source, class Loaded> GP_INLINE void load_all(Loaded (&loaded)[packs]) const {
@@ -142,7 +145,8 @@ template <class P> struct ReduceWalk {
     }
   }
 
-  // Every lane gets the state of this block's part. In a later pass all read it, so they must agree.
+  // Reduces this block's part of the row, and leaves the state in every lane. If a later pass reads
+  // the result, all lanes must get the same bits.
   template <class Pass>
   GP_INLINE void fold(typename Pass::State (&state)[states], const Known (&known)[states],
                       const Inputs* resident = nullptr) const {
@@ -212,7 +216,7 @@ template <class P> struct ReduceWalk {
     for (int k = 0; k < states; ++k) part_state(a, blockIdx.y, kept + k) = state[k];
   }
 
-  // The state of a result's first `parts` parts.
+  // Merges the states of a row's first `parts` parts.
   static GP_INLINE State merged(const Arguments& a, const Lanes<P::threads>& lanes, Index kept,
                                 Index parts) {
     State state;
@@ -236,7 +240,8 @@ template <class P> struct ReduceWalk {
     P::store(a, kept, 0, 1, outputs);
   }
 
-  // A thread scans runs of consecutive elements: each pack, or one element from each if across.
+  // A thread scans runs of consecutive elements. A run is one pack, or if `P::is_across`, the same
+  // element of each of the thread's packs.
   GP_INLINE void scan() const {
     constexpr int runs = P::is_across ? width : packs, run_length = P::is_across ? packs : width;
     State carry[states];

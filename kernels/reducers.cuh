@@ -13,7 +13,7 @@ struct alignas(4) Reducer {
   GP_INLINE void settle() {}
 };
 
-// For complex numbers whose parts do not mix.
+// Reduces the real and the imaginary parts separately.
 template <class Part> struct ByParts {
   Part re, im;
   template <class T> GP_INLINE void add(Complex<T> z, int64 position) {
@@ -89,7 +89,7 @@ template <class T, class Index> struct Product<Complex<T>, Index> : Reducer {
   GP_INLINE complex128 result() const { return total; }
 };
 
-// The value that every other one beats or equals.
+// The identity of max if `Largest`, and otherwise of min.
 template <class T, bool Largest> GP_INLINE T weakest() {
   if constexpr (is_wide<T>) {
     return Largest ? negative(infinity<T>()) : infinity<T>();
@@ -109,7 +109,7 @@ template <class T, bool Largest> struct Extreme : Reducer {
 template <class T, class Index> using Max = Extreme<T, true>;
 template <class T, class Index> using Min = Extreme<T, false>;
 
-// NaN beats every number, and the first of equals wins.
+// The state of argmax and argmin. NaN beats every number, and a tie goes to the first index.
 template <class T, class Index, bool Largest> struct PlaceOfExtreme : Reducer {
   T best = weakest<T, Largest>();
   Index place = 0;

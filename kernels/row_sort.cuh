@@ -4,7 +4,8 @@
 
 namespace gp {
 
-// Each row takes 2^width_bits places of the tile. With `order`, the values stay as they are.
+// Each row takes 2^width_bits places of the tile. If `order` is not null, it receives the sorting
+// indices and the values stay as they are.
 template <class T, int Tile, int Threads>
 GP_INLINE void sort_rows(T* values, int64* order, int64 rows, int length, int width_bits) {
   __shared__ T keys[Tile];

@@ -1,4 +1,4 @@
-// SciPy's special functions of one or two steps, with SciPy's values at the ends of their domains.
+// SciPy's special functions that need no iteration, with SciPy's values at the ends of their domains.
 //
 // CUDA's float library flushes subnormals, so those rare cases are redone in double.
 #pragma once

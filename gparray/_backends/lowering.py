@@ -10,7 +10,7 @@ from gparray._ops.reductions import REDUCTIONS, Reduction
 
 
 def widen_narrow_floats(program: Program, *, except_unary: bool = False) -> Program:
-    """Make each operation on narrow floats compute in float32 and round its result."""
+    """Makes each operation on narrow floats compute in float32 and round its result."""
     builder = ProgramBuilder(program.inputs)
     renumbered = list(range(len(program.inputs)))
     for step in program.steps:
@@ -28,7 +28,7 @@ def widen_narrow_floats(program: Program, *, except_unary: bool = False) -> Prog
 
 
 def count_state_bytes(program: Program) -> int:
-    """What the states of all its reductions take together."""
+    """Returns the total size of the GPU accumulators of the Program's reductions."""
     return sum(
         REDUCTIONS[operation].state_bytes
         * (2 if program.dtype_of(arguments[0]) in dtypes.COMPLEX else 1)
@@ -38,7 +38,7 @@ def count_state_bytes(program: Program) -> int:
 
 
 class Part(NamedTuple):
-    """Some steps of a larger Program. There may be none, and so inputs as outputs."""
+    """Elementwise steps cut out of a larger Program. Its outputs may be plain inputs."""
 
     program: Program
     # The numbers that its inputs and its outputs have in the larger Program.
@@ -47,16 +47,20 @@ class Part(NamedTuple):
 
 
 class Reduced(NamedTuple):
+    """A reduction step, with its result's dtype and value number."""
+
     record: Reduction
     dtype: dtypes.DType
     value: int
 
 
 class Pass(NamedTuple):
-    """One walk along the swept axes."""
+    """One traversal of the swept axes, which are those that are reduced or scanned."""
 
-    before: Part  # Gives, once for each kept position, what the body needs of earlier passes.
-    body: Part  # Gives what each reduction takes, and in the last pass the full outputs.
+    # Runs once for each result, and derives what the body needs from earlier passes' results.
+    before: Part
+    # Runs for each element. Gives each reduction's operand, and in the last pass the full outputs.
+    body: Part
     reductions: tuple[Reduced, ...]
 
     @property
@@ -65,12 +69,14 @@ class Pass(NamedTuple):
 
 
 class Stages(NamedTuple):
+    """A Program split at its reductions."""
+
     passes: tuple[Pass, ...]
-    after: Part  # Gives the other outputs.
+    after: Part  # Computes the remaining outputs from the results of the reductions.
 
 
 def split_at_reductions(program: Program) -> Stages:
-    """A reduction comes in the first pass that can follow those whose results it needs."""
+    """Splits a Program into passes, with each reduction in the earliest pass that can run it."""
     steps = dict(enumerate(program.steps, len(program.inputs)))
     passes_before = dict.fromkeys(range(len(program.inputs)), 0)
     results, uniform = set(), set(program.inputs_of_kind("scalar"))
@@ -99,7 +105,7 @@ def split_at_reductions(program: Program) -> Stages:
 
 
 def _extract(program: Program, targets: Sequence[int], given: Container[int]) -> Part:
-    """The steps that lead to the targets from the inputs and the given values."""
+    """Extracts the steps that compute the targets from the inputs and the given values."""
     first = len(program.inputs)
     needed, own = set(targets), []
     for value in reversed(range(first, first + len(program.steps))):

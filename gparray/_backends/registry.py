@@ -17,7 +17,7 @@ _opening = threading.RLock()
 
 
 def get_backend(device: DeviceLike | None) -> Backend:
-    """The backend of a device as users spell it, or of the default device."""
+    """Returns the backend of a Device or a device's name, or the default one for None."""
     if device is None:
         return default_backend()
     parsed = device if isinstance(device, Device) else Device(device)
@@ -30,7 +30,7 @@ def get_backend(device: DeviceLike | None) -> Backend:
 
 
 def chosen_backend(device: DeviceLike | None) -> Backend | None:
-    """For callers to whom no device means "wherever the input is"."""
+    """Like ``get_backend``, but keeps None, which then means the input's device."""
     return None if device is None else get_backend(device)
 
 
@@ -40,6 +40,7 @@ def open_backends() -> list[Backend]:
 
 @cache
 def default_backend() -> Backend:
+    """Chooses the device in GPARRAY_DEVICE, or else the first usable GPU, or else the cpu."""
     if chosen := os.environ.get("GPARRAY_DEVICE"):
         try:
             return get_backend(chosen)
@@ -68,7 +69,7 @@ def _first_gpu() -> Backend | None:
 
 
 def _forget_gpus() -> None:
-    """A forked child inherits their arrays, but not the right to touch them."""
+    """Marks the open GPUs as unusable in a forked child, which cannot use its parent's CUDA."""
     for name in _backends.keys() - {"cpu"}:
         _backends.pop(name).fault = discovery.FORKED
         default_backend.cache_clear()

@@ -34,7 +34,7 @@ _PLAIN_RANGES: dict[DType, tuple[float, float]] = {
 
 
 def as_scalar(value: Any) -> Scalar | None:
-    """A number whose class is in SCALAR_DTYPES, or None. Subclasses such as IntEnum count."""
+    """Converts a number, even an IntEnum, to a class in SCALAR_DTYPES. Gives None for others."""
     number: Scalar = value
     if type(value) in SCALAR_DTYPES:
         return number
@@ -54,7 +54,7 @@ def check_cast(source: DType, target: DType, caller: str = "") -> None:
 
 
 def cast_into(source: HostArray, out: HostArray) -> None:
-    """Store ``source`` in ``out``. The caller silences floating-point warnings."""
+    """Casts ``source`` into ``out``. The caller silences floating-point warnings."""
     if source.dtype == out.dtype:
         out[...] = source
         return
@@ -77,7 +77,7 @@ def cast(source: HostArray, dtype: DType) -> HostArray:
 
 
 def cast_scalar(value: Any, dtype: DType) -> np.generic:
-    """A Python or NumPy number in ``dtype``. An integer dtype must be able to hold it."""
+    """Converts a Python or NumPy number to ``dtype``. Raises if an integer dtype cannot hold it."""
     scalar_type: Callable[[Any], np.generic] = dtype.type
     kind = type(value)
     if kind is scalar_type or kind is bool:
@@ -103,7 +103,7 @@ def cast_scalar(value: Any, dtype: DType) -> np.generic:
 
 
 def _saturate(source: HostArray, out: HostArray) -> None:
-    """NumPy leaves NaN and out-of-range values to the processor; we define them."""
+    """Casts floats to integers, clamping to the range and giving 0 for NaN on any processor."""
     low, high = dtypes.INTEGER_RANGES[out.dtype]
     out[...] = source
     if not ((source >= float(low)) & (source < float(high))).all():
@@ -113,7 +113,7 @@ def _saturate(source: HostArray, out: HostArray) -> None:
 
 
 def _to_odd_float32(source: HostArray) -> HostArray:
-    """Round to odd, after which a second rounding to a narrow float is the correct one."""
+    """Rounds to odd, after which a second rounding to a narrow float is the correct one."""
     if source.dtype == dtypes.FLOAT32 or source.itemsize <= 2:
         return source.astype(np.float32, copy=False)
     if source.dtype in (dtypes.INT64, dtypes.UINT64):

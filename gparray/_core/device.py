@@ -9,8 +9,21 @@ _SPELLING = re.compile(r"cpu(?::0)?|(?P<gpu>cuda|gpu)(?::(?P<index>[0-9]{1,6}))?
 class Device:
     """Where an array lives: ``Device("cpu")`` or ``Device("cuda:0")``.
 
-    Case does not matter, ``"gpu"`` means ``"cuda"``, and a missing index means 0.
-    A Device equals any string that names it.
+    A Device is only a name, so making one needs no GPU. It equals any string that names it.
+
+    Args:
+        name: ``"cpu"``, ``"cuda"``, ``"cuda:N"`` or another Device. Case does not matter,
+            ``"gpu"`` means ``"cuda"``, and a missing index means 0.
+
+    Raises:
+        ValueError: If the string names no kind of device.
+
+    >>> import gparray as xp
+    >>> device = xp.Device("GPU:1")
+    >>> device, device.type, device.index
+    (Device('cuda:1'), 'cuda', 1)
+    >>> xp.zeros(3, device="cpu").device == "cpu"
+    True
     """
 
     __slots__ = ("_index", "_name", "_type")

@@ -86,5 +86,5 @@ def contents(capsule: object) -> Legacy | Versioned:
 
 
 def mark_used(capsule: object, managed: Legacy | Versioned) -> None:
-    """From here on the consumer must call the deleter."""
+    """Renames the capsule as consumed, after which the consumer must call the deleter."""
     _rename(capsule, USED_VERSIONED_NAME if isinstance(managed, Versioned) else USED_LEGACY_NAME)

@@ -38,6 +38,7 @@ SIGNED = frozenset({INT8, INT16, INT32, INT64})
 UNSIGNED = frozenset({UINT8, UINT16, UINT32, UINT64})
 INTEGRAL = SIGNED | UNSIGNED
 FLOAT8 = frozenset({FLOAT8_E4M3FN, FLOAT8_E5M2})
+# The narrow floats are stored in 8 or 16 bits, and computed in float32.
 NARROW = FLOAT8 | {FLOAT16, BFLOAT16}
 REAL_FLOATING = NARROW | {FLOAT32, FLOAT64}
 COMPLEX = frozenset({COMPLEX64, COMPLEX128})
@@ -73,7 +74,7 @@ def supported_dtype(dtype: DType) -> DType | None:
 
 
 def to_dtype(spelling: DTypeLike | None) -> DType:
-    """Read ``np.float32``, ``"float32"``, ``float`` or a ``numpy.dtype``."""
+    """Reads ``np.float32``, ``"float32"``, ``float`` or a ``numpy.dtype``."""
     if type(spelling) in _SPELLING_TYPES and (dtype := _SPELLINGS.get(spelling)) is not None:
         return dtype
     try:

@@ -1,16 +1,22 @@
-"""What a device's memory holds."""
+"""The report of a device's memory use."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True, kw_only=True)
 class MemoryInfo:
-    """In bytes. The cpu device has no pool, so its first two are 0."""
+    """A device's memory use in bytes, as ``memory_info`` returns it.
 
-    # Taken from the pool by arrays, CuPy's among them.
+    Attributes:
+        used: What arrays have taken from the memory pool, CuPy's own arrays included.
+        cached: What the pool keeps for later arrays.
+        free: What new arrays could take, including ``cached``.
+        total: All of the device's memory.
+
+    The cpu device has no pool, so its ``used`` and ``cached`` are 0.
+    """
+
     used: int
-    # Kept by the pool for later arrays.
     cached: int
-    # What new arrays could take, with what is cached.
     free: int
     total: int

@@ -9,7 +9,7 @@ import numpy as np
 from gparray._core import dtypes
 from gparray._core.dtypes import DType
 
-# A Python number is weak: it is known by its class, and adapts to the arrays beside it.
+# A dtype, or a Python number's class. Such a number is weak: it adapts to the other operands.
 OperandType: TypeAlias = DType | type
 
 DEFAULT_DTYPES: dict[type, DType] = {
@@ -56,7 +56,7 @@ def common_dtype(types: Iterable[OperandType]) -> DType:
 
 
 def is_same_kind_cast(source: DType, target: DType) -> bool:
-    """NumPy's rule for storing the result of an in-place operator."""
+    """Whether NumPy's "same_kind" rule, which in-place operators follow, allows this cast."""
     kinds = (dtypes.BOOLEAN, dtypes.UNSIGNED, dtypes.SIGNED, dtypes.REAL_FLOATING, dtypes.COMPLEX)
     rank = {dtype: place for place, kind in enumerate(kinds) for dtype in kind}
     return rank[source] <= rank[target]

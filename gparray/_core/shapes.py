@@ -22,7 +22,7 @@ def to_int(caller: str, what: str, value: Any) -> int:
 
 
 def to_ints(caller: str, what: str, values: Any) -> tuple[int, ...]:
-    """Read one integer or a sequence of them."""
+    """Reads one integer or a sequence of them."""
     if type(values) is int:
         return (values,)
     is_many = type(values) in (tuple, list) or (
@@ -46,13 +46,13 @@ def to_shape(caller: str, shape: IntsLike) -> Shape:
 def check_size(caller: str, shape: Shape, itemsize: int) -> None:
     if len(shape) > MAX_DIMENSIONS:
         raise ValueError(f"{caller}: {len(shape)} dimensions exceed the limit of {MAX_DIMENSIONS}")
-    # Zero extents are passed over because the other axes' strides must still fit.
+    # Zero extents are ignored, because the other axes' strides must still fit.
     if math.prod(filter(None, shape)) * itemsize > MAX_BYTES:
         raise ValueError(f"{caller}: shape {shape} is too large: its size overflows 2**63 bytes")
 
 
 def to_axes(caller: str, axes: IntsLike, ndim: int) -> tuple[int, ...]:
-    """Distinct, non-negative axes."""
+    """Checks that the axes are distinct and in range, and makes them non-negative."""
     if type(axes) is int and -ndim <= axes < ndim:
         return (axes % ndim,)
     given = to_ints(caller, "axis", axes)

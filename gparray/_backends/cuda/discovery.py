@@ -22,18 +22,20 @@ FORKED = (
 
 
 class NoGpuError(RuntimeError):
-    pass
+    """The machine has no NVIDIA GPU."""
 
 
 class UnusableGpuError(RuntimeError):
-    pass
+    """There is a GPU, but its driver or CuPy does not work."""
 
 
 class Driver(NamedTuple):
+    """What the CUDA driver reports."""
+
     device_count: int = 0
     cuda_major: int = 0
     problem: str | None = None
-    process: int | None = None  # The one in which it was started.
+    process: int | None = None  # The id of the process that initialised the driver.
     capability: tuple[int, ...] = _CUDA_13_CAPABILITY  # The compute capability of the oldest card.
 
     @property

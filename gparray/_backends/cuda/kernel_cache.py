@@ -30,7 +30,11 @@ def _remove(folder: str, owner: int) -> None:
 
 @contextmanager
 def writable_folder() -> Iterator[None]:
-    """For the import of CuPy, which reads the variable then. A folder that the user chose stays."""
+    """Points CUPY_CACHE_DIR at a temporary folder if CuPy's usual one cannot be written.
+
+    Import CuPy inside this block, since that is when it reads the variable. A folder that the user
+    chose is left alone.
+    """
     usual = Path(os.path.expanduser("~/.cupy/kernel_cache"))
     if "cupy" in sys.modules or _VARIABLE in os.environ or not (fault := _find_fault(usual)):
         yield

@@ -1,4 +1,8 @@
-"""Generates the elementwise and the tiled kernels."""
+"""Generates the kernels of elementwise Programs.
+
+A thread works on *packs*: short runs of elements that one instruction loads or stores. A *tiled*
+kernel passes transposed inputs through shared memory, so that all global accesses are contiguous.
+"""
 
 from gparray._backends.cuda import limits
 from gparray._backends.cuda.codegen.source import (
@@ -21,7 +25,11 @@ ELEMENTWISE_CALL = "program::run(reinterpret_cast<const program::Arguments&>(arg
 
 
 def generate(variant: Variant) -> KernelSource:
-    """The body declares ``Arguments``, and either ``run`` or ``Tiles``, ``fill`` and ``finish``."""
+    """Generates a kernel's body.
+
+    It declares ``Arguments`` and ``run``, or if tiled ``Arguments``, ``Tiles``, ``fill`` and
+    ``finish``.
+    """
     program = widen_narrow_floats(variant.program)
     headers = headers_of(program) | {"tile" if variant.tile_side else "access"}
     walk = _tiled_walk(variant) if variant.tile_side else _elementwise_walk(variant)
@@ -30,8 +38,9 @@ def generate(variant: Variant) -> KernelSource:
 
 
 def align_arguments(size: int) -> str:
-    """CuPy declares our parameter as unaligned bytes, which every thread would load one by one.
+    """Declares an aligned version of the class in which CuPy passes our argument struct.
 
+    CuPy declares it as unaligned bytes, which every thread would load one by one.
     Should CuPy rename the class, this declares an unused one, and kernels are slower but right.
     """
     return f"""
@@ -43,7 +52,7 @@ template <> class alignas(8) UnstructuredVoid<{size}> {{ gp::uint64 words[{size 
 
 
 def tiled_entry(name: str) -> str:
-    """The RawKernel around a tiled body."""
+    """Generates the RawKernel's entry point for a tiled body."""
     return f"""
 extern "C" __global__ void __launch_bounds__({limits.BLOCK_THREADS})
 {name}(const program::Arguments arguments) {{
@@ -56,7 +65,7 @@ extern "C" __global__ void __launch_bounds__({limits.BLOCK_THREADS})
 
 
 def _arguments(variant: Variant) -> str:
-    """The struct that ``Arguments.pack`` fills."""
+    """Declares the kernel's argument struct, which the launch code must pack in the same order."""
     program = variant.program
     fields = address_fields(program)
     fields += [f"gp::int64 in{v};" for v in program.inputs_of_kind("iota")]
@@ -114,7 +123,7 @@ def _elementwise_walk(variant: Variant) -> str:
         f"gp::store<{modes[n]}>(a.out{k}, a.grid, a.strides[{n}], first + p * gap, out{k}[p]);"
         for k, n in enumerate(range(len(inputs), len(modes)))
     ]
-    # For all that the compiler knows a table is an output, so a store would hold up its reads.
+    # A table might alias an output, so the compiler cannot move its reads ahead of a store.
     if program.inputs_of_kind("table"):
         phases = [loads, _compute_pack(program), stores]
     else:

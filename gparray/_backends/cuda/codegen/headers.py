@@ -18,7 +18,7 @@ def _read(name: str) -> tuple[list[str], str]:
 
 
 def paste_headers(names: Iterable[str]) -> str:
-    """The headers and those that they include, each once and after its dependencies."""
+    """Joins these headers and all that they include, each once and after its dependencies."""
     texts: dict[str, str] = {}
 
     def visit(name: str) -> None:

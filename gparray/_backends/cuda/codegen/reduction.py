@@ -1,4 +1,7 @@
-"""Generates the program that ``kernels/reduce.cuh`` reduces or scans."""
+"""Generates the Program-specific half of a reduction or a scan.
+
+``kernels/reduce.cuh`` has the other half, the loops, and explains the terms.
+"""
 
 from collections.abc import Callable
 
@@ -21,7 +24,7 @@ from gparray._core.program import Program
 
 
 def generate_reduction(variant: ReduceVariant) -> KernelSource:
-    """The body declares ``Arguments``, and a ``Program`` for gp::ReduceWalk."""
+    """Generates a body that declares ``Arguments``, and a ``Program`` for gp::ReduceWalk."""
     program = variant.program
     passes, after = split_at_reductions(program)
     parts = {"after": after}
@@ -82,7 +85,7 @@ struct Program : FirstInputs {{
 
 
 def _strided(program: Program, part: Part) -> dict[int, int]:
-    """The part's arrays and positions, with their places among the strides."""
+    """Maps each array and iota that the part reads to its index among the loop's strides."""
     inputs = program.inputs_of_kind("array", "iota")
     return {value: n for n, value in enumerate(inputs) if value in part.sources}
 
@@ -98,13 +101,14 @@ def _call(
 
 
 def _place(variant: ReduceVariant, operand: int) -> str:
+    """Gives the offset, stride and count arguments of an operand's load or store."""
     strides = f"a.strides[{operand}]"
     step = f"{strides}.{'kept' if variant.is_across else 'swept'}[0]"
     return f"a.loops.offset({strides}, kept, swept), {step}, count"
 
 
 def _inputs(variant: ReduceVariant, name: str, inputs: dict[int, int]) -> str:
-    """Declares a struct with a pack for each of these, and ``load``."""
+    """Declares a struct with a pack for each of these inputs, and a ``load`` that fills it."""
     loads = [
         f"gp::load_part<Access::{variant.access[n]}, width>(a.in{v}, {_place(variant, n)}),"
         for v, n in inputs.items()
@@ -121,7 +125,7 @@ def _inputs(variant: ReduceVariant, name: str, inputs: dict[int, int]) -> str:
 
 
 def _outputs(variant: ReduceVariant, numbers: range) -> str:
-    """Declares ``Outputs``, with a pack for each of these, and ``store``."""
+    """Declares ``Outputs``, with a pack for each of these outputs, and ``store``."""
     program = variant.program
     first = len(variant.access) - len(program.outputs)
     packs = [f"gp::Pack<{type_name(program, program.outputs[k])}, width> out{k};" for k in numbers]
@@ -140,8 +144,9 @@ def _outputs(variant: ReduceVariant, numbers: range) -> str:
   }}"""
 
 
-def _pass(variant: ReduceVariant, number: int, walk: Pass, first_inputs: dict[int, int]) -> str:
-    program, (before, body, reductions) = variant.program, walk
+def _pass(variant: ReduceVariant, number: int, stage: Pass, first_inputs: dict[int, int]) -> str:
+    """Declares the struct for one pass over the swept axes."""
+    program, (before, body, reductions) = variant.program, stage
     own = {v: n for v, n in _strided(program, body).items() if v not in first_inputs}
     numbers, outputs = range(len(reductions)), range(len(body.targets) - len(reductions))
     taken = [type_name(program, value) for value in body.targets]
@@ -180,9 +185,9 @@ struct Pass{number} {{
 
 
 def reduction_entries(variant: ReduceVariant, name: str) -> str:
-    """A kernel ``<name>_<function>`` for each stage."""
+    """Generates an entry point ``<name>_<function>`` for each launch that the variant needs."""
     walk = "gp::ReduceWalk<program::Program>"
-    # With a second block on the processor, one loads while the other computes.
+    # With two blocks on a multiprocessor, one loads while the other computes.
     is_paired = (
         variant.is_resident and limits.BLOCK_THREADS < variant.threads <= limits.PAIRED_THREADS
     )

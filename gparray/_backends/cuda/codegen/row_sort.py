@@ -21,6 +21,6 @@ extern "C" __global__ void __launch_bounds__({threads})
 
 
 def plan_row_sort(rows: int, length: int) -> tuple[int, tuple[int, int, int]]:
-    """The number of blocks, and the arguments after the addresses."""
+    """Returns the number of blocks, and the kernel's arguments that follow its two addresses."""
     width_bits = (length - 1).bit_length()
     return -(-rows // (limits.SORTED_TILE >> width_bits)), (rows, length, width_bits)

@@ -1,6 +1,6 @@
 """The CUDA C++ that all generated kernels share: a Program's steps, and its operands' names.
 
-Only names from our own records and small integers from the planner reach the source. The text
+Only names from our own records and small integers from the launch code reach the source. The text
 is also valid host C++, which is how the tests run it without a GPU.
 """
 
@@ -12,12 +12,14 @@ from gparray._core.program import Program, Step
 from gparray._ops.elementwise import BY_NAME
 
 COMPILE_OPTIONS = ("--fmad=false",)
-# The arguments that these operations pass on unread. As in NumPy, a bool then keeps its byte, so
+# The arguments that these operations only copy. As in NumPy, a bool then keeps its byte, so
 # that a masked write to a view of other data leaves the rest of that data as it was.
 _MOVED_ARGUMENTS = {"copy": (0,), "where": (1, 2), "scatter": (2,)}
 
 
 class KernelSource(NamedTuple):
+    """Generated C++, with the names of the headers that it needs."""
+
     name: str
     headers: frozenset[str]
     body: str
@@ -69,7 +71,7 @@ def scalar_fields(program: Program) -> list[str]:
 
 
 def input_element(program: Program, value: int, pack: str) -> str:
-    """An input at element ``k`` of the packs, whose names fit the pattern ``pack``."""
+    """Gives the C++ for element ``k`` of an input. ``pack`` is the format of its pack's name."""
     patterns = {"scalar": "a.in{}", "table": "gp::global(a.in{})"}
     return patterns.get(program.inputs[value].kind, pack + ".at[k]").format(value)
 
@@ -82,7 +84,7 @@ def _argument(program: Program, step: Step, place: int) -> str:
 
 
 def compute_function(program: Program, name: str) -> str:
-    """The Program for one element, which every kind of kernel shares."""
+    """Generates the function that computes a Program for one element, in any kind of kernel."""
     parameters = [f"{_input_type(program, v)} v{v}" for v in range(len(program.inputs))]
     parameters += [f"{type_name(program, v)}& out{k}" for k, v in enumerate(program.outputs)]
     statements = []
@@ -102,5 +104,5 @@ GP_INLINE void {name}({", ".join(parameters)}) {{
 
 
 def standalone(source: KernelSource) -> str:
-    """The body after its headers, in the namespace that the entry points name."""
+    """Joins the headers and the body, which goes in the namespace ``program``."""
     return f"{paste_headers(source.headers)}\nnamespace program {{{source.body}}}\n"

@@ -31,25 +31,28 @@ _FULL_PRECISION = 16
 
 
 class _Product(NamedTuple):
-    """cuBLAS reads by columns, so it sees each matrix transposed, and is asked for b.T @ a.T."""
+    """The arguments of a cuBLAS product that depend only on the operands' layouts.
+
+    cuBLAS reads by columns, so it sees each matrix transposed, and is asked for b.T @ a.T.
+    """
 
     result: Layout
     nbytes: int
-    extents: tuple[int, ...]  # With the two flags that say whether an operand is transposed.
-    a_place: tuple[int, ...]
-    b_place: tuple[int, ...]
-    rest: tuple[int, ...]
+    extents: tuple[int, ...]  # The two transposition flags, and then the three extents.
+    a_layout: tuple[int, ...]
+    b_layout: tuple[int, ...]
+    rest: tuple[int, ...]  # The arguments that follow the result's address.
 
 
 @cache
 def _factors(dtype: DType) -> tuple[int, int, object]:
-    """The addresses of a one and a zero, and their owner."""
+    """Returns the addresses of cuBLAS's alpha = 1 and beta = 0, and the array that holds them."""
     factors = np.array([1, 0], dtypes.widened(dtype))
     return factors.ctypes.data, factors.ctypes.data + factors.itemsize, factors
 
 
 def _operand(shape: Shape, strides: Strides, dtype: DType) -> tuple[int, tuple[int, ...]]:
-    """Whether the matrices are transposed, and how cuBLAS finds them."""
+    """Returns the transposition flag, and the CUDA type, leading dimension and batch stride."""
     found = leading_dimension(shape, strides, dtype.itemsize)
     assert found is not None
     is_transposed, leading = found
@@ -61,14 +64,14 @@ def _operand(shape: Shape, strides: Strides, dtype: DType) -> tuple[int, tuple[i
 def _plan(a: tuple[Shape, Strides], b: tuple[Shape, Strides], dtype: DType) -> _Product:
     cublas = cupy.cuda.cublas
     (*stack, rows, inner), columns = a[0], b[0][-1]
-    (a_transposed, a_place), (b_transposed, b_place) = _operand(*a, dtype), _operand(*b, dtype)
+    (a_transposed, a_layout), (b_transposed, b_layout) = _operand(*a, dtype), _operand(*b, dtype)
     is_double = dtypes.component_dtype(dtype) == dtypes.FLOAT64
     precision = cublas.CUBLAS_COMPUTE_64F if is_double else cublas.CUBLAS_COMPUTE_32F
     return _Product(
         *dense_layout((*stack, rows, columns), dtype),
         (b_transposed, a_transposed, columns, rows, inner),
-        a_place,
-        b_place,
+        a_layout,
+        b_layout,
         (
             _CUDA_TYPES[dtype],
             columns,
@@ -90,7 +93,8 @@ def multiply(a: tuple[Buffer, Layout], b: tuple[Buffer, Layout]) -> tuple[Layout
     try:
         cublas.gemmStridedBatchedEx(
             *(handle, *product.extents, one),
-            *(b[0].ptr + b[1].offset, *product.b_place, a[0].ptr + a[1].offset, *product.a_place),
+            *(b[0].ptr + b[1].offset, *product.b_layout),
+            *(a[0].ptr + a[1].offset, *product.a_layout),
             *(zero, memory.ptr, *product.rest),
         )
     finally:

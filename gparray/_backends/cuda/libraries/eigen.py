@@ -1,4 +1,4 @@
-"""Small symmetric matrices in one launch. cuSOLVER takes many, and makes the host wait."""
+"""Decomposes a small symmetric matrix in one launch, where cuSOLVER takes many and then waits."""
 
 from functools import cache
 from typing import Any

@@ -1,4 +1,7 @@
-"""Fourier transforms in cuFFT, whose real ones take twice the time and memory on a huge stack."""
+"""Fourier transforms in cuFFT.
+
+Its real transforms take twice the time and memory on a huge stack, so such a stack goes in parts.
+"""
 
 import math
 from typing import Any
@@ -52,7 +55,7 @@ def _in_parts(x: Any, rank: int, length: int, dtype: Any) -> Any:
 
 
 def _plan(stack: Any, length: int) -> Any:
-    """CuPy does not cache the plans that it hands out, and each takes about 0.6 ms to make."""
+    """Returns a cached plan. ``get_fft_plan`` caches none, and takes about 0.6 ms for each."""
     from cupyx.scipy.fft import get_fft_plan
 
     cache, key = cupy.fft.config.get_plan_cache(), ("gparray", stack.shape, stack.dtype, length)

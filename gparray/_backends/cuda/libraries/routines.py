@@ -36,6 +36,7 @@ def call(
 
 
 def _own(x: Any) -> tuple[Layout, Buffer]:
+    """Wraps a CuPy result as a buffer, without a copy."""
     low, _ = byte_span(x.shape, x.strides, x.itemsize)
     return Layout(x.shape, x.strides, -low, to_dtype(x.dtype)), x.data + low if low else x.data
 
@@ -71,7 +72,10 @@ def can_call(routine: ops.Library) -> bool:
 
 
 def _one_by_one_if_needed(function: Callable[..., Any], x: Any, *options: Any) -> Any:
-    """CuPy gives a stack to Jacobi's method, which may not converge where the other one does."""
+    """Calls a solver on a stack, and on each matrix in turn if that fails.
+
+    For stacks CuPy uses Jacobi's method, which may not converge where its method for one does.
+    """
     try:
         return function(x, *options)
     except np.linalg.LinAlgError:

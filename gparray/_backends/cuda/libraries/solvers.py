@@ -7,12 +7,12 @@ import cupy
 
 from gparray._backends.cuda import limits
 
-# Of cusolverStatus_t.
+# Values of cusolverStatus_t.
 _ALLOCATION_FAILED, _INVALID_VALUE = 2, 3
 
 
 def solve(name: str, function: Callable[..., Any], *operands: Any) -> Any:
-    """The operands are matrices, or equally long stacks of them, and then options."""
+    """Calls a solver on matrices, or equally long stacks of them, followed by its options."""
     arrays = [each for each in operands if isinstance(each, cupy.ndarray)]
     x, options = arrays[0], operands[len(arrays) :]
     check_size(name, x)
@@ -34,7 +34,7 @@ def solve(name: str, function: Callable[..., Any], *operands: Any) -> Any:
 
 
 def check_size(name: str, x: Any) -> None:
-    """Most routines refuse a workspace that is too large, but the size of QR's wraps round."""
+    """Refuses a matrix whose QR workspace size would overflow, which cuSOLVER does not detect."""
     rows, columns = x.shape[-2:]
     if name == "qr" and rows * min(columns, limits.QR_PANEL_COLUMNS) >= limits.QR_PANEL_LIMIT:
         raise _too_large(name, x)
@@ -48,7 +48,7 @@ def _too_large(name: str, x: Any) -> ValueError:
 
 
 def _part_length(name: str, stacks: list[Any]) -> int:
-    """How many matrices fit the scratch memory."""
+    """Returns how many matrices one call may take without too much scratch memory."""
     x = stacks[0]
     if name in ("eigh", "eigvalsh"):
         side = max(x.shape[-1], limits.EIGH_PADDED_SIDE)

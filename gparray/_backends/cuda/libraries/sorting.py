@@ -45,10 +45,10 @@ def _goes_by_row(rows: Any) -> bool:
 
 
 def _flat_order(rows: Any) -> Any:
-    """Sorts all the elements together, and then by their rows."""
+    """Gives the flat indices that sort each row, by sorting on value and then stably on row."""
     order = cupy.argsort(rows.ravel())
-    owners = (order // rows.shape[1]).astype(np.min_scalar_type(len(rows) - 1))
-    return cupy.take(order, cupy.argsort(owners))
+    row_numbers = (order // rows.shape[1]).astype(np.min_scalar_type(len(rows) - 1))
+    return cupy.take(order, cupy.argsort(row_numbers))
 
 
 @cache
