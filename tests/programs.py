@@ -25,7 +25,7 @@ class World:
     def perform(self, action):
         result = action(self)
         if result is not None:
-            self.arrays.append(np.asarray(result) if self.ns is np else result)
+            self.arrays.append(self.ns.asarray(result))  # A scalar becomes a 0-d array.
         return result
 
     def export(self, x):

@@ -110,9 +110,9 @@ os._exit(0)
 @pytest.mark.parametrize(
     ("module", "lock", "call"),
     [
-        ("_api.random.stream", "_lock", "generator.integers(7, 8)"),
-        ("_autodiff.recording", "_lock", "xp.grad(lambda x: 7 * x)(1.0)"),
-        ("_engine.graph", "_adding", "xp.ones(()) * 7"),
+        ("_functions.random.stream", "_lock", "generator.integers(7, 8)"),
+        ("_autodiff.recorder", "_lock", "xp.grad(lambda x: 7 * x)(1.0)"),
+        ("_runtime.graph", "_adding", "xp.ones(()) * 7"),
     ],
 )
 def test_a_fork_waits_for_a_lock_that_another_thread_holds(module, lock, call):
