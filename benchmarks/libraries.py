@@ -132,9 +132,7 @@ def main() -> None:
     if others := {name: row for name, row in timings.items() if name in OTHERS}:
         print_table(others)
     slowest = max(
-        row["gparray"].warm_ms / min(row["CuPy"].warm_ms, row["PyTorch"].warm_ms)
-        for row in map(timings.get, TARGETED)
-        if row
+        timings[name]["gparray"].warm_ms / timings[name]["PyTorch"].warm_ms for name in TARGETED
     )
     finish(
         [
@@ -143,10 +141,10 @@ def main() -> None:
                 all(row["gparray"].error <= TOLERANCE for row in timings.values()),
             ),
             (
-                f"1.5 times PyTorch's speed as a geometric mean ({mean:.2f}; the aim is 3)",
-                mean >= 1.5,
+                f"2.3 times PyTorch's speed as a geometric mean ({mean:.2f}; the aim is 3)",
+                mean >= 2.3,
             ),
-            (f"no job above 1.15 times the faster peer's time ({slowest:.2f})", slowest <= 1.15),
+            (f"no job slower than PyTorch (at most {slowest:.2f} times its time)", slowest <= 1),
         ]
     )
 

@@ -29,6 +29,7 @@ from gparray._functions.standard import (
     joining,
     linear_algebra,
     manipulation,
+    reducing,
     searching,
     sorting,
     statistical,
@@ -43,14 +44,15 @@ from gparray._interop import (
     printing,
     tokens,
 )
-from gparray._ops import elementwise as ops
-from gparray._ops.views import PERMUTE, REINTERPRET
+from gparray._ops.views import REINTERPRET
 from gparray._runtime import (
     BaseArray,
     Fallbacks,
     apply,
     check_exit,
+    fused_product,
     materialize,
+    read_element,
     set_array_class,
     set_fallbacks,
     storage_bytes,
@@ -74,17 +76,10 @@ class Array(BaseArray):
     """
 
     __slots__ = ()
-    __module__ = "gparray"
-    __hash__ = None  # type: ignore[assignment]
     __array_priority__ = 1.0  # Above NumPy's, so that Dask multiplies mixed chunks on the device.
 
     def __init__(self, *arguments: object, **keywords: object) -> None:
         raise TypeError("Array cannot be called; use asarray, zeros or another creation function")
-
-    @property
-    def T(self) -> "Array":
-        """A view with the axes in reverse order."""
-        return apply(PERMUTE, self, range(len(self.shape) - 1, -1, -1))
 
     @property
     def mT(self) -> "Array":
@@ -142,17 +137,6 @@ class Array(BaseArray):
     def __dlpack_device__(self, /) -> tuple[int, int]:
         return dlpack_export.device_of(self._backend)
 
-    def __getitem__(self, key: Any, /) -> "Array":
-        return subscripts.get_item(self, key)
-
-    def __setitem__(self, key: Any, value: Any, /) -> None:
-        subscripts.set_item(self, key, value)
-
-    def __len__(self) -> int:
-        if not self.shape:
-            raise TypeError("a 0-d array has no length, and cannot be iterated")
-        return self.shape[0]
-
     def __iter__(self) -> Iterator["Array"]:
         return map(self.__getitem__, range(len(self)))
 
@@ -164,26 +148,9 @@ class Array(BaseArray):
         """The elements' bytes in C order. As in NumPy, a 0-d integer gives that many zero bytes."""
         return bytes(int(self)) if not self.shape and self.dtype in INTEGRAL else self.tobytes()
 
-    def __bool__(self) -> bool:
-        return bool(host_copies.to_number(self, bool))
-
-    def __int__(self) -> int:
-        return int(host_copies.to_number(self, int))
-
-    def __float__(self) -> float:
-        check_exit(self, "float()")
-        return float(host_copies.to_number(self, float))
-
     def __complex__(self) -> complex:
         check_exit(self, "complex()")
         return complex(host_copies.to_number(self, complex))
-
-    def __index__(self) -> int:
-        if self.shape or self.dtype not in INTEGRAL:
-            raise TypeError(
-                f"only a 0-d integer array is an index, not {self.dtype} of shape {self.shape}"
-            )
-        return int(self)
 
     def __round__(self, ndigits: int | None = None) -> Any:
         """``round(x)`` for a 0-d array, which rounds as NumPy's scalars do."""
@@ -226,159 +193,6 @@ class Array(BaseArray):
     def __setstate__(self, state: str) -> None:
         self._is_scalar = state == "scalar"
 
-    def __add__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.ADD, self, other)
-
-    def __radd__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.ADD, other, self)
-
-    def __iadd__(self, other: Any, /) -> "Array":
-        return operators.in_place(ops.ADD, self, other)
-
-    def __sub__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.SUBTRACT, self, other)
-
-    def __rsub__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.SUBTRACT, other, self)
-
-    def __isub__(self, other: Any, /) -> "Array":
-        return operators.in_place(ops.SUBTRACT, self, other)
-
-    def __mul__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.MULTIPLY, self, other)
-
-    def __rmul__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.MULTIPLY, other, self)
-
-    def __imul__(self, other: Any, /) -> "Array":
-        return operators.in_place(ops.MULTIPLY, self, other)
-
-    def __truediv__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.DIVIDE, self, other)
-
-    def __rtruediv__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.DIVIDE, other, self)
-
-    def __itruediv__(self, other: Any, /) -> "Array":
-        return operators.in_place(ops.DIVIDE, self, other)
-
-    def __floordiv__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.FLOOR_DIVIDE, self, other)
-
-    def __rfloordiv__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.FLOOR_DIVIDE, other, self)
-
-    def __ifloordiv__(self, other: Any, /) -> "Array":
-        return operators.in_place(ops.FLOOR_DIVIDE, self, other)
-
-    def __mod__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.REMAINDER, self, other)
-
-    def __rmod__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.REMAINDER, other, self)
-
-    def __imod__(self, other: Any, /) -> "Array":
-        return operators.in_place(ops.REMAINDER, self, other)
-
-    def __divmod__(self, other: Any, /) -> tuple["Array", "Array"]:
-        return operators.divmod(self, other)
-
-    def __rdivmod__(self, other: Any, /) -> tuple["Array", "Array"]:
-        return operators.divmod(other, self)
-
-    def __pow__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.POW, self, other)
-
-    def __rpow__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.POW, other, self)
-
-    def __ipow__(self, other: Any, /) -> "Array":
-        return operators.in_place(ops.POW, self, other)
-
-    def __matmul__(self, other: Any, /) -> "Array":
-        return operators.matmul(self, other)
-
-    def __rmatmul__(self, other: Any, /) -> "Array":
-        return operators.matmul(other, self)
-
-    def __imatmul__(self, other: Any, /) -> "Array":
-        return operators.matmul_in_place(self, other)
-
-    def __and__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.BITWISE_AND, self, other)
-
-    def __rand__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.BITWISE_AND, other, self)
-
-    def __iand__(self, other: Any, /) -> "Array":
-        return operators.in_place(ops.BITWISE_AND, self, other)
-
-    def __or__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.BITWISE_OR, self, other)
-
-    def __ror__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.BITWISE_OR, other, self)
-
-    def __ior__(self, other: Any, /) -> "Array":
-        return operators.in_place(ops.BITWISE_OR, self, other)
-
-    def __xor__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.BITWISE_XOR, self, other)
-
-    def __rxor__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.BITWISE_XOR, other, self)
-
-    def __ixor__(self, other: Any, /) -> "Array":
-        return operators.in_place(ops.BITWISE_XOR, self, other)
-
-    def __lshift__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.BITWISE_LEFT_SHIFT, self, other)
-
-    def __rlshift__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.BITWISE_LEFT_SHIFT, other, self)
-
-    def __ilshift__(self, other: Any, /) -> "Array":
-        return operators.in_place(ops.BITWISE_LEFT_SHIFT, self, other)
-
-    def __rshift__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.BITWISE_RIGHT_SHIFT, self, other)
-
-    def __rrshift__(self, other: Any, /) -> "Array":
-        return operators.binary(ops.BITWISE_RIGHT_SHIFT, other, self)
-
-    def __irshift__(self, other: Any, /) -> "Array":
-        return operators.in_place(ops.BITWISE_RIGHT_SHIFT, self, other)
-
-    def __eq__(self, other: Any, /) -> "Array":  # type: ignore[override]
-        return operators.equality(ops.EQUAL, self, other)
-
-    def __ne__(self, other: Any, /) -> "Array":  # type: ignore[override]
-        return operators.equality(ops.NOT_EQUAL, self, other)
-
-    def __lt__(self, other: Any, /) -> "Array":
-        return operators.comparison(ops.LESS, self, other)
-
-    def __le__(self, other: Any, /) -> "Array":
-        return operators.comparison(ops.LESS_EQUAL, self, other)
-
-    def __gt__(self, other: Any, /) -> "Array":
-        return operators.comparison(ops.GREATER, self, other)
-
-    def __ge__(self, other: Any, /) -> "Array":
-        return operators.comparison(ops.GREATER_EQUAL, self, other)
-
-    def __abs__(self) -> "Array":
-        return apply(ops.ABS, self)
-
-    def __neg__(self) -> "Array":
-        return apply(ops.NEGATIVE, self)
-
-    def __pos__(self) -> "Array":
-        return apply(ops.POSITIVE, self)
-
-    def __invert__(self) -> "Array":
-        return apply(ops.BITWISE_INVERT, self)
-
     @property
     def real(self) -> "Array":
         """A view of the real parts, or a real array itself."""
@@ -406,10 +220,13 @@ class Array(BaseArray):
         """One element as a Python number: the only one, or that at a flat or a full index."""
         if len(index) == 1 and isinstance(index[0], tuple):
             index = index[0]
-        chosen = (self.ravel() if len(index) == 1 else self)[tuple(map(operator.index, index))]
+        chosen = self
+        if index:
+            chosen = (self.ravel() if len(index) == 1 else self)[tuple(map(operator.index, index))]
         if chosen.size != 1:
             raise ValueError(f"item() needs an array of one element, not of shape {chosen.shape}")
-        return host_copies.to_numpy(chosen).item()
+        check_exit(chosen, "item()")
+        return read_element(chosen)
 
     def tolist(self) -> Any:
         """The elements as nested lists of Python numbers."""
@@ -543,6 +360,8 @@ class Array(BaseArray):
 
         If either is 0-d, it multiplies them.
         """
+        if (product := fused_product(self, b)) is not None:
+            return into(out, product)
         if isinstance(b, (int, float, complex)):  # As in NumPy, it keeps its default dtype.
             b = creation.asarray(b, device=self.device)
         if not (self.shape and (ndim := np.ndim(b))):
@@ -654,4 +473,20 @@ class Array(BaseArray):
 
 
 set_array_class(Array)
-set_fallbacks(Fallbacks(conversion.apply_after_converting, conversion.write_after_converting))
+set_fallbacks(
+    Fallbacks(
+        apply=conversion.apply_after_converting,
+        apply_into=elementwise.apply_with_out,
+        apply_reduction=reducing.reduce_with_out,
+        write=conversion.write_after_converting,
+        binary=operators.binary,
+        in_place=operators.in_place,
+        compare=operators.compare,
+        divmod=operators.divmod,
+        matmul=operators.matmul,
+        matmul_in_place=operators.matmul_in_place,
+        get_item=subscripts.get_item,
+        set_item=subscripts.set_item,
+        to_number=host_copies.to_number,
+    )
+)

@@ -4,7 +4,8 @@ import os
 import pytest
 
 import gparray as xp
-from gparray._backends.registry import default_backend
+from gparray._backends.registry import default_backend, open_backends
+from gparray._runtime.graph.nodes import graph_of
 
 os.environ["SCIPY_ARRAY_API"] = "1"  # SciPy reads it when it is imported.
 pytest.register_assert_rewrite("tests.support")
@@ -28,6 +29,15 @@ def cupy(gpu):
 @pytest.fixture(params=["cpu", "cuda"])
 def device(request):
     return xp.Device("cpu") if request.param == "cpu" else request.getfixturevalue("gpu")
+
+
+@pytest.fixture(autouse=True)
+def _restore_caps():
+    """It is set up first, and so ends after ``monkeypatch`` has undone any change to a cap."""
+    yield
+    for backend in open_backends():
+        if graph_of(backend).retained_bytes != backend.retained_bytes:
+            graph_of(backend).reset()
 
 
 @pytest.fixture

@@ -13,8 +13,7 @@ import pytest
 import gparray as xp
 from gparray._backends.registry import get_backend
 from gparray._core import dtypes
-from gparray._runtime.graph import graphs
-from gparray._scheduler.schedule import plan
+from gparray._runtime.graph.nodes import graph_of
 
 INF, NAN = float("inf"), float("nan")
 ROOT = Path(__file__).parents[1]
@@ -75,8 +74,12 @@ def set_cap(monkeypatch, device, cap):
     """Sets the device's cap on retained memory, and what follows from it."""
     backend = get_backend(device)
     monkeypatch.setattr(backend, "retained_bytes", cap)
-    monkeypatch.setattr(graphs[backend], "check_bytes", cap // 4)
-    plan.cache_clear()
+    forget_plans(device)
+
+
+def forget_plans(device):
+    """Also makes the runtime read the device's cap again."""
+    graph_of(get_backend(device)).reset()
 
 
 def _widened(values):

@@ -18,5 +18,10 @@ def test_no_folder_has_more_than_twenty_modules():
 
 
 def test_only_the_runtime_touches_a_storage():
-    paths = [path for path in (ROOT / "gparray").rglob("*.py") if path.parent.name != "_runtime"]
+    paths = [path for path in (ROOT / "gparray").rglob("*.py") if "_runtime" not in path.parts]
     assert [path for path in paths if "._storage" in path.read_text()] == []
+
+
+def test_every_compiled_module_has_a_stub():
+    sources = list((ROOT / "gparray").rglob("*.pyx"))
+    assert sources and [path for path in sources if not path.with_suffix(".pyi").is_file()] == []

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
+from gparray._backends.launcher import Launcher
 from gparray._core.device import Device
 from gparray._core.dtypes import DType, HostArray
-from gparray._core.loop import Loop, ReduceLoop
 from gparray._core.memory import MemoryInfo
 from gparray._core.program import Program
 from gparray._core.strides import Layout
@@ -60,6 +60,8 @@ class Backend(ABC):
     writes_in_order = False
     # The most memory that deferring work may keep in use.
     retained_bytes = 256 << 20
+    # Up to this many multiplications, a fused sum of products beats the library's routine.
+    fused_vector_product = fused_matrix_product = 0
 
     def __init__(self, device: Device) -> None:
         self.device = device
@@ -105,11 +107,8 @@ class Backend(ABC):
         return
 
     @abstractmethod
-    def prepare(self, program: Program, loop: Loop) -> Kernel: ...
-
-    @abstractmethod
-    def prepare_reduction(self, program: Program, loops: ReduceLoop) -> Kernel:
-        """For a Program that reduces or scans."""
+    def launcher(self, program: Program) -> Launcher:
+        """What runs this Program on the device, over any loop."""
 
     @abstractmethod
     def copy_parts(self, target: Buffer, pitch: int, rows: int, parts: JoinParts) -> None:

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from gparray._core.dtypes import DType
 
-# A position is an int64 operand without memory: each element's value is its strided offset.
+# An iota is an int64 operand without memory: each element's value is its strided offset.
 # A table is memory without strides: steps reach its elements by offsets that they compute.
 InputKind = Literal["array", "scalar", "iota", "table"]
 
@@ -42,6 +42,15 @@ class Program(NamedTuple):
 
     def inputs_of_kind(self, *kinds: InputKind) -> list[int]:
         return [value for value, each in enumerate(self.inputs) if each.kind in kinds]
+
+    def operations(self) -> tuple[str, ...]:
+        return tuple([step.operation for step in self.steps])
+
+    def leading_operands(self) -> list[int]:
+        """The places, among the strided values, of those whose layout should guide a reduction."""
+        leaders = [*self.inputs_of_kind("array"), *self.outputs[: self.full_outputs]]
+        leaders = leaders or self.inputs_of_kind("iota")
+        return [place for place, value in enumerate(self.strided_values()) if value in leaders]
 
     def strided_values(self) -> list[int]:
         """The values that have strides, in the order in which a Loop lists them."""

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from gparray._core.dtypes import DType
+from gparray._core.loop_nest import memory_order as memory_order
 from gparray._core.shapes import Shape
 
 Strides: TypeAlias = tuple[int, ...]
@@ -32,22 +33,6 @@ def dense_strides(shape: Shape, itemsize: int, order: Sequence[int] | None = Non
 def broadcast_strides(shape: Shape, strides: Strides, target: Shape) -> Strides:
     kept = tuple(0 if extent == 1 else stride for extent, stride in zip(shape, strides))
     return (0,) * (len(target) - len(shape)) + kept
-
-
-def memory_order(shape: Shape, operands: Sequence[Strides]) -> list[int]:
-    """Axes from slowest to fastest as the operands have them, and in C order where they differ."""
-    order: list[int] = []
-    for axis in reversed(range(len(shape))):
-        place = 0
-        for passed, other in enumerate(order, 1):
-            votes = [abs(s[axis]) < abs(s[other]) for s in operands if s[axis] and s[other]]
-            if not votes or shape[axis] == 1 or shape[other] == 1:
-                continue
-            if not all(votes):
-                break
-            place = passed
-        order.insert(place, axis)
-    return order
 
 
 @lru_cache(maxsize=1024)

@@ -32,9 +32,6 @@ def evaluate(*arrays: Array) -> None:
     >>> xp.explain(a)
     'No kernels: the array is in memory.'
     """
-    for array in arrays:
-        if not isinstance(array, Array):
-            raise TypeError(f"evaluate takes gparray arrays, not {type(array).__name__}")
     evaluate_arrays(arrays)
 
 

@@ -17,6 +17,7 @@ from gparray._ops.elementwise import (
     EQUAL,
     FLOOR_DIVIDE,
     MULTIPLY,
+    NOT_EQUAL,
     POW,
     REMAINDER,
     Elementwise,
@@ -24,11 +25,6 @@ from gparray._ops.elementwise import (
 from gparray._runtime import Array, apply, copy_to_numpy, write
 
 _NOT_IMPLEMENTED = cast(Array, NotImplemented)
-
-
-def _is_usual(operand: Any) -> bool:
-    """Whether the operand is an Array, a float or an int, which need no check for an override."""
-    return isinstance(operand, Array) or type(operand) in (float, int)
 
 
 def _for_others(name: str, x1: Any, x2: Any) -> Any:
@@ -49,11 +45,10 @@ def _is_repetition(count: Any, items: Any) -> bool:
 
 
 def binary(operation: Elementwise, x1: Any, x2: Any) -> Array:
-    if not _is_usual(x1) or not _is_usual(x2):
-        if (answer := _for_others(operation.name, x1, x2)) is not None:
-            return cast(Array, answer)
-        if operation is MULTIPLY and (_is_repetition(x1, x2) or _is_repetition(x2, x1)):
-            return _NOT_IMPLEMENTED  # Python then repeats the sequence.
+    if (answer := _for_others(operation.name, x1, x2)) is not None:
+        return cast(Array, answer)
+    if operation is MULTIPLY and (_is_repetition(x1, x2) or _is_repetition(x2, x1)):
+        return _NOT_IMPLEMENTED  # Python then repeats the sequence.
     if operation is POW:
         x1, x2 = operands.for_power(x1, x2)
     return apply(operation, x1, x2)
@@ -75,9 +70,7 @@ def _is_for_us_to_store(other: Any) -> bool:
 
 
 def in_place(operation: Elementwise, target: Array, other: Any) -> Array:
-    if target._is_scalar:
-        return binary(operation, target, other)
-    if not _is_usual(other) and not _is_for_us_to_store(other):
+    if not _is_for_us_to_store(other):
         return _NOT_IMPLEMENTED
     if operation is POW:
         _, other = operands.for_power(target, other)
@@ -85,17 +78,11 @@ def in_place(operation: Elementwise, target: Array, other: Any) -> Array:
     return target
 
 
-def comparison(operation: Elementwise, x: Array, other: Any) -> Array:
-    is_usual = _is_usual(other)
-    if not is_usual and (answer := _for_others(operation.name, x, other)) is not None:
-        return cast(Array, answer)
-    return operands.compare(operation, x, other)
-
-
-def equality(operation: Elementwise, x: Array, other: Any) -> Array:
-    """``==`` and ``!=``. As in NumPy, they compare elementwise even with non-numeric objects."""
-    if _is_usual(other) or foreign.is_foreign(other):
-        return comparison(operation, x, other)
+def compare(operation: Elementwise, x: Array, other: Any) -> Array:
+    """The six comparisons. ``==`` and ``!=`` compare each element even with what is no number."""
+    if operation not in (EQUAL, NOT_EQUAL) or type(other) is int or foreign.is_foreign(other):
+        answer = _for_others(operation.name, x, other)
+        return operands.compare(operation, x, other) if answer is None else cast(Array, answer)
     if isinstance(other, (str, bytes)) or _equals_only_itself(other):
         return as_result(full(x.shape, operation is not EQUAL, device=x.device))
     try:

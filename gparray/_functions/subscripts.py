@@ -1,4 +1,4 @@
-"""Implements ``x[key]`` and ``x[key] = value``."""
+"""The cases of ``x[key]`` and ``x[key] = value`` that the runtime does not handle by itself."""
 
 from typing import Any
 
@@ -7,10 +7,10 @@ import numpy as np
 from gparray._core.casting import SCALAR_DTYPES, cast_scalar, check_cast
 from gparray._functions.arguments import conversion
 from gparray._functions.arguments.foreign import as_plain_number
-from gparray._functions.arguments.keys import basic_view, read_key
+from gparray._functions.arguments.keys import read_key
 from gparray._functions.standard import indexing
 from gparray._ops.elementwise import COPY, copy_or_cast
-from gparray._runtime import Array, apply, write
+from gparray._runtime import Array, apply, basic_view, write
 
 
 def get_item(x: Array, key: Any) -> Array:

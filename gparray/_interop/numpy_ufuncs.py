@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from gparray._core import dtypes
+from gparray._core.casting import SCALAR_DTYPES
 from gparray._core.dtypes import DType
 from gparray._core.promotion import common_dtype
 from gparray._functions.arguments import foreign
@@ -19,7 +20,8 @@ from gparray._functions.arguments.outputs import into
 from gparray._functions.standard import manipulation
 from gparray._functions.standard.data_types import operand_type
 from gparray._interop import dask_arrays, host_fallback
-from gparray._runtime import Array
+from gparray._ops import elementwise as ops
+from gparray._runtime import Array, apply
 
 _RENAMED = {
     "conjugate": "conj",
@@ -28,6 +30,12 @@ _RENAMED = {
     "left_shift": "bitwise_left_shift",
     "right_shift": "bitwise_right_shift",
     "rint": "round",
+}
+_ARITHMETIC: dict[object, ops.Elementwise] = {
+    np.add: ops.ADD,
+    np.subtract: ops.SUBTRACT,
+    np.multiply: ops.MULTIPLY,
+    np.divide: ops.DIVIDE,
 }
 _METHODS: dict[tuple[object, str], str] = {
     (np.add, "reduce"): "sum",
@@ -61,6 +69,10 @@ def run(
     model: Array, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]
 ) -> Any:
     """Implements ``Array.__array_ufunc__``: on the device if possible, or else on the host."""
+    # This is how `numpy.float64(2) * x` arrives, and it should cost little more than `2.0 * x`.
+    is_plain = method == "__call__" and not keywords and ufunc in _ARITHMETIC
+    if is_plain and type(inputs[0]) in SCALAR_DTYPES and model.dtype in dtypes.FLOATING:
+        return apply(_ARITHMETIC[ufunc], *inputs)
     outputs = keywords.get("out", ())
     if any(map(foreign.is_dask, inputs)) and dask_arrays.register(type(model)):
         return getattr(ufunc, method)(*inputs, **keywords)  # Dask may have declined already.

@@ -3,13 +3,17 @@
 The layers above use only the names that this module exports.
 """
 
-from gparray._runtime.calls import check_writable
+from typing import TypeAlias
+
+from gparray._core.casting import Scalar
+from gparray._runtime.array import Array, BaseArray, fused_product, read_element
 from gparray._runtime.dispatch import (
     apply,
+    apply_into,
+    apply_reduction,
     apply_unrecorded,
     arrays_in,
     check_exit,
-    check_update,
     describe_call,
     set_fallbacks,
     set_recorder,
@@ -20,13 +24,14 @@ from gparray._runtime.explaining import explain_array
 from gparray._runtime.hooks import Fallbacks, Recorder
 from gparray._runtime.memory import (
     adopt,
-    evaluate_arrays,
     evaluate_everything,
     get_mark,
     is_shared,
     is_unchanged_since,
     lend,
     materialize,
+    recall,
+    remember,
     remembered,
     reserve,
     set_mark,
@@ -35,13 +40,15 @@ from gparray._runtime.memory import (
     storage_key,
     view_at,
 )
-from gparray._runtime.operands import Composite, Fused, Operand, Table
+from gparray._runtime.operands import Composite, Fused, Table
 from gparray._runtime.profiling import KernelRecord, Profile
 from gparray._runtime.recording import is_fusing
-from gparray._runtime.strided import Array, new_dense, set_array_class
-from gparray._runtime.strided import Strided as BaseArray
-from gparray._runtime.transfer import copy_to_numpy, from_numpy, lend_to_numpy, read_element
+from gparray._runtime.strided import basic_view, evaluate_arrays, new_dense, set_array_class
+from gparray._runtime.transfer import copy_to_numpy, from_numpy, lend_to_numpy
+from gparray._runtime.writes import check_update, check_writable
 from gparray._scheduler.forms import Along, Iota
+
+Operand: TypeAlias = Array | Iota | Table | Fused | Scalar
 
 __all__ = [
     "Along",
@@ -58,8 +65,11 @@ __all__ = [
     "Table",
     "adopt",
     "apply",
+    "apply_into",
+    "apply_reduction",
     "apply_unrecorded",
     "arrays_in",
+    "basic_view",
     "check_exit",
     "check_update",
     "check_writable",
@@ -69,6 +79,7 @@ __all__ = [
     "evaluate_everything",
     "explain_array",
     "from_numpy",
+    "fused_product",
     "get_mark",
     "is_fusing",
     "is_shared",
@@ -78,6 +89,8 @@ __all__ = [
     "materialize",
     "new_dense",
     "read_element",
+    "recall",
+    "remember",
     "remembered",
     "reserve",
     "set_array_class",

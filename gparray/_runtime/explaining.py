@@ -1,26 +1,20 @@
-"""The kernels that a value waits for, as text."""
+"""Describes, as text, the kernels that an array waits for."""
 
 from gparray._backends.cuda.listing import list_source
-from gparray._runtime.graph import graphs
-from gparray._runtime.keys import find_schedule
-from gparray._runtime.strided import Array
+from gparray._runtime.array import Array
+from gparray._runtime.profiling import count_traffic
 
 
 def explain_array(x: Array) -> str:
-    storage = x._storage
-    with graphs[storage.backend].lock:
-        if storage.value.spec is None:
-            return "No kernels: the array is in memory."
-        schedule, _, offsets, _ = find_schedule(storage.backend, (storage.value,))
-    tasks = schedule.tasks
-    summaries = [
-        f"Kernel {number} of {len(tasks)}: {', '.join(task.operations)}\n"
-        f"  reads {task.bytes_read:,} bytes, writes {task.bytes_written:,}"
-        for number, task in enumerate(tasks, 1)
-    ]
-    sources = [
-        f"// CUDA source of kernel {number}\n"
-        + list_source(task.program, task.loop, [offsets[slot] for slot in task.slots])
-        for number, task in enumerate(tasks, 1)
-    ]
+    kernels = x._storage.list_kernels()
+    if not kernels:
+        return "No kernels: the array is in memory."
+    summaries, sources = [], []
+    for number, (program, given, loop, offsets) in enumerate(kernels, 1):
+        read, written = count_traffic(program, given)
+        summaries.append(
+            f"Kernel {number} of {len(kernels)}: {', '.join(program.operations())}\n"
+            f"  reads {read:,} bytes, writes {written:,}"
+        )
+        sources.append(f"// CUDA source of kernel {number}\n{list_source(program, loop, offsets)}")
     return "\n\n".join(["\n".join(summaries), *sources])

@@ -1,15 +1,15 @@
 """What the layers above may do with the storage behind an array, which they never touch."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from gparray._backends.base import Backend
 from gparray._core.strides import Layout, byte_span, may_overlap_itself
-from gparray._runtime.evaluation import evaluate_all
-from gparray._runtime.graph import graphs
-from gparray._runtime.nodes import Node
+from gparray._runtime.array import Array
+from gparray._runtime.graph.evaluation import evaluate_held
+from gparray._runtime.graph.nodes import graph_of
 from gparray._runtime.storage import Storage
-from gparray._runtime.strided import Array, over
+from gparray._runtime.strided import over
 
 _T = TypeVar("_T")
 
@@ -20,7 +20,7 @@ def adopt(
     """An array over memory that ``owner`` keeps alive. The layout's offset is an address."""
     shape, strides, address, dtype = layout
     low, high = byte_span(shape, strides, dtype.itemsize)
-    storage = Storage(backend, Node(high - low, backend.adopt(address + low, high - low, owner)))
+    storage = Storage(backend, high - low, backend.adopt(address + low, high - low, owner))
     if is_shared:
         storage.share_for_good()
     read_only = None
@@ -38,7 +38,7 @@ def view_at(x: Array, layout: Layout) -> Array:
 
 def storage_bytes(x: Array) -> int:
     """The size of the whole storage, of which ``x`` may show only a part."""
-    return x._storage.value.nbytes
+    return x._storage.nbytes
 
 
 def storage_key(x: Array) -> Any:
@@ -56,23 +56,9 @@ def reserve(x: Array) -> None:
     x._storage.for_writing()
 
 
-def evaluate_arrays(arrays: Sequence[Array]) -> None:
-    """Queues the work behind the arrays, in shared kernels where it can."""
-    if len(arrays) == 1:
-        arrays[0]._storage.for_reading()
-        return
-    storages = [array._storage for array in arrays]
-    for backend in dict.fromkeys(storage.backend for storage in storages):
-        graph = graphs[backend]
-        with graph.lock:
-            evaluate_all(graph, [each.value for each in storages if each.backend is backend])
-
-
 def evaluate_everything(backend: Backend) -> None:
     """Queues the work behind every array on the device."""
-    graph = graphs[backend]
-    with graph.lock:
-        evaluate_all(graph, [each for each in graph.pending() if each.holder() is not None])
+    evaluate_held(graph_of(backend))
 
 
 def is_shared(x: Array) -> bool:
@@ -87,25 +73,21 @@ def lend(x: Array) -> object:
 
 def share_for_good(x: Array) -> None:
     """For a consumer that will never say when it has let go of the array's memory."""
-    storage = x._storage
-    with graphs[storage.backend].lock:
-        storage.for_writing()
-        storage.share_for_good()
+    x._storage.share_for_good()
 
 
 def get_mark(x: Array) -> Any:
     """What ``set_mark`` noted about the storage's contents, or None after a write to all of it."""
-    return getattr(x._storage.value, "mark", None)
+    return x._storage.mark
 
 
 def set_mark(x: Array, mark: object) -> None:
-    x._storage.value.mark = mark
+    x._storage.mark = mark
 
 
 def is_unchanged_since(original: Array, copy: Array) -> bool:
     """Whether a deferred copy still waits for the original's current contents."""
-    awaited = copy._storage.value.operands
-    return bool(awaited) and awaited[0][0] is original._storage.value
+    return copy._storage.reads_directly(original._storage)
 
 
 def remembered(x: Array, topic: Hashable, work_out: Callable[[], _T], nbytes: int) -> _T:
@@ -113,15 +95,19 @@ def remembered(x: Array, topic: Hashable, work_out: Callable[[], _T], nbytes: in
 
     It counts ``nbytes`` towards the device's cap on retained memory, which may make it go sooner.
     """
-    storage, key = x._storage, (topic, x._layout)
-    graph = graphs[storage.backend]
-    with graph.lock:
-        memo: tuple[object, _T] | None = storage.memo
-        if memo is None or memo[0] != key:
-            memo = key, work_out()
-            if not storage.is_shared:
-                graph.memos.pop(storage, None)
-                graph.memos[storage] = nbytes
-                storage.memo = memo
-                graph.trim_memos(storage.backend.retained_bytes // 4)
-    return memo[1]
+    with x._storage.graph.lock:
+        known: _T | None = recall(x, topic)
+        if known is None:
+            known = work_out()
+            remember(x, topic, known, nbytes)
+    return known
+
+
+def remember(x: Array, topic: Hashable, known: object, nbytes: int = 0) -> None:
+    """As ``remembered``, for a caller that has worked it out already."""
+    x._storage.remember((topic, x.shape, x.strides, x._offset, x.dtype), known, nbytes)
+
+
+def recall(x: Array, topic: Hashable) -> Any:
+    """What is remembered about the array's elements, or None."""
+    return x._storage.recall((topic, x.shape, x.strides, x._offset, x.dtype))

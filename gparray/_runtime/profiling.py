@@ -1,10 +1,15 @@
 """Records the kernels that run while a profile is open."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
 from gparray._backends.registry import open_backends
 from gparray._core.device import Device
+from gparray._core.loop import Loop
+from gparray._core.program import Program
+from gparray._core.strides import distinct_bytes
+from gparray._ops.elementwise import GATHER, SCATTER
 
 active: list["Profile"] = []
 
@@ -73,3 +78,23 @@ def record(
     )
     for profile in tuple(active):
         profile.kernels.append(kernel)
+
+
+def record_kernel(device: Device, program: Program, loop: Loop, shared: bool) -> None:
+    record(device, program.operations(), *count_traffic(program, loop), shared)
+
+
+def count_traffic(program: Program, loop: Loop) -> tuple[int, int]:
+    """The bytes that a kernel reads and writes. A broadcast element counts once."""
+    sizes = [
+        distinct_bytes(loop.shape, strides, program.dtype_of(value).itemsize)
+        for value, strides in zip(program.strided_values(), loop.strides)
+    ]
+    kinds = [each.kind for each in program.inputs if each.kind in ("array", "iota")]
+    read = sum(size for size, kind in zip(sizes, kinds) if kind == "array")
+    written = sum(sizes[len(kinds) :])
+    for step in program.steps:
+        nbytes = math.prod(loop.shape) * step.dtype.itemsize
+        read += nbytes if step.operation == GATHER.name else 0
+        written += nbytes if step.operation == SCATTER.name else 0
+    return read, written

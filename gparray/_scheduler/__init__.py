@@ -1,6 +1,6 @@
-"""Cuts a graph into kernels. A pure function of the graph's key, and the same for all devices.
+"""What runs at a cache miss: pure functions that cut a graph into kernels, alike for all devices.
 
-``key`` reads the graph, ``pieces`` chooses the values that are computed by themselves,
-``groups`` merges those that can share a kernel, ``programs`` writes each kernel, and ``schedule``
-orders them and hands buffers on.
+``graph_key`` reads the graph. ``inlining`` chooses the nodes that get a fusion group of their own,
+``merging`` joins the groups that can share a kernel, ``programs`` writes each group's kernel, and
+``schedule`` orders the kernels and reuses dead buffers.
 """

@@ -1,4 +1,4 @@
-"""Where a kernel's loop meets each value, and how a view passes down to a value's operands."""
+"""Describes how a loop reads or writes a node, and pushes a view down to a node's operands."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,24 +7,24 @@ from operator import mul
 from typing import NamedTuple, Self
 
 from gparray._core.dtypes import DType
-from gparray._core.loop import Loop, simplify_loop
+from gparray._core.loop import Loop
+from gparray._core.loop_nest import simplify_loop
 from gparray._core.shapes import Shape
 from gparray._core.strides import Strides
-from gparray._scheduler.graph_key import KeyNode
-from gparray._scheduler.specs import OpSpec
+from gparray._scheduler.graph_key import Call, KeyNode
 
 
 class Access(NamedTuple):
     """A view, along a loop's axes, of the buffer that a node has or would have."""
 
-    node: KeyNode | None  # None for a position.
+    node: KeyNode | None  # None for an iota.
     strides: Strides | None  # None for a table.
     offset: int
     slot: int
     dtype: DType
 
     def count(self, shape: Shape) -> int:
-        """How many distinct elements it has."""
+        """How many distinct elements it reaches in a loop of this shape."""
         return math.prod(extent for extent, stride in zip(shape, self.strides or ()) if stride)
 
     @property
@@ -36,23 +36,55 @@ class Access(NamedTuple):
         return self if self.strides is None else self._replace(strides=move(self.strides))
 
 
-def own_access(node: KeyNode, spec: OpSpec) -> Access:
-    """Where the node's result goes, along its own work."""
-    slot = node.edges[-1].slot if spec.is_in_place else 0
-    return Access(node, spec.output_strides, spec.layout.offset, slot, spec.layout.dtype)
+def own_access(node: KeyNode, call: Call) -> Access:
+    """Where the node's result goes, along the axes of its own call."""
+    slot = node.edges[-1].slot if call.is_in_place else 0
+    return Access(node, call.output_strides, call.offset, slot, call.dtype)
 
 
-def own_operands(node: KeyNode, spec: OpSpec) -> list[Access]:
-    return _operands(node, spec, spec.input_strides, (0,) * len(spec.input_strides))
+def own_operands(node: KeyNode, call: Call) -> list[Access]:
+    return _operands(node, call, call.input_strides, (0,) * len(call.input_strides))
 
 
-def push_down(node: KeyNode, spec: OpSpec, access: Access, shape: Shape) -> list[Access] | None:
-    """The views of an elementwise node's operands that give this view of it, if strides can."""
-    if access.strides is None or access.dtype != spec.layout.dtype:
-        return None
-    if shape == spec.shape and access == own_access(node, spec):
-        return own_operands(node, spec)
-    loop = _own_loop(spec)
+def can_push_down(call: Call, access: Access) -> bool:
+    """Whether the access reads whole elements of an elementwise call, in the call's own dtype."""
+    is_aligned = access.offset % call.dtype.itemsize == 0
+    return access.strides is not None and access.dtype == call.dtype and is_aligned
+
+
+def push_down_by_matching(
+    node: KeyNode, call: Call, access: Access, shape: Shape
+) -> list[Access] | None:
+    """The views of the node's operands that give this view of it, in the two simple cases.
+
+    This only compares and copies extents, strides and offsets, so its answer holds at any size.
+    """
+    assert access.strides is not None and call.output_strides is not None
+    # The view's axes are some of the node's own, in any order, and others that it broadcasts along.
+    own = {pair: axis for axis, pair in enumerate(zip(call.shape, call.output_strides))}
+    axes = [own.pop(pair, None) if pair[1] else -1 for pair in zip(shape, access.strides)]
+    if access.offset == call.offset and None not in axes:
+        strides = [
+            tuple([0 if axis is None or axis < 0 else each[axis] for axis in axes])
+            for each in call.input_strides
+        ]
+        return _operands(node, call, strides, (0,) * len(strides))
+    # Each operand is one element, or lies as the node does and so takes the same view.
+    is_alike = all(each == call.output_strides or not any(each) for each in call.input_strides)
+    has_one_offset = not (access.offset and any(edge.offset for edge in node.edges))
+    if is_alike and has_one_offset and not call.offset:
+        moves = [any(each) for each in call.input_strides]
+        strides = [access.strides if each else (0,) * len(shape) for each in moves]
+        return _operands(node, call, strides, [access.offset * each for each in moves])
+    return None
+
+
+def push_down_by_indices(
+    node: KeyNode, call: Call, access: Access, shape: Shape
+) -> list[Access] | None:
+    """The views of the node's operands that give this view of it, if any strides can."""
+    assert access.strides is not None
+    loop = _own_loop(call)
     first = _index_at(access.offset, loop)
     moves = [
         [b - a for a, b in zip(first, _index_at(access.offset + stride, loop))]
@@ -67,12 +99,12 @@ def push_down(node: KeyNode, spec: OpSpec, access: Access, shape: Shape) -> list
     inputs = loop.strides[:-1]
     strides = [tuple([sum(map(mul, move, each)) for move in moves]) for each in inputs]
     shifts = [shift + sum(map(mul, first, each)) for shift, each in zip(loop.shifts, inputs)]
-    return _operands(node, spec, strides, shifts)
+    return _operands(node, call, strides, shifts)
 
 
-def splitting(spec: OpSpec, access: Access, shape: Shape) -> tuple[int, int] | None:
+def find_split(call: Call, access: Access, shape: Shape) -> tuple[int, int] | None:
     """An axis of the view that spans whole rows of the node, and its elements in each row."""
-    loop = _own_loop(spec)
+    loop = _own_loop(call)
     for axis, (extent, stride) in enumerate(zip(shape, access.strides or ())):
         for row_stride in loop.strides[-1][:-1]:
             inner, rest = divmod(row_stride, abs(stride) or row_stride)
@@ -82,10 +114,10 @@ def splitting(spec: OpSpec, access: Access, shape: Shape) -> tuple[int, int] | N
 
 
 @lru_cache(maxsize=1024)
-def _own_loop(spec: OpSpec) -> Loop:
-    """It walks the node's buffer from the start, with as few axes as the operands allow."""
-    assert spec.output_strides is not None
-    return simplify_loop(spec.shape, [*spec.input_strides, spec.output_strides])
+def _own_loop(call: Call) -> Loop:
+    """The loop that walks the node's buffer from its start, with as few axes as possible."""
+    assert call.output_strides is not None
+    return simplify_loop(call.shape, [*call.input_strides, call.output_strides])
 
 
 def _index_at(offset: int, loop: Loop) -> list[int]:
@@ -97,12 +129,12 @@ def _index_at(offset: int, loop: Loop) -> list[int]:
 
 
 def _operands(
-    node: KeyNode, spec: OpSpec, strides: Sequence[Strides], shifts: Sequence[int]
+    node: KeyNode, call: Call, strides: Sequence[Strides], shifts: Sequence[int]
 ) -> list[Access]:
-    """A access for each input but the scalars."""
+    """An access for each input but the scalars."""
     edges, strided = iter(node.edges), zip(strides, shifts)
     accesses = []
-    for kind, dtype in spec.program.inputs:
+    for kind, dtype in call.program.inputs:
         if kind != "scalar":
             operand, offset, slot = (None, 0, 0) if kind == "iota" else next(edges)
             each, shift = (None, 0) if kind == "table" else next(strided)

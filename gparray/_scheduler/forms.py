@@ -1,18 +1,17 @@
-"""The forms by which specs know a call's operands."""
+"""Describes a call's operands by their kinds and dtypes, which is all that fixes its Program."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from gparray._core.dtypes import DType
 from gparray._core.shapes import Shape
-from gparray._core.strides import Strides
 from gparray._ops.elementwise import Elementwise
 from gparray._ops.reductions import Reduction
 
 
 @dataclass(frozen=True, slots=True)
 class Iota:
-    """An int64 operand without memory: the last indices of each element, times ``weights``."""
+    """An int64 operand without memory: the sum of each element's last indices times ``weights``."""
 
     weights: tuple[int, ...]
     shape: Shape = ()  # Broadcast with the other operands'.
@@ -25,6 +24,10 @@ class Along(NamedTuple):
     keepdims: bool = False
 
 
+class ArrayForm(NamedTuple):
+    dtype: DType
+
+
 class TableForm(NamedTuple):
     dtype: DType
 
@@ -35,6 +38,5 @@ class FusedForm(NamedTuple):
     along: Along | None = None
 
 
-ArrayForm: TypeAlias = tuple[Shape, Strides, DType]
-# All that a spec depends on: a scalar is known by its class alone.
+# A number is described by its class.
 OperandForm: TypeAlias = ArrayForm | Iota | TableForm | FusedForm | type

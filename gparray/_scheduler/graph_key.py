@@ -1,66 +1,135 @@
-"""A graph as the planner sees it: all that a schedule depends on, and nothing else."""
+"""Reads a graph key, which holds all that a schedule depends on. The runtime writes it.
+
+The key is a list of integers. An extent, stride, offset or size in it is a symbol: an index into
+the key's values. It starts with the number of nodes, the number of roots, and whether the first
+root is a call that runs at once. Then come the nodes, with the roots first:
+
+- Every node has its OpSpec's serial number (0 if it is in memory), its state, its size in bytes,
+  and whether that is large. The state is 0 if the node is dead afterwards, 1 if a node outside the
+  graph reads it and 2 if an array holds it, plus 3 for each earlier use.
+- A pending node goes on with whether it writes in place, its rank, its size class and its offset.
+- For each axis: twice the symbol of its extent, plus 1 if it is swept.
+- For each array and iota, and for the output: the strides, and the fastest axis.
+- For each operand: its number, its offset if it is pending or else its slot, and the share read.
+
+The classes, fastest axes and shares only keep keys apart. The scheduler uses the values instead.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from gparray._scheduler.specs import OpSpec
+from gparray._core.dtypes import DType
+from gparray._core.program import Program
+from gparray._core.shapes import Shape
+from gparray._core.strides import Strides
+from gparray._ops.reductions import REDUCTIONS, Reduction
+
+
+class GraphKey(NamedTuple):
+    words: Sequence[int]
+    values: Sequence[int]
+    programs: Sequence[Program]  # One for each pending node.
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Call:
+    """What a pending node computes. Axes of extent 1 are left out."""
+
+    program: Program
+    shape: Shape  # Of all the work, before any reduction.
+    input_strides: tuple[Strides, ...]  # Of the arrays and iotas, along that shape.
+    output_strides: Strides | None  # None for a scatter, which writes to its table.
+    offset: int  # Of the result's first element in its buffer.
+    swept: tuple[int, ...]
+    is_in_place: bool  # Whether the result goes into the memory of one more operand, the last.
+    dtype: DType
+    reduction: Reduction | None
+    is_barrier: bool  # Scans and steps on tables get a kernel with just their one result.
+    scalar_count: int
 
 
 class Edge(NamedTuple):
-    """An offset in a pending value is part of the key. One in memory comes with each run."""
+    """An operand. Its offset is known if it is pending, and otherwise comes with each run."""
 
     node: "KeyNode"
     offset: int
-    slot: int  # Among the run's offsets, of which the first is zero.
+    slot: int  # The place of its offset among the run's. That of slot 0 is zero.
 
 
 @dataclass(eq=False, slots=True)
 class KeyNode:
+    """A node of the runtime's graph, as the key describes it."""
+
     number: int
-    spec: OpSpec | None = None  # None for memory.
+    call: Call | None = None  # None for a node in memory.
     edges: list[Edge] = field(default_factory=list)
-    first_scalar: int = 0
-    rank: int = 0  # Above those of its operands.
+    first_scalar: int = 0  # The number of its first scalar among the graph's.
+    depth: int = 0  # Its place in an order in which operands come before their readers.
     is_root: bool = False
-    # Whether a storage, or a value outside this graph, may need it later.
-    is_live_out: bool = False
-    is_held: bool = False  # By a storage.
-    uses: int = 0
-    nbytes: int = 0  # Not known of memory that is wanted.
+    is_live_out: bool = False  # Whether an array, or a node outside this graph, may need it later.
+    is_held: bool = False  # Whether an array holds it.
+    uses: int = 0  # How often it was computed and not stored.
+    nbytes: int = 0  # Left at 0 for memory that is live-out.
 
 
-def read_key(root_count: int, key: Sequence[Any]) -> list[KeyNode]:
-    """The nodes, operands first. ``_runtime/keys.py`` writes the key, in three parts.
+class KeyGraph(NamedTuple):
+    nodes: list[KeyNode]  # Operands come before their readers.
+    # The operands of a call that runs at once. Perhaps only that call holds them.
+    arguments: frozenset[KeyNode]
 
-    First come the pending values, roots first: a spec, then each operand's number and offset or
-    slot. Then each value but the roots has a state. That of memory is its size, or 0 if it is
-    wanted. That of a pending value is -1, less 1 if it is wanted, 1 more if it is held, and 3 for
-    each use. Last comes the number of values.
-    """
-    nodes = [KeyNode(number) for number in range(key[-1])]
-    states = [-1] * root_count + list(key[root_count - len(nodes) - 1 : -1])
-    entries, scalar_count = iter(key), 0
-    for node, state in zip(nodes, states):
-        if state >= 0:
-            node.is_live_out, node.nbytes = not state, state
-            continue
-        spec = node.spec = next(entries)
-        node.is_root = node.number < root_count
-        node.uses, demand = divmod(-1 - state, 3)
+
+def read_key(key: GraphKey) -> KeyGraph:
+    words, programs = iter(key.words), iter(key.programs)
+    count, root_count, is_call = islice(words, 3)
+    nodes, scalar_count = [KeyNode(number) for number in range(count)], 0
+    operands: dict[KeyNode, list[tuple[KeyNode, int]]] = {}
+    for node in nodes:
+        serial, state, size, _ = islice(words, 4)
+        node.uses, demand = divmod(state, 3)
+        node.is_root, node.nbytes = node.number < root_count, key.values[size]
         node.is_live_out, node.is_held = node.is_root or demand > 0, demand > 1
-        node.nbytes, node.first_scalar = spec.nbytes, scalar_count
-        scalar_count += spec.scalar_count
-        count = len(spec.program.inputs_of_kind("array", "table")) + spec.is_in_place
+        if serial:
+            call = node.call = _read_call(words, key.values, next(programs))
+            node.first_scalar, scalar_count = scalar_count, scalar_count + call.scalar_count
+            edge_count = len(call.program.inputs_of_kind("array", "table")) + call.is_in_place
+            triples = islice(zip(words, words, words), edge_count)
+            operands[node] = [(nodes[number], where) for number, where, _ in triples]
+    for node, pairs in operands.items():
         node.edges = [
-            Edge(nodes[number], where, 0) if states[number] < 0 else Edge(nodes[number], 0, where)
-            for number, where in islice(zip(entries, entries), count)
+            Edge(operand, key.values[where], 0) if operand.call else Edge(operand, 0, where)
+            for operand, where in pairs
         ]
     ordered = list(_operands_first(nodes[:root_count]))
-    for rank, node in enumerate(ordered):
-        node.rank = rank
-    return ordered
+    for depth, node in enumerate(ordered):
+        node.depth = depth
+    return KeyGraph(ordered, frozenset(edge.node for edge in nodes[0].edges if is_call))
+
+
+def _read_call(words: Iterator[int], values: Sequence[int], program: Program) -> Call:
+    is_in_place, rank, _, offset = islice(words, 4)
+    axes = list(islice(words, rank))
+    rows = []
+    for _ in program.strided_values():
+        *symbols, _ = islice(words, rank + 1)
+        rows.append(tuple([values[symbol] for symbol in symbols]))
+    output_strides = rows.pop() if program.outputs else None
+    names = (step.operation for step in program.steps)
+    reduction = next((REDUCTIONS[name] for name in names if name in REDUCTIONS), None)
+    return Call(
+        program=program,
+        shape=tuple([values[word // 2] for word in axes]),
+        input_strides=tuple(rows),
+        output_strides=output_strides,
+        offset=values[offset],
+        swept=tuple([axis for axis, word in enumerate(axes) if word % 2]),
+        is_in_place=bool(is_in_place),
+        dtype=program.dtype_of(program.outputs[0] if program.outputs else 0),
+        reduction=reduction,
+        is_barrier=bool(program.inputs_of_kind("table") or (reduction and reduction.scan)),
+        scalar_count=len(program.inputs_of_kind("scalar")),
+    )
 
 
 def _operands_first(roots: list[KeyNode]) -> Iterator[KeyNode]:

@@ -1,4 +1,4 @@
-"""Calls that are laid along one loop."""
+"""A fusion group: the calls that one kernel computes, along one loop."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -10,22 +10,21 @@ from gparray._core.shapes import Shape
 from gparray._core.strides import Strides
 from gparray._scheduler import limits
 from gparray._scheduler.accesses import Access
-from gparray._scheduler.graph_key import KeyNode
-from gparray._scheduler.specs import OpSpec
+from gparray._scheduler.graph_key import Call, KeyNode
 
 
-def call_at(access: Access) -> tuple[KeyNode, OpSpec]:
-    assert access.node is not None and access.node.spec is not None
-    return access.node, access.node.spec
+def call_at(access: Access) -> tuple[KeyNode, Call]:
+    assert access.node is not None and access.node.call is not None
+    return access.node, access.node.call
 
 
 @dataclass(eq=False, slots=True)
 class FusionGroup:
     shape: Shape
     swept: tuple[int, ...] | None  # None if nothing is reduced.
-    # Each access at which a node is computed, with its operands' accesses.
+    # Each view of a node that the group computes, and the views of the operands that it takes.
     calls: dict[Access, list[Access]]
-    # The calls whose results are whole, and could be stored.
+    # The calls that compute all of their node, which can therefore be stored.
     results: list[Access]
     _inputs: list[Access] | None = field(default=None, init=False)
 
@@ -35,22 +34,22 @@ class FusionGroup:
         return self._inputs
 
     def _outside(self, accesses: list[Access], calls: dict[Access, list[Access]]) -> list[Access]:
-        """Those of the accesses, and of the calls' operands, that this work does not compute."""
+        """Those of the accesses, and of the calls' operands, that this group does not compute."""
         distinct = dict.fromkeys(chain(accesses, *calls.values()))
         return [access for access in distinct if access not in self.calls]
 
     def with_calls(self, added: dict[Access, list[Access]]) -> "FusionGroup":
-        """A work grows by one node at a time, so its inputs are not all looked for again."""
-        work = FusionGroup(self.shape, self.swept, self.calls | added, self.results)
-        work._inputs = work._outside(self.inputs(), added)
-        return work
+        """The group with more calls. Its inputs are updated, which is quicker than finding them."""
+        group = FusionGroup(self.shape, self.swept, self.calls | added, self.results)
+        group._inputs = group._outside(self.inputs(), added)
+        return group
 
     def nodes_read(self) -> set[KeyNode]:
         return {access.node for access in self.inputs() if access.node}
 
     @property
-    def is_tangled(self) -> bool:
-        """Whether it reduces large inputs in two orders of axes, which only tiles read well."""
+    def mixes_orders(self) -> bool:
+        """Whether it reduces large inputs whose fastest axes differ, which wastes most reads."""
         arrays = (access for access in self.inputs() if access.node and self.swept is not None)
         large = (
             access for access in arrays if access.count(self.shape) >= limits.UNCACHED_ELEMENTS
@@ -58,7 +57,7 @@ class FusionGroup:
         return len({access.fastest_axis for access in large}) > 1
 
     def can_overwrite(self, donor: KeyNode, result: Access) -> bool:
-        """Whether each of the donor's elements is read just where one of the result is written."""
+        """Whether each element of the donor is read only by the thread that overwrites it."""
         form = (result.strides, result.dtype.itemsize)
         reads = (access for access in self.inputs() if access.node is donor)
         return donor.nbytes == call_at(result)[0].nbytes and all(
@@ -66,7 +65,7 @@ class FusionGroup:
         )
 
     def moved(self, shape: Shape, move: Callable[[Strides], Strides]) -> Self:
-        """The same work along other axes. ``swept`` is left for the caller."""
+        """The same group along other axes. ``swept`` is left for the caller."""
         calls = {
             access.moved(move): [operand.moved(move) for operand in operands]
             for access, operands in self.calls.items()
@@ -75,22 +74,22 @@ class FusionGroup:
         return replace(self, shape=shape, calls=calls, results=results)
 
     def split(self, axis: int, inner: int) -> Self:
-        """With one axis as two."""
+        """The same group with one axis split in two, of which the faster has extent ``inner``."""
         before, extent, after = self.shape[:axis], self.shape[axis], self.shape[axis + 1 :]
-        work = self.moved(
+        group = self.moved(
             (*before, extent // inner, inner, *after), lambda each: split(each, axis, inner)
         )
         if self.swept is not None:
             old_axes = [*range(axis + 1), *range(axis, len(self.shape))]
-            work.swept = tuple(new for new, old in enumerate(old_axes) if old in self.swept)
-        return work
+            group.swept = tuple(new for new, old in enumerate(old_axes) if old in self.swept)
+        return group
 
     def fits_a_kernel(self) -> bool:
         nodes = {access.node for access in self.calls}
-        specs = [node.spec for node in nodes if node and node.spec]
+        calls = [node.call for node in nodes if node and node.call]
         arrays = len(self.inputs()) + len(self.results)
-        scalars = sum([spec.scalar_count for spec in specs])
-        state_bytes = sum(count_state_bytes(each.program) for each in specs if each.reduction)
+        scalars = sum([call.scalar_count for call in calls])
+        state_bytes = sum(count_state_bytes(each.program) for each in calls if each.reduction)
         # Ranks are padded, and the loop's extents take as much room as four operands' strides.
         argument_bytes = (arrays + 5) * 8 * (2 * len(self.shape) + 5) + 16 * scalars
         return (

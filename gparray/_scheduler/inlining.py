@@ -1,54 +1,64 @@
-"""Chooses the values that are computed whole. Each other one is computed where it is used."""
+"""Chooses the nodes that are computed whole. Each other one is inlined where it is read."""
 
 import math
 from collections import Counter
-from collections.abc import Container
 
 from gparray._scheduler import limits
-from gparray._scheduler.accesses import Access, own_access, own_operands, push_down, splitting
+from gparray._scheduler.accesses import (
+    Access,
+    can_push_down,
+    find_split,
+    own_access,
+    own_operands,
+    push_down_by_indices,
+    push_down_by_matching,
+)
 from gparray._scheduler.costs import Costs
-from gparray._scheduler.graph_key import KeyNode
+from gparray._scheduler.graph_key import Call, KeyGraph, KeyNode
 from gparray._scheduler.groups import FusionGroup
-from gparray._scheduler.specs import OpSpec
 
 
 class Inliner:
-    def __init__(self, nodes: list[KeyNode], arguments: Container[KeyNode]) -> None:
-        self._costs = Costs(nodes, arguments)
-        # A piece is the work of one node, with the calls that it takes in.
-        self.work: dict[KeyNode, FusionGroup] = {}
-        # What each wanted node that stays pending adds to its count of uses, and the offset if
-        # just one element is read.
-        self.uses: dict[KeyNode, tuple[int, int | None]] = {}
-        for node in reversed(nodes):
-            if (spec := node.spec) and not self._take_in(node, spec):
-                access, swept = own_access(node, spec), spec.swept if spec.reduction else None
-                calls = {access: own_operands(node, spec)}
-                self.work[node] = FusionGroup(spec.shape, swept, calls, [access])
+    """Walks the graph from its roots, and inlines each node into its readers where that pays."""
 
-    def _take_in(self, node: KeyNode, spec: OpSpec) -> bool:
-        """Has every piece that reads the node compute it, unless it is better off by itself."""
+    def __init__(self, graph: KeyGraph) -> None:
+        self._costs = Costs(graph.nodes, graph.arguments)
+        # For each node that is computed whole, its call and those that were inlined into it.
+        self.groups: dict[KeyNode, FusionGroup] = {}
+        # For each live-out node that stays pending: what it adds to its count of uses, and the
+        # offset if just one element is read.
+        self.uses: dict[KeyNode, tuple[int, int | None]] = {}
+        # False once a choice has depended on arithmetic with extents, strides or offsets.
+        self.fits_any_size = True
+        for node in reversed(graph.nodes):
+            if (call := node.call) and not self._inline(node, call):
+                access, swept = own_access(node, call), call.swept if call.reduction else None
+                calls = {access: own_operands(node, call)}
+                self.groups[node] = FusionGroup(call.shape, swept, calls, [access])
+
+    def _inline(self, node: KeyNode, call: Call) -> bool:
+        """Makes every group that reads the node compute it. False if it needs its own group."""
         if node not in self._costs.cones:
             return False
         reads = [
             (owner, access)
-            for owner, work in self.work.items()
-            for access in work.inputs()
+            for owner, group in self.groups.items()
+            for access in group.inputs()
             if access.node is node
         ]
-        count = sum(access.count(self.work[owner].shape) for owner, access in reads)
-        is_small_part = 2 * count <= math.prod(spec.shape)
+        count = sum(access.count(self.groups[owner].shape) for owner, access in reads)
+        is_small_part = 2 * count <= math.prod(call.shape)
         if self._prefers_memory(node, reads, count, is_small_part):
             return False
         grown = {}
         for owner in dict(reads):
-            work = _with_call(self.work[owner], node, spec)
-            if work is None or not work.fits_a_kernel():
+            group = self._with_call(self.groups[owner], node, call)
+            if group is None or not group.fits_a_kernel():
                 return False
-            if work.is_tangled and not self.work[owner].is_tangled:
+            if group.mixes_orders and not self.groups[owner].mixes_orders:
                 return False
-            grown[owner] = work
-        self.work.update(grown)
+            grown[owner] = group
+        self.groups.update(grown)
         if node.is_live_out:
             element = reads[0][1].offset if is_small_part and count == 1 else None
             is_light = is_small_part or self._costs.cones[node].only_draws
@@ -75,16 +85,21 @@ class Inliner:
             or (count > cone.size and copies > 1 and shifted_cost > limits.SHIFTED_COST)
         )
 
-
-def _with_call(work: FusionGroup, node: KeyNode, spec: OpSpec) -> FusionGroup | None:
-    """The work with the node computed at each access where it was read."""
-    added = {}
-    for access in work.inputs():
-        if access.node is node:
-            operands = push_down(node, spec, access, work.shape)
+    def _with_call(self, group: FusionGroup, node: KeyNode, call: Call) -> FusionGroup | None:
+        """The group with the node computed at each access that read it, if that can be done."""
+        added = {}
+        for access in group.inputs():
+            if access.node is not node:
+                continue
+            if not can_push_down(call, access):
+                return None
+            operands = push_down_by_matching(node, call, access, group.shape)
+            if operands is None:
+                self.fits_any_size = False
+                operands = push_down_by_indices(node, call, access, group.shape)
             if operands is None:
                 # A reshape may have joined axes that the operands need apart.
-                cut = splitting(spec, access, work.shape)
-                return cut and _with_call(work.split(*cut), node, spec)
+                split = find_split(call, access, group.shape)
+                return split and self._with_call(group.split(*split), node, call)
             added[access] = operands
-    return work.with_calls(added)
+        return group.with_calls(added)

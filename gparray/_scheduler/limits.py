@@ -1,11 +1,12 @@
-"""Caps on deferred work, and the planner's figures. Each backend caps retained memory itself."""
+"""Caps on deferred work, and the scheduler's tuning figures. Each backend caps retained memory."""
 
-# A graph's weight counts its calls. Past the first cap it runs when a call repeats its first one,
-# so that a loop is always cut at the same access. Past the second it runs at once.
+# A node's weight counts the calls in its pending subgraph. Past the first cap, that subgraph runs
+# when a call repeats its oldest one, so that a loop is always cut at the same place. Past the
+# second, it runs at once.
 USUAL_WEIGHT = 64
 MOST_WEIGHT = 128
 REDUCTION_WEIGHT = 6
-# Past this many pending values on a device, the older half run.
+# Past this many pending nodes on a device, the older half run.
 MOST_PENDING = 4096
 
 # What one kernel may hold.
@@ -13,23 +14,25 @@ KERNEL_CALLS = 2 * MOST_WEIGHT
 KERNEL_ARRAYS = 32
 KERNEL_ARGUMENT_BYTES = 4096
 KERNEL_STATE_BYTES = 160
-# A reduction brings this many others of the same input along, found within so many visits.
+# A reduction shares its pass with up to this many others, found within so many visits to nodes.
 SIBLINGS = 7
 SIBLING_VISITS = 128
 # Rows of up to this size stay in the cache between passes.
 ROW_BYTES = 128 * 1024
 # Where the kept axes are the faster in memory, this many rows are walked together.
 ADJACENT_ROWS = 128
+# All sizes below this get the same schedule.
+SMALL_ELEMENTS = 4096
 # From this size the cache no longer hides the cost of reading an array against its order.
 UNCACHED_ELEMENTS = 2**20
 
-# Costs are the operations' code sizes: roughly, instructions for each element.
-CHEAP_COST = 64  # Hidden behind the traffic of one read and one write.
-TRIVIAL_COST = 4  # Repeated even for each element of a broadcast.
-SHIFTED_COST = 100  # For all of a kernel's shifted copies of one value.
+# A cost is an operation's code size: roughly, its instructions for each element.
+CHEAP_COST = 64  # The traffic of one read and one write hides this much.
+TRIVIAL_COST = 4  # This much is worth repeating for each element of a broadcast.
+SHIFTED_COST = 100  # The most for all the shifted views of one node that a kernel computes.
 LOAD_COST = 8
-# A value counts this much when it is computed whole and not stored. It counts 1 for a small part,
-# and for random samples.
+# A node that is computed and not stored counts this many uses if all of it is read, and one use for
+# a small part or for random samples. With this many, storing it is considered.
 OVERUSED = 3
-# It counts this much once that many of its elements have been read, each by itself.
+# It has this many uses once that many different elements of it have been read, one at a time.
 PEEKED = OVERUSED + 1

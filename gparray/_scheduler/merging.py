@@ -1,4 +1,4 @@
-"""Merges pieces that walk the same elements, so that one kernel does them all."""
+"""Merges fusion groups that walk the same elements, so that one kernel computes them all."""
 
 import math
 from collections.abc import Container, Iterator
@@ -11,24 +11,24 @@ from gparray._scheduler.groups import FusionGroup, call_at
 
 
 def merge_groups(
-    pieces: dict[KeyNode, FusionGroup], apart: Container[KeyNode] = ()
+    singles: dict[KeyNode, FusionGroup], apart: Container[KeyNode] = ()
 ) -> list[FusionGroup]:
-    """No two of the nodes that are to be ``apart`` share a group."""
+    """Merges the groups of single nodes. No two nodes that are to be ``apart`` share a group."""
     groups: list[FusionGroup] = []
     homes: dict[KeyNode, int] = {}
     needs: list[set[int]] = []  # The groups that each must follow, directly or not.
-    for node in sorted(pieces, key=lambda each: each.rank):
-        piece = pieces[node]
-        direct = {homes[each] for each in piece.nodes_read() if each in homes}
+    for node in sorted(singles, key=lambda each: each.depth):
+        other = singles[node]
+        direct = {homes[each] for each in other.nodes_read() if each in homes}
         indirect = set[int]().union(*(needs[each] for each in direct))
         for home in reversed(range(len(groups))):
             is_taken = node in apart and any(each.node in apart for each in groups[home].results)
-            if not (is_taken or home in indirect) and (merged := _merge(groups[home], piece)):
+            if not (is_taken or home in indirect) and (merged := _merge(groups[home], other)):
                 groups[home] = merged
                 break
         else:
             home = len(groups)
-            groups.append(piece)
+            groups.append(other)
             needs.append(set())
         homes[node] = home
         for number, needed in enumerate(needs):
@@ -37,42 +37,45 @@ def merge_groups(
     return groups
 
 
-def is_full(work: FusionGroup, result: Access) -> bool:
+def is_full(group: FusionGroup, result: Access) -> bool:
     """Whether the result has an element for each one of the loop."""
-    spec = call_at(result)[1]
-    return not spec.reduction and result.count(work.shape) == math.prod(work.shape)
+    call = call_at(result)[1]
+    return not call.reduction and result.count(group.shape) == math.prod(group.shape)
 
 
-def has_several_passes(work: FusionGroup) -> bool:
+def has_several_passes(group: FusionGroup) -> bool:
     """Whether work on each element needs a result of the reductions."""
     reduced: set[Access] = set()
-    for access in sorted(work.calls, key=lambda each: call_at(each)[0].rank):
+    for access in sorted(group.calls, key=lambda each: call_at(each)[0].depth):
         is_reduction = call_at(access)[1].reduction is not None
-        if reduced.isdisjoint(work.calls[access]):
+        if reduced.isdisjoint(group.calls[access]):
             if is_reduction:
                 reduced.add(access)
-        elif is_reduction or (access in work.results and is_full(work, access)):
+        elif is_reduction or (access in group.results and is_full(group, access)):
             return True
         else:
             reduced.add(access)
     return False
 
 
-def _merge(group: FusionGroup, piece: FusionGroup) -> FusionGroup | None:
-    if any(call_at(work.results[0])[1].is_barrier for work in (group, piece)):
+def _merge(group: FusionGroup, other: FusionGroup) -> FusionGroup | None:
+    if any(call_at(group.results[0])[1].is_barrier for group in (group, other)):
         return None
-    for axes in dict.fromkeys(_shared_axes(group, piece)):
-        if merged := _merge_along(group, piece, axes):
+    for axes in dict.fromkeys(_shared_axes(group, other)):
+        if merged := _merge_along(group, other, axes):
             return merged
     return None
 
 
-def _shared_axes(group: FusionGroup, piece: FusionGroup) -> Iterator[tuple[int, ...]]:
-    """Ways to lay the piece's axes along the group's, such that both walk some value alike."""
+def _shared_axes(group: FusionGroup, other: FusionGroup) -> Iterator[tuple[int, ...]]:
+    """The ways to lay the other group's axes along this one's.
+
+    Two groups fuse only if they access a common array with the same strides.
+    """
     theirs = [*group.calls, *group.inputs()]
-    for ours in (*piece.calls, *piece.inputs()):
+    for ours in (*other.calls, *other.inputs()):
         if ours.node and ours.strides is not None and all(ours.strides):
-            wanted = list(zip(piece.shape, ours.strides))
+            wanted = list(zip(other.shape, ours.strides))
             for access in theirs:
                 if access._replace(strides=ours.strides) == ours:
                     offered = list(zip(group.shape, access.strides or ()))
@@ -81,10 +84,10 @@ def _shared_axes(group: FusionGroup, piece: FusionGroup) -> Iterator[tuple[int, 
 
 
 def _merge_along(
-    group: FusionGroup, piece: FusionGroup, axes: tuple[int, ...]
+    group: FusionGroup, other: FusionGroup, axes: tuple[int, ...]
 ) -> FusionGroup | None:
     every_axis = range(len(group.shape))
-    moved = piece.moved(
+    moved = other.moved(
         group.shape,
         lambda strides: tuple([strides[axes.index(a)] if a in axes else 0 for a in every_axis]),
     )
@@ -95,39 +98,40 @@ def _merge_along(
 
     swept = group.swept
     if len(axes) < len(group.shape):  # It can only work on the reductions' results.
-        if piece.swept is not None or not reads or {*every_axis} - {*axes} != {*(swept or ())}:
+        if other.swept is not None or not reads or {*every_axis} - {*axes} != {*(swept or ())}:
             return None
     elif _fastest_axis(moved) != _fastest_axis(group):
         return None
-    elif piece.swept is not None:
-        swept = tuple(axes[axis] for axis in piece.swept)
+    elif other.swept is not None:
+        swept = tuple(axes[axis] for axis in other.swept)
         if group.swept not in (None, swept):
             return None
     merged = FusionGroup(
         group.shape, swept, group.calls | moved.calls, group.results + moved.results
     )
-    if not merged.fits_a_kernel() or merged.is_tangled:
+    if not merged.fits_a_kernel() or merged.mixes_orders:
         return None
     return None if has_several_passes(merged) and not _rows_fit(merged) else merged
 
 
-def _fastest_axis(work: FusionGroup) -> int | None:
-    """That of the first result, or of the largest input if that is a reduction."""
-    leader = work.results[0]
+def _fastest_axis(group: FusionGroup) -> int | None:
+    """The fastest axis of the first result, or of the largest input if that is a reduction."""
+    leader = group.results[0]
     if call_at(leader)[1].reduction:
-        arrays = (access for access in work.inputs() if access.node)
-        leader = max(arrays, key=lambda access: access.count(work.shape), default=leader)
+        arrays = (access for access in group.inputs() if access.node)
+        leader = max(arrays, key=lambda access: access.count(group.shape), default=leader)
     return leader.fastest_axis
 
 
-def _rows_fit(work: FusionGroup) -> bool:
-    swept = work.swept or ()
-    row: Shape = tuple(extent if axis in swept else 1 for axis, extent in enumerate(work.shape))
+def _rows_fit(group: FusionGroup) -> bool:
+    """Whether the rows that are walked together stay in the cache between passes."""
+    swept = group.swept or ()
+    row: Shape = tuple(extent if axis in swept else 1 for axis, extent in enumerate(group.shape))
     row_bytes = sum(
-        access.count(row) * access.dtype.itemsize for access in work.inputs() if access.node
+        access.count(row) * access.dtype.itemsize for access in group.inputs() if access.node
     )
-    if _fastest_axis(work) not in swept:
-        adjacent = min(math.prod(work.shape) // math.prod(row), limits.ADJACENT_ROWS)
+    if _fastest_axis(group) not in swept:
+        adjacent = min(math.prod(group.shape) // math.prod(row), limits.ADJACENT_ROWS)
     else:
         adjacent = 1
     return max(row_bytes, math.prod(row)) * adjacent <= limits.ROW_BYTES

@@ -3,33 +3,34 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gparray._core.loop import Loop, ReduceLoop, ordered_loop, simplify_loop, split_loop
+from gparray._core.loop import LoopSpec
 from gparray._core.program import Input, Program, ProgramBuilder
-from gparray._core.strides import memory_order
 from gparray._ops.elementwise import ASTYPE, COPY
 from gparray._scheduler.accesses import Access
 from gparray._scheduler.groups import FusionGroup, call_at
 from gparray._scheduler.merging import is_full
 
 
-class Written(NamedTuple):
+class KernelSpec(NamedTuple):
     program: Program
-    loop: Loop | ReduceLoop
+    loop: LoopSpec
     inputs: list[Access]  # The arrays and tables.
     scalars: list[int]  # Their numbers among the graph's.
     outputs: list[Access]
 
 
-def write_kernel(work: FusionGroup, outputs: Sequence[Access], writes_in_order: bool) -> Written:
-    full = [access for access in outputs if work.swept is not None and is_full(work, access)]
+def write_kernel(
+    group: FusionGroup, outputs: Sequence[Access], writes_in_order: bool
+) -> KernelSpec:
+    full = [access for access in outputs if group.swept is not None and is_full(group, access)]
     outputs = full + [access for access in outputs if access not in full]
-    calls = sorted(work.calls, key=lambda access: call_at(access)[0].rank)
-    sources = {access: _sources(access, work.calls[access]) for access in calls}
+    calls = sorted(group.calls, key=lambda access: call_at(access)[0].depth)
+    sources = {access: _sources(access, group.calls[access]) for access in calls}
     inputs = {
         source: declared
         for access in calls
         for source, declared in zip(sources[access], call_at(access)[1].program.inputs)
-        if source not in work.calls
+        if source not in group.calls
     }
     builder = ProgramBuilder(tuple(inputs.values()))
     numbers: dict[Access | int, int] = {source: number for number, source in enumerate(inputs)}
@@ -46,9 +47,9 @@ def write_kernel(work: FusionGroup, outputs: Sequence[Access], writes_in_order: 
 
     accesses = [source for source in inputs if isinstance(source, Access)]
     strided = [access for access in (*accesses, *outputs) if access.strides is not None]
-    return Written(
+    return KernelSpec(
         program,
-        _loop(work, strided, full, is_ordered=writes_in_order and not outputs),
+        _loop(group, strided, full, is_ordered=writes_in_order and not outputs),
         [access for access in accesses if access.node],
         [source for source in inputs if isinstance(source, int)],
         outputs,
@@ -57,10 +58,10 @@ def write_kernel(work: FusionGroup, outputs: Sequence[Access], writes_in_order: 
 
 def _sources(access: Access, operands: list[Access]) -> list[Access | int]:
     """For each input of the call: its access, or its number among the graph's scalars."""
-    node, spec = call_at(access)
-    scalars = iter(range(node.first_scalar, node.first_scalar + spec.scalar_count))
+    node, call = call_at(access)
+    scalars = iter(range(node.first_scalar, node.first_scalar + call.scalar_count))
     accesses = iter(operands)
-    declared: Sequence[Input] = spec.program.inputs
+    declared: Sequence[Input] = call.program.inputs
     return [next(scalars) if each.kind == "scalar" else next(accesses) for each in declared]
 
 
@@ -74,22 +75,18 @@ def _inline(builder: ProgramBuilder, program: Program, values: list[int]) -> int
 
 
 def _loop(
-    work: FusionGroup, strided: list[Access], full: list[Access], is_ordered: bool
-) -> Loop | ReduceLoop:
-    shape, strides = work.shape, [access.strides or () for access in strided]
-
-    def shifted(loop: Loop) -> Loop:
-        shifts = (shift + access.offset for shift, access in zip(loop.shifts, strided))
-        return loop._replace(shifts=tuple(shifts))
-
-    if work.swept is None and work.results[0].strides is not None:
-        return shifted(simplify_loop(shape, strides))
-    arrays = [access for access in strided if access.node and access not in work.results] + full
-    order = memory_order(shape, [access.strides or () for access in arrays])
-    if work.swept is None:
-        return shifted(ordered_loop(shape, strides, range(len(shape)) if is_ordered else order))
-    reductions = (call_at(access)[1].reduction for access in work.results)
-    needs_order = any(each.is_ordered for each in reductions if each)
-    swept = work.swept if needs_order else [axis for axis in order if axis in work.swept]
-    loops = split_loop(shape, strides, [axis for axis in order if axis not in swept], swept)
-    return ReduceLoop(shifted(loops.kept), loops.swept)
+    group: FusionGroup, strided: list[Access], full: list[Access], is_ordered: bool
+) -> LoopSpec:
+    strides = tuple([access.strides or () for access in strided])
+    loop = LoopSpec(group.shape, strides, tuple([access.offset for access in strided]))
+    if group.swept is None and group.results[0].strides is not None:
+        return loop
+    voters = tuple(
+        number
+        for number, access in enumerate(strided)
+        if access.node and (access in full or access not in group.results)
+    )
+    if group.swept is not None:
+        reductions = (call_at(access)[1].reduction for access in group.results)
+        is_ordered = any(each.is_ordered for each in reductions if each)
+    return loop._replace(voters=voters, swept=group.swept, is_ordered=is_ordered)

@@ -134,7 +134,7 @@ def test_nothing_is_left_behind(device):
         gc.enable()
     with pytest.raises(ZeroDivisionError):
         xp.grad(function)(x, True)
-    assert dispatch._recorder is None
+    assert dispatch.get_recorder() is None
     assert float(xp.grad(lambda x: xp.sum(x * kept[2].item()))(x)[0]) == 2
 
 

@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 import gparray as xp
+from gparray._backends.registry import get_backend
+from gparray._runtime.graph.nodes import graph_of
 from gparray._scheduler import limits
-from gparray._scheduler.schedule import plan
 from tests import programs
 from tests.strategies import seeded
-from tests.support import assert_same, assert_same_values, set_cap
+from tests.support import assert_same, assert_same_values, forget_plans, set_cap
 
 _RANDOMS = st.randoms(use_true_random=True)
 
@@ -75,13 +76,15 @@ class ThreeWorlds(RuleBasedStateMachine):
 def caps(request, device, monkeypatch):
     """With tight caps, these small programs meet every one."""
     if request.param == "tight_caps":
-        tight = {"USUAL_WEIGHT": 7, "MOST_WEIGHT": 14, "KERNEL_ARRAYS": 4, "ROW_BYTES": 512}
-        for name, figure in tight.items():
-            monkeypatch.setattr(limits, name, figure)
+        monkeypatch.setattr(limits, "KERNEL_ARRAYS", 4)
+        monkeypatch.setattr(limits, "ROW_BYTES", 512)
+        graph = graph_of(get_backend(device))
+        monkeypatch.setattr(graph, "usual_weight", 7)
+        monkeypatch.setattr(graph, "most_weight", 14)
         set_cap(monkeypatch, device, 512)
-    plan.cache_clear()
+    forget_plans(device)
     yield
-    plan.cache_clear()
+    forget_plans(device)
 
 
 @pytest.mark.parametrize("number", range(8))

@@ -17,9 +17,8 @@ import pytest
 import gparray as xp
 from gparray._backends.cuda.codegen import source
 from gparray._backends.registry import get_backend
-from gparray._scheduler.schedule import plan
 from tests.interop.test_dlpack import Producer
-from tests.support import assert_same, grid, run_python
+from tests.support import assert_same, forget_plans, grid, run_python
 
 
 @pytest.fixture(autouse=True)
@@ -93,8 +92,8 @@ def test_a_failed_compilation(finish, gpu, monkeypatch):
     backend = get_backend(gpu)
 
     def forget_kernels():
-        for each in (plan, backend.compiled, backend.compiled_reduction):
-            each.cache_clear()
+        forget_plans(gpu)
+        backend.compiled.cache_clear()
 
     forget_kernels()
     with monkeypatch.context() as patch:
@@ -161,7 +160,7 @@ def test_memory_that_a_side_stream_still_reads_is_not_reused(gpu):
 
 # Their keys are dtypes, records, devices, or names from our own tables.
 FEW_KEYS = """
-_needs _public_names _scalar_encoder default_backend _first_gpu probe_driver _kernel _read _factors
+_needed_values _public_names _scalar_encoder default_backend _first_gpu probe_driver _kernel _read _factors
 can_call _tabulated _erf_taylor_tables load routine _counterparts signature _float_info
 _named_of_kind
 """

@@ -77,11 +77,11 @@ def test_a_write_is_done_or_not_begun(line):
 
 
 def test_a_lone_ufunc_runs_in_parts(monkeypatch):
-    x, host = grid("cpu", 2500, dtype=np.float64)
-    monkeypatch.setattr(elementwise, "_LONGEST_CALL", 1000)
+    x, host = grid("cpu", 250_000, dtype=np.float64)
+    monkeypatch.setattr(elementwise, "_LONGEST_CALL", 100_000)
     with mock.patch.object(elementwise, "blocks_of", wraps=elementwise.blocks_of) as blocks_of:
         assert_same(x * x, host * host)
-    blocks_of.assert_called_once_with((2500,), 1000)
+    blocks_of.assert_called_once_with((250_000,), 100_000)
 
 
 def test_a_signal_stops_hours_of_work():

@@ -112,7 +112,7 @@ os._exit(0)
     [
         ("_functions.random.stream", "_lock", "generator.integers(7, 8)"),
         ("_autodiff.recorder", "_lock", "xp.grad(lambda x: 7 * x)(1.0)"),
-        ("_runtime.graph", "_adding", "xp.ones(()) * 7"),
+        ("_runtime.graph.nodes", "_adding", "xp.ones(()) * 7"),
     ],
 )
 def test_a_fork_waits_for_a_lock_that_another_thread_holds(module, lock, call):

@@ -13,7 +13,6 @@ import pytest
 import gparray as xp
 from gparray._backends.registry import get_backend
 from gparray._scheduler import limits
-from gparray._scheduler.schedule import plan
 from tests import programs
 from tests.support import assert_same, set_cap
 
@@ -62,7 +61,6 @@ def meter(device, monkeypatch):
     gc.disable()  # Memory must return without the garbage collector.
     yield meter
     gc.enable()
-    plan.cache_clear()
 
 
 def load(number, device):

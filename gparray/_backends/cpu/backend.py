@@ -19,6 +19,7 @@ from gparray._backends.cpu.one_block import (
 )
 from gparray._backends.cpu.reduction import BLOCK_SIZE, ReduceKernel, ReduceRoutine
 from gparray._backends.cpu.steps import Routine
+from gparray._backends.launcher import Launcher, PythonLauncher
 from gparray._core.device import Device
 from gparray._core.dtypes import UINT8, HostArray, to_dtype
 from gparray._core.loop import Loop, ReduceLoop
@@ -52,6 +53,9 @@ class CpuBackend(Backend):
 
     def adopt(self, address: int, nbytes: int, owner: object) -> Buffer:
         return HostBuffer(bytes_at(address, nbytes, owner))
+
+    def launcher(self, program: Program) -> Launcher:
+        return PythonLauncher(self, program)
 
     def prepare(self, program: Program, loop: Loop) -> Kernel:
         routine, small = self._routines(program)

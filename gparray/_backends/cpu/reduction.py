@@ -28,6 +28,7 @@ from gparray._backends.cpu.steps import Routine, Workspace
 from gparray._backends.lowering import Part, Pass, split_at_reductions
 from gparray._core.dtypes import HostArray
 from gparray._core.loop import Loop, ReduceLoop
+from gparray._core.loop_nest import LoopNest
 from gparray._core.program import Program
 
 BLOCK_SIZE = 1 << 15
@@ -61,7 +62,7 @@ class ReduceKernel:
             routine.program, Loop(kept.shape + swept.shape, strides, kept.shifts)
         )
         kept_count, swept_count = math.prod(kept.shape), math.prod(swept.shape)
-        is_across = loops.is_across(routine.program)
+        is_across = LoopNest.from_loop(loops).runs_across(routine.program.leading_operands())
         self.swept_size = BLOCK_SIZE // (min(kept_count, _SHORTEST_RUN) if is_across else 1)
         columns = min(swept_count, self.swept_size)
         self.kept_size = min(BLOCK_SIZE // columns, kept_count)

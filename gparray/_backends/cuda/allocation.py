@@ -15,7 +15,7 @@ from gparray._core.memory import MemoryInfo
 _Allocator: TypeAlias = Callable[[int], Buffer]
 
 _DEFAULT_POOL = cupy.get_default_memory_pool()
-_DEFAULT_ALLOCATOR = _DEFAULT_POOL.malloc
+DEFAULT_ALLOCATOR = _DEFAULT_POOL.malloc
 _OUT_OF_MEMORY = 2  # For the runtime and for the driver.
 CUDA_ERRORS: tuple[type[Exception], ...] = (
     runtime.CUDARuntimeError,
@@ -40,14 +40,14 @@ class Allocations:
     def allocate(self, nbytes: int) -> Buffer:
         """Raises ``MemoryError`` for lack of memory, whatever the allocator raises."""
         allocator: _Allocator = get_allocator()
-        if allocator == _DEFAULT_ALLOCATOR:
+        if allocator == DEFAULT_ALLOCATOR:
             return allocator(nbytes)
         return self._counted(allocator, nbytes)
 
     def for_libraries(self) -> AbstractContextManager[None]:
         """Makes CuPy's own routines allocate as ``allocate`` does, in this thread."""
         allocator = get_allocator()
-        if allocator == _DEFAULT_ALLOCATOR:
+        if allocator == DEFAULT_ALLOCATOR:
             return nullcontext()
         context: AbstractContextManager[None]
         context = cupy.cuda.using_allocator(partial(self._counted, allocator))

@@ -13,26 +13,29 @@ from functools import cache, lru_cache
 from typing import Any
 
 import cupy
-import numpy as np
-from cupy.cuda import get_current_stream, runtime
+from cupy.cuda import get_allocator, get_current_stream, runtime
 from cupy.cuda.compiler import CompileException
 
-from gparray._backends.base import Backend, Buffer, JoinParts, Kernel
+from gparray._backends.base import Backend, Buffer, JoinParts
 from gparray._backends.cuda import kernel_cache, limits
-from gparray._backends.cuda.allocation import CUDA_ERRORS, Allocations, is_out_of_memory
-from gparray._backends.cuda.codegen import elementwise as elementwise_source
+from gparray._backends.cuda.allocation import (
+    CUDA_ERRORS,
+    DEFAULT_ALLOCATOR,
+    Allocations,
+    is_out_of_memory,
+)
 from gparray._backends.cuda.codegen import source
-from gparray._backends.cuda.codegen.reduction import generate_reduction, reduction_entries
-from gparray._backends.cuda.codegen.variants import ReduceVariant, Variant, stage_functions
+from gparray._backends.cuda.codegen.variants import ReduceVariant, Variant
+from gparray._backends.cuda.compiler import Compiler, check_toolchain
+from gparray._backends.cuda.launch.capture import CompiledKernel
+from gparray._backends.cuda.launch.direct import DirectBackend
+from gparray._backends.cuda.launch.driver import Driver
 from gparray._backends.cuda.launch.joins import KERNEL_NAME, join_source, plan_join
-from gparray._backends.cuda.launch.kernels import LoopKernel, ReduceKernel
 from gparray._backends.cuda.libraries import routines
 from gparray._core.device import Device
 from gparray._core.dlpack_abi import LEGACY_STREAM
 from gparray._core.dtypes import DType, HostArray
-from gparray._core.loop import Loop, ReduceLoop
 from gparray._core.memory import MemoryInfo
-from gparray._core.program import Program
 from gparray._core.strides import Layout
 from gparray._ops.library import Library
 
@@ -55,23 +58,23 @@ _STREAM = (
 _STREAM_NUMBER: int = _STREAM.ptr
 
 
-class CudaBackend(Backend):
+class CudaBackend(DirectBackend, Backend):
     FAULTS = (MemoryError, OSError, CompileException, *CUDA_ERRORS)
+    fused_vector_product = limits.FUSED_VECTOR_PRODUCT
+    fused_matrix_product = limits.FUSED_MATRIX_PRODUCT
 
-    def __init__(self, device: Device) -> None:
-        super().__init__(device)
+    def __init__(self, device: Device, library: ctypes.CDLL) -> None:
+        """``library`` is the CUDA driver."""
+        Backend.__init__(self, device)
         self._index = device.index
         self.allocations = Allocations(device.index)
         self.compiled = lru_cache(maxsize=4096)(self._compile)
-        self.compiled_reduction = lru_cache(maxsize=4096)(self._compile_reduction)
         self._join_kernel = cache(self._compile_join)
-        self._check_toolchain()
-
-    def is_current(self) -> bool:
-        if self.fault:
-            raise RuntimeError(self.fault)
-        is_ours: bool = runtime.getDevice() == self._index
-        return is_ours and get_current_stream(self._index).ptr == _STREAM_NUMBER
+        with self._switched():
+            check_toolchain()
+            driver = Driver(library)
+            self._compiler = Compiler(driver)
+        self.attach(driver, get_current_stream, _STREAM_NUMBER, get_allocator, DEFAULT_ALLOCATOR)
 
     def made_current(self) -> AbstractContextManager[None]:
         return _UNCHANGED if self.is_current() else self._switched()
@@ -79,6 +82,7 @@ class CudaBackend(Backend):
     @contextmanager
     def _switched(self) -> Iterator[None]:
         with cupy.cuda.Device(self._index):
+            runtime.setDevice(self._index)  # A new thread has no context until this call.
             # `with stream` would forget a stream that the user chose with stream.use().
             previous = get_current_stream()
             _STREAM.use()
@@ -87,7 +91,8 @@ class CudaBackend(Backend):
             finally:
                 previous.use()
 
-    def allocate_here(self, nbytes: int) -> Buffer:
+    def allocate_slowly(self, nbytes: int) -> Buffer:
+        """For another allocator than CuPy's default pool, or after that has run out."""
         try:
             return self.allocations.allocate(nbytes)
         except MemoryError:
@@ -136,12 +141,6 @@ class CudaBackend(Backend):
                     f"which has {producer.itemsize} bytes; copy the array in its own library first"
                 )
 
-    def prepare(self, program: Program, loop: Loop) -> Kernel:
-        return LoopKernel(self, program, loop)
-
-    def prepare_reduction(self, program: Program, loops: ReduceLoop) -> Kernel:
-        return ReduceKernel(self, program, loops)
-
     def copy_parts(self, target: Buffer, pitch: int, rows: int, parts: JoinParts) -> None:
         with self.made_current():
             for word_bytes, blocks, table, rest in plan_join(target.ptr, pitch, rows, parts):
@@ -180,21 +179,6 @@ class CudaBackend(Backend):
             address = buffer.ptr + offset
             runtime.memcpy(data.ctypes.data, address, data.nbytes, runtime.memcpyDeviceToHost)
 
-    def read_bytes(self, buffer: Buffer, offset: int, count: int) -> bytes:
-        data = (ctypes.c_char * count)()
-        with self.made_current():
-            address = ctypes.addressof(data)
-            runtime.memcpy(address, buffer.ptr + offset, count, runtime.memcpyDeviceToHost)
-        return data.raw
-
-    def write_bytes(self, buffer: Buffer, offset: int, data: bytes) -> None:
-        # CUDA has read pageable memory when this returns, and need not wait for the kernels.
-        address = np.frombuffer(data, np.uint8).ctypes.data
-        with self.made_current():
-            runtime.memcpyAsync(
-                buffer.ptr + offset, address, len(data), runtime.memcpyHostToDevice, _STREAM_NUMBER
-            )
-
     def synchronize(self) -> None:
         with self.made_current():
             runtime.deviceSynchronize()
@@ -213,51 +197,13 @@ class CudaBackend(Backend):
             event.record()
             runtime.streamWaitEvent(stream, event.ptr)
 
-    def _compile(self, variant: Variant, argument_bytes: int) -> Any:
+    def _compile(self, variant: Variant | ReduceVariant, argument_bytes: int) -> CompiledKernel:
         self.compiles += 1
-        generated = elementwise_source.generate(variant)
-        code, name = source.standalone(generated), generated.name
-        if variant.tile_side:
-            return cupy.RawKernel(
-                code + elementwise_source.tiled_entry(name), name, source.COMPILE_OPTIONS
-            )
-        code += elementwise_source.align_arguments(argument_bytes)
-        return _elementwise_kernel(name, argument_bytes, elementwise_source.ELEMENTWISE_CALL, code)
-
-    def _compile_reduction(self, variant: ReduceVariant) -> list[Any]:
-        """A kernel for each stage."""
-        self.compiles += 1
-        generated = generate_reduction(variant)
-        code = source.standalone(generated) + reduction_entries(variant, generated.name)
-        with self.made_current():
-            module = cupy.RawModule(code=code, options=source.COMPILE_OPTIONS)
-            return [
-                module.get_function(f"{generated.name}_{function}")
-                for function in stage_functions(variant)
-            ]
+        return self._compiler.compile(variant, argument_bytes)
 
     def _compile_join(self, word_bytes: int) -> Any:
         self.compiles += 1
         return cupy.RawKernel(join_source(word_bytes), KERNEL_NAME, source.COMPILE_OPTIONS)
-
-    def _check_toolchain(self) -> None:
-        """Fails now, while the CPU can still be chosen, if CuPy cannot build or run kernels."""
-        with self.made_current():
-            _elementwise_kernel("gparray_check", 8, "", "")(np.void(bytes(8)), size=1)
-
-
-def _elementwise_kernel(name: str, argument_bytes: int, operation: str, preamble: str) -> Any:
-    # One opaque argument is the cheapest to pass, and carries dtypes that CuPy refuses.
-    return cupy.ElementwiseKernel(
-        f"V{argument_bytes} arguments",
-        "",
-        operation,
-        name,
-        reduce_dims=False,
-        preamble=preamble,
-        no_return=True,
-        options=source.COMPILE_OPTIONS,
-    )
 
 
 def as_cupy_array(foreign: object) -> object:

@@ -47,11 +47,15 @@ class Driver(NamedTuple):
         return "cuda13" if suits_13 else "cuda12"
 
 
+def _load_driver() -> ctypes.CDLL:
+    return ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+
+
 @cache
 def probe_driver() -> Driver:
     """Asks the driver itself, which answers even when CuPy is missing or broken."""
     try:
-        library = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+        library = _load_driver()
     except OSError:
         has_gpu = os.path.exists("/dev/nvidia0")
         return Driver(problem="the driver's library libcuda is missing" if has_gpu else None)
@@ -93,7 +97,7 @@ def open_device(device: Device) -> Backend:
         with kernel_cache.writable_folder():
             from gparray._backends.cuda.backend import CudaBackend
 
-        return CudaBackend(device)
+        return CudaBackend(device, _load_driver())
     except Exception as error:
         if isinstance(error, OSError) and error.filename:
             raise UnusableGpuError(

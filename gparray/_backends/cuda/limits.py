@@ -6,8 +6,8 @@ PACK_BYTES = 16
 ARGUMENT_BYTES = 4096
 SHARED_BYTES = 48 * 1024
 
-# Loops are padded to one of these ranks, so that few kernels serve all shapes.
-RANKS = (1, 2, 3, 4, 8, 16, 32, 64)
+# A loop of more axes is padded to a power of two, so that few kernels serve all shapes.
+EXACT_RANKS = 4
 
 # Counts and offsets below this use 32-bit arithmetic. The margin covers a last, partial block.
 INDEX32_LIMIT = 2**31 - 2**16
@@ -87,3 +87,7 @@ INTEGER_PRODUCT_ROWS = 64 * 65535
 
 # The driver queues an upload up to this size, where a larger one waits for the kernels.
 QUEUED_UPLOAD_BYTES = 64 * 1024
+
+# Up to this many multiplications, a product is a fused sum, which starts sooner than cuBLAS does.
+FUSED_VECTOR_PRODUCT = 2**22
+FUSED_MATRIX_PRODUCT = 2**18

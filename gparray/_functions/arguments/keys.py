@@ -6,13 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gparray._backends.registry import HOST
 from gparray._core import dtypes
+from gparray._core.casting import SCALAR_DTYPES
 from gparray._core.shapes import MAX_DIMENSIONS, Shape
 from gparray._functions.arguments import conversion, foreign, nested
 from gparray._ops.views import PERMUTE, SELECT
-from gparray._runtime import Array, apply
+from gparray._runtime import Array, apply, remember
 
-_BASIC_TYPES = frozenset({int, slice, type(None), EllipsisType})
+# An index array remembers, under this topic, an extent for which all its indices are in range.
+SAFE_EXTENT = "safe extent"
 
 
 class Key(NamedTuple):
@@ -56,36 +59,6 @@ def read_key(x: Array, given: tuple[Any, ...]) -> Key:
     if taken != list(range(place, place + len(taken))):
         view = apply(PERMUTE, view, (*others[:place], *taken, *others[place:]))
     return Key(view, place, tuple(indices), tuple(axes))
-
-
-def basic_view(x: Array, entries: tuple[Any, ...]) -> Array | None:
-    """The fast path for keys of integers, slices, None and an ellipsis.
-
-    Returns None for any other key, or an invalid one, which ``read_key`` then handles.
-    """
-    if (
-        not _BASIC_TYPES.issuperset(map(type, entries))
-        or len(entries) + len(x.shape) > MAX_DIMENSIONS
-    ):
-        return None
-    selection: list[int | range | None] = []
-    shape, axis = x.shape, 0
-    try:
-        for entry in entries:
-            if entry is None:
-                selection.append(None)
-            elif entry is Ellipsis:
-                skipped = len(shape) + entries.count(None) + 1 - len(entries)
-                if skipped < 0 or entries.count(Ellipsis) > 1:
-                    return None
-                selection += map(range, shape[axis : axis + skipped])
-                axis += skipped
-            else:
-                selection.append(range(shape[axis])[entry])
-                axis += 1
-    except IndexError:
-        return None
-    return apply(SELECT, x, (*selection, *map(range, shape[axis:])))
 
 
 def _leads(index: Array, x: Array) -> bool:
@@ -182,4 +155,19 @@ def to_indices(caller: str, x: Array, indices: Any, accepted: frozenset[dtypes.D
     if array.dtype not in accepted:
         kinds = "integers or bools" if dtypes.BOOL in accepted else "integers"
         raise IndexError(f"{caller}: an index array must hold {kinds}, not {array.dtype}")
+    if array._backend is not HOST and array.size and array.dtype in dtypes.INTEGRAL:
+        _check_on_host(array, indices)
     return array
+
+
+def _check_on_host(array: Array, source: Any) -> None:
+    """Notes the range of indices that came from the host, so that no check waits for the device."""
+    if _is_on_host(source):
+        host = np.asarray(source)
+        remember(array, SAFE_EXTENT, max(int(host.max()) + 1, -int(host.min())))
+
+
+def _is_on_host(source: Any) -> bool:
+    if isinstance(source, nested.SEQUENCES):
+        return set(map(type, source)) <= SCALAR_DTYPES.keys() or all(map(_is_on_host, source))
+    return type(source) is np.ndarray or type(source) in SCALAR_DTYPES

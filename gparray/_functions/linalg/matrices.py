@@ -16,11 +16,11 @@ from gparray._functions.standard import statistical
 from gparray._functions.standard.creation import allocate
 from gparray._functions.standard.data_types import finfo
 from gparray._functions.standard.manipulation import in_c_order, reshape
-from gparray._functions.standard.reducing import Axes, cast, floating_dtype, reduced, reduction
+from gparray._functions.standard.reducing import Axes, cast, floating_dtype, reduction
 from gparray._ops import elementwise as ops
 from gparray._ops.library import Library
 from gparray._ops.reductions import MAX
-from gparray._runtime import Array, Composite, Fused, Iota, apply, write
+from gparray._runtime import Array, Composite, Fused, Iota, apply, apply_reduction, write
 
 # NVIDIA's routines square elements, which can overflow or underflow. So a matrix is scaled first if
 # its largest element is above this, or below its reciprocal.
@@ -90,7 +90,7 @@ _DIVISORS = Composite("linalg", _divisor_steps)
 
 def peaks(x: Array, axis: IntsLike) -> Array:
     """The largest magnitudes along the axes, rounded down to powers of two. NaN gives infinity."""
-    return reduced(_PEAKS, x, axis, True)
+    return apply_reduction(_PEAKS, x, axis, True, None)
 
 
 def scaled_down(x: Array, peak: Array) -> tuple[Array, Array]:

@@ -13,11 +13,11 @@ from gparray._functions.linalg.decompositions import scaled_svd
 from gparray._functions.linalg.matrices import as_matrices, unscaled
 from gparray._functions.standard import statistical
 from gparray._functions.standard.ranges import to_real
-from gparray._functions.standard.reducing import Axes, cast, floating_dtype, reduced, reduction
+from gparray._functions.standard.reducing import Axes, cast, floating_dtype, reduction
 from gparray._ops import elementwise as ops
 from gparray._ops.reductions import MAX, MIN, SUM
 from gparray._ops.views import DIAGONAL
-from gparray._runtime import Array, Fused, Operand, apply
+from gparray._runtime import Array, Fused, Operand, apply, apply_reduction
 
 
 def _norm_steps(x: Array, axes: Axes, order: float) -> Fused:
@@ -53,7 +53,9 @@ def vector_norm(
     An ``ord`` of inf or -inf gives the largest or smallest magnitude, and 0 counts the nonzero
     elements.
     """
-    return reduced(_VECTOR_NORM, x, axis, keepdims, float(to_real("vector_norm", "ord", ord)))
+    return apply_reduction(
+        _VECTOR_NORM, x, axis, keepdims, None, float(to_real("vector_norm", "ord", ord))
+    )
 
 
 def matrix_norm(
@@ -63,16 +65,16 @@ def matrix_norm(
     caller = "matrix_norm"
     array = as_matrices(caller, x)
     if ord in ("fro", None):
-        return reduced(_MATRIX_NORM, array, (-2, -1), keepdims, 2)
+        return apply_reduction(_MATRIX_NORM, array, (-2, -1), keepdims, None, 2)
     if ord in ("nuc", 2, -2):
         (values,), factor = scaled_svd(caller, array, None)
         lines = unscaled(values, factor)
     elif ord in (1, -1, math.inf, -math.inf):
-        lines = reduced(_MATRIX_NORM, array, -2 if ord in (1, -1) else -1, False, 1)
+        lines = apply_reduction(_MATRIX_NORM, array, -2 if ord in (1, -1) else -1, False, None, 1)
     else:
         raise ValueError(f"{caller}: ord must be 'fro', 'nuc', or ±1, ±2 or ±inf, not {ord!r}")
     order = 1 if isinstance(ord, str) or ord is None else math.copysign(math.inf, ord)
-    norm = reduced(_MATRIX_NORM, lines, -1, False, order)
+    norm = apply_reduction(_MATRIX_NORM, lines, -1, False, None, order)
     norm = convert(norm, dtypes.component_dtype(floating_dtype(array.dtype)))
     return norm[..., None, None] if keepdims else norm
 
@@ -91,4 +93,6 @@ def diagonal(x: ArrayLike, /, *, offset: int = 0) -> Array:
 
 def trace(x: ArrayLike, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> Array:
     """The sum of a diagonal of each matrix, in the dtype that ``sum`` gives."""
-    return reduced(_TRACE, _diagonal("trace", x, offset), -1, False, dtypes.optional_dtype(dtype))
+    return apply_reduction(
+        _TRACE, _diagonal("trace", x, offset), -1, False, None, dtypes.optional_dtype(dtype)
+    )

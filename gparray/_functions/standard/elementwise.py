@@ -21,18 +21,16 @@ from gparray._functions.standard.creation import zeros_like
 from gparray._functions.standard.searching import nonzero
 from gparray._ops import elementwise as ops
 from gparray._ops.views import COMPONENT
-from gparray._runtime import Array, apply, write
+from gparray._runtime import Array, apply, apply_into, write
 
 Out: TypeAlias = Array | tuple[Array] | None
 Where: TypeAlias = ArrayLike
 
 
-def _run(operation: ops.Elementwise, out: Out, mask: Where, *given: Any) -> Array:
-    """Applies an operation, with the ``out`` and ``where`` arguments of NumPy's ufuncs."""
+def apply_with_out(operation: ops.Elementwise, out: Out, mask: Where, *given: Any) -> Array:
+    """Applies an operation that was given NumPy's ``out`` or ``where`` argument."""
     if out is None:
-        if mask is not True:
-            raise TypeError(f"{operation.name}: where needs out, for the elements that it skips")
-        return apply(operation, *given)
+        raise TypeError(f"{operation.name}: where needs out, for the elements that it skips")
     target = check_out(out[0] if isinstance(out, tuple) and len(out) == 1 else out)
     if mask is True:
         write(target, operation, *given)
@@ -49,86 +47,86 @@ def _run(operation: ops.Elementwise, out: Out, mask: Where, *given: Any) -> Arra
 
 def abs(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The magnitude. Integers wrap: the most negative one stays as it is."""
-    return _run(ops.ABS, out, where, x)
+    return apply_into(ops.ABS, out, where, x)
 
 
 def acos(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The inverse cosine. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.ACOS, out, where, x)
+    return apply_into(ops.ACOS, out, where, x)
 
 
 def acosh(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The inverse hyperbolic cosine. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.ACOSH, out, where, x)
+    return apply_into(ops.ACOSH, out, where, x)
 
 
 def add(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 + x2``."""
-    return _run(ops.ADD, out, where, x1, x2)
+    return apply_into(ops.ADD, out, where, x1, x2)
 
 
 def asin(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The inverse sine. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.ASIN, out, where, x)
+    return apply_into(ops.ASIN, out, where, x)
 
 
 def asinh(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The inverse hyperbolic sine. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.ASINH, out, where, x)
+    return apply_into(ops.ASINH, out, where, x)
 
 
 def atan(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The inverse tangent. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.ATAN, out, where, x)
+    return apply_into(ops.ATAN, out, where, x)
 
 
 def atan2(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The angle of the point ``(x2, x1)``, from -pi to pi."""
-    return _run(ops.ATAN2, out, where, x1, x2)
+    return apply_into(ops.ATAN2, out, where, x1, x2)
 
 
 def atanh(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The inverse hyperbolic tangent. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.ATANH, out, where, x)
+    return apply_into(ops.ATANH, out, where, x)
 
 
 def bitwise_and(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 & x2``."""
-    return _run(ops.BITWISE_AND, out, where, x1, x2)
+    return apply_into(ops.BITWISE_AND, out, where, x1, x2)
 
 
 def bitwise_invert(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``~x``: each bit flipped."""
-    return _run(ops.BITWISE_INVERT, out, where, x)
+    return apply_into(ops.BITWISE_INVERT, out, where, x)
 
 
 def bitwise_left_shift(
     x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True
 ) -> Array:
     """``x1 << x2``. A shift past the width gives 0."""
-    return _run(ops.BITWISE_LEFT_SHIFT, out, where, x1, x2)
+    return apply_into(ops.BITWISE_LEFT_SHIFT, out, where, x1, x2)
 
 
 def bitwise_or(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 | x2``."""
-    return _run(ops.BITWISE_OR, out, where, x1, x2)
+    return apply_into(ops.BITWISE_OR, out, where, x1, x2)
 
 
 def bitwise_right_shift(
     x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True
 ) -> Array:
     """``x1 >> x2``. A shift past the width gives 0 or -1."""
-    return _run(ops.BITWISE_RIGHT_SHIFT, out, where, x1, x2)
+    return apply_into(ops.BITWISE_RIGHT_SHIFT, out, where, x1, x2)
 
 
 def bitwise_xor(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 ^ x2``."""
-    return _run(ops.BITWISE_XOR, out, where, x1, x2)
+    return apply_into(ops.BITWISE_XOR, out, where, x1, x2)
 
 
 def ceil(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The least whole number not below ``x``."""
-    return _run(ops.CEIL, out, where, x)
+    return apply_into(ops.CEIL, out, where, x)
 
 
 def clip(
@@ -149,37 +147,37 @@ def clip(
     if not (min is None or a_min is None) or not (max is None or a_max is None):
         raise TypeError("clip: a bound was given under both of its names")
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
-    return _run(ops.CLIP, out, where, *operands.for_clip(x, low, high))
+    return apply_into(ops.CLIP, out, where, *operands.for_clip(x, low, high))
 
 
 def conj(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The complex conjugate; a copy of real input."""
-    return _run(ops.CONJ, out, where, x)
+    return apply_into(ops.CONJ, out, where, x)
 
 
 def copysign(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The magnitude of ``x1`` with the sign of ``x2``."""
-    return _run(ops.COPYSIGN, out, where, x1, x2)
+    return apply_into(ops.COPYSIGN, out, where, x1, x2)
 
 
 def cos(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The cosine. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.COS, out, where, x)
+    return apply_into(ops.COS, out, where, x)
 
 
 def cosh(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The hyperbolic cosine. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.COSH, out, where, x)
+    return apply_into(ops.COSH, out, where, x)
 
 
 def divide(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 / x2``. Integers give float64."""
-    return _run(ops.DIVIDE, out, where, x1, x2)
+    return apply_into(ops.DIVIDE, out, where, x1, x2)
 
 
 def equal(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 == x2``."""
-    return _run(ops.EQUAL, out, where, *operands.for_comparison(ops.EQUAL, x1, x2))
+    return apply_into(ops.EQUAL, out, where, *operands.for_comparison(ops.EQUAL, x1, x2))
 
 
 def erf(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
@@ -194,44 +192,46 @@ def erf(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     >>> print(xp.round(xp.erf(xp.asarray([-1.0, 0.0, 1.0])), 4))
     [-0.8427  0.      0.8427]
     """
-    return _run(ops.ERF, out, where, x)
+    return apply_into(ops.ERF, out, where, x)
 
 
 def exp(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``e ** x``. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.EXP, out, where, x)
+    return apply_into(ops.EXP, out, where, x)
 
 
 def expm1(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``exp(x) - 1``, accurate near zero. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.EXPM1, out, where, x)
+    return apply_into(ops.EXPM1, out, where, x)
 
 
 def floor(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The greatest whole number not above ``x``."""
-    return _run(ops.FLOOR, out, where, x)
+    return apply_into(ops.FLOOR, out, where, x)
 
 
 def floor_divide(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 // x2``. Integer division by zero gives 0."""
-    return _run(ops.FLOOR_DIVIDE, out, where, x1, x2)
+    return apply_into(ops.FLOOR_DIVIDE, out, where, x1, x2)
 
 
 def greater(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 > x2``."""
-    return _run(ops.GREATER, out, where, *operands.for_comparison(ops.GREATER, x1, x2))
+    return apply_into(ops.GREATER, out, where, *operands.for_comparison(ops.GREATER, x1, x2))
 
 
 def greater_equal(
     x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True
 ) -> Array:
     """``x1 >= x2``."""
-    return _run(ops.GREATER_EQUAL, out, where, *operands.for_comparison(ops.GREATER_EQUAL, x1, x2))
+    return apply_into(
+        ops.GREATER_EQUAL, out, where, *operands.for_comparison(ops.GREATER_EQUAL, x1, x2)
+    )
 
 
 def hypot(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``sqrt(x1**2 + x2**2)``, with no overflow on the way."""
-    return _run(ops.HYPOT, out, where, x1, x2)
+    return apply_into(ops.HYPOT, out, where, x1, x2)
 
 
 def imag(x: ArrayLike, /) -> Array:
@@ -244,112 +244,112 @@ def imag(x: ArrayLike, /) -> Array:
 
 def isfinite(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """Whether ``x`` is neither infinite nor NaN."""
-    return _run(ops.ISFINITE, out, where, x)
+    return apply_into(ops.ISFINITE, out, where, x)
 
 
 def isinf(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """Whether ``x`` is infinite. A complex number is if either part is."""
-    return _run(ops.ISINF, out, where, x)
+    return apply_into(ops.ISINF, out, where, x)
 
 
 def isnan(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """Whether ``x`` is NaN. A complex number is if either part is."""
-    return _run(ops.ISNAN, out, where, x)
+    return apply_into(ops.ISNAN, out, where, x)
 
 
 def less(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 < x2``."""
-    return _run(ops.LESS, out, where, *operands.for_comparison(ops.LESS, x1, x2))
+    return apply_into(ops.LESS, out, where, *operands.for_comparison(ops.LESS, x1, x2))
 
 
 def less_equal(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 <= x2``."""
-    return _run(ops.LESS_EQUAL, out, where, *operands.for_comparison(ops.LESS_EQUAL, x1, x2))
+    return apply_into(ops.LESS_EQUAL, out, where, *operands.for_comparison(ops.LESS_EQUAL, x1, x2))
 
 
 def log(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The natural logarithm. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.LOG, out, where, x)
+    return apply_into(ops.LOG, out, where, x)
 
 
 def log10(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The logarithm to base 10. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.LOG10, out, where, x)
+    return apply_into(ops.LOG10, out, where, x)
 
 
 def log1p(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``log(1 + x)``, accurate near zero. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.LOG1P, out, where, x)
+    return apply_into(ops.LOG1P, out, where, x)
 
 
 def log2(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The logarithm to base 2. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.LOG2, out, where, x)
+    return apply_into(ops.LOG2, out, where, x)
 
 
 def logaddexp(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``log(exp(x1) + exp(x2))``, with no overflow on the way."""
-    return _run(ops.LOGADDEXP, out, where, x1, x2)
+    return apply_into(ops.LOGADDEXP, out, where, x1, x2)
 
 
 def logical_and(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """Whether both are true."""
-    return _run(ops.LOGICAL_AND, out, where, x1, x2)
+    return apply_into(ops.LOGICAL_AND, out, where, x1, x2)
 
 
 def logical_not(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """Whether ``x`` is zero or False."""
-    return _run(ops.LOGICAL_NOT, out, where, x)
+    return apply_into(ops.LOGICAL_NOT, out, where, x)
 
 
 def logical_or(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """Whether either is true."""
-    return _run(ops.LOGICAL_OR, out, where, x1, x2)
+    return apply_into(ops.LOGICAL_OR, out, where, x1, x2)
 
 
 def logical_xor(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """Whether exactly one is true."""
-    return _run(ops.LOGICAL_XOR, out, where, x1, x2)
+    return apply_into(ops.LOGICAL_XOR, out, where, x1, x2)
 
 
 def maximum(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The greater of each pair of elements. NaN propagates, and +0 is above -0."""
-    return _run(ops.MAXIMUM, out, where, x1, x2)
+    return apply_into(ops.MAXIMUM, out, where, x1, x2)
 
 
 def minimum(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The lesser of each pair of elements. NaN propagates, and -0 is below +0."""
-    return _run(ops.MINIMUM, out, where, x1, x2)
+    return apply_into(ops.MINIMUM, out, where, x1, x2)
 
 
 def multiply(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 * x2``."""
-    return _run(ops.MULTIPLY, out, where, x1, x2)
+    return apply_into(ops.MULTIPLY, out, where, x1, x2)
 
 
 def negative(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``-x``."""
-    return _run(ops.NEGATIVE, out, where, x)
+    return apply_into(ops.NEGATIVE, out, where, x)
 
 
 def nextafter(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The next representable number after ``x1`` in the direction of ``x2``."""
-    return _run(ops.NEXTAFTER, out, where, x1, x2)
+    return apply_into(ops.NEXTAFTER, out, where, x1, x2)
 
 
 def not_equal(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 != x2``."""
-    return _run(ops.NOT_EQUAL, out, where, *operands.for_comparison(ops.NOT_EQUAL, x1, x2))
+    return apply_into(ops.NOT_EQUAL, out, where, *operands.for_comparison(ops.NOT_EQUAL, x1, x2))
 
 
 def positive(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``+x``: a copy."""
-    return _run(ops.POSITIVE, out, where, x)
+    return apply_into(ops.POSITIVE, out, where, x)
 
 
 def pow(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 ** x2``. An integer to a negative integer power is a ValueError."""
-    return _run(ops.POW, out, where, *operands.for_power(x1, x2))
+    return apply_into(ops.POW, out, where, *operands.for_power(x1, x2))
 
 
 def real(x: ArrayLike, /) -> Array:
@@ -360,12 +360,12 @@ def real(x: ArrayLike, /) -> Array:
 
 def reciprocal(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``1 / x``. Integers and bools give float32, where NumPy gives integers."""
-    return _run(ops.RECIPROCAL, out, where, x)
+    return apply_into(ops.RECIPROCAL, out, where, x)
 
 
 def remainder(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 % x2``, with the sign of ``x2``."""
-    return _run(ops.REMAINDER, out, where, x1, x2)
+    return apply_into(ops.REMAINDER, out, where, x1, x2)
 
 
 def round(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Array:
@@ -389,57 +389,57 @@ def rsqrt(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     >>> print(xp.rsqrt(xp.asarray([4.0, 16.0])))
     [0.5  0.25]
     """
-    return _run(ops.RSQRT, out, where, x)
+    return apply_into(ops.RSQRT, out, where, x)
 
 
 def sign(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The sign: -1, 0, 1 or NaN, and ``x / abs(x)`` for complex input."""
-    return _run(ops.SIGN, out, where, x)
+    return apply_into(ops.SIGN, out, where, x)
 
 
 def signbit(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """Whether the sign bit is set, as it is in -0.0."""
-    return _run(ops.SIGNBIT, out, where, x)
+    return apply_into(ops.SIGNBIT, out, where, x)
 
 
 def sin(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The sine. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.SIN, out, where, x)
+    return apply_into(ops.SIN, out, where, x)
 
 
 def sinh(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The hyperbolic sine. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.SINH, out, where, x)
+    return apply_into(ops.SINH, out, where, x)
 
 
 def sqrt(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The principal square root. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.SQRT, out, where, x)
+    return apply_into(ops.SQRT, out, where, x)
 
 
 def square(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x * x``."""
-    return _run(ops.SQUARE, out, where, x)
+    return apply_into(ops.SQUARE, out, where, x)
 
 
 def subtract(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 - x2``."""
-    return _run(ops.SUBTRACT, out, where, x1, x2)
+    return apply_into(ops.SUBTRACT, out, where, x1, x2)
 
 
 def tan(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The tangent. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.TAN, out, where, x)
+    return apply_into(ops.TAN, out, where, x)
 
 
 def tanh(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The hyperbolic tangent. Unlike in NumPy, integer input is a TypeError."""
-    return _run(ops.TANH, out, where, x)
+    return apply_into(ops.TANH, out, where, x)
 
 
 def trunc(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x`` rounded toward zero."""
-    return _run(ops.TRUNC, out, where, x)
+    return apply_into(ops.TRUNC, out, where, x)
 
 
 @overload

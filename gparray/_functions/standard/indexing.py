@@ -1,6 +1,7 @@
 """Reading and writing through index arrays and masks, and the standard's indexing functions."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from gparray._functions.standard.creation import allocate, ones
 from gparray._functions.standard.manipulation import reshape
 from gparray._functions.standard.offsets import BoundsCheck, Picks, element_steps
 from gparray._ops.elementwise import ADD, COPY, GATHER, NOT_EQUAL, SCATTER, WHERE
-from gparray._runtime import Array, Fused, Iota, Table, apply, check_writable, write
+from gparray._runtime import Array, Fused, Iota, Table, apply, check_writable, remembered, write
 
 
 def gather(caller: str, key: Key) -> Array:
@@ -27,14 +28,14 @@ def gather(caller: str, key: Key) -> Array:
     if view.ndim == 1 and view.size:  # A fast path for the commonest case, a vector.
         bounds, step = BoundsCheck(caller, view), view.strides[0] // view.dtype.itemsize
         result = apply(GATHER, Table(view), bounds.locate(first, view.size, step, key.axes[0]))
-        bounds.finish()
+        bounds.finish(result)
         return result
     picks = Picks(caller, key)
     if 0 in view.shape:  # A gather kernel would read from an empty array.
         picks.checked_offsets()
         return allocate(caller, picks.shape, view.dtype, view._backend)
     result = apply(GATHER, Table(view), picks.offsets(picks.index_offsets()))
-    picks.bounds.finish()
+    picks.bounds.finish(result)
     return result
 
 
@@ -56,8 +57,17 @@ def scatter(key: Key, values: Array | np.generic) -> None:
     if isinstance(values, Array) and may_repeat and not view._backend.writes_in_order:
         strides = broadcast_strides(values.shape, values.strides, picks.shape)
         if any(strides[key.place : key.place + len(picks.index_shape)]):
-            is_wanted = is_last_of_its_value(offsets, view)
+            is_wanted = _last_indices(key, offsets)
     write(view, SCATTER, picks.offsets(offsets), values, is_wanted)
+
+
+def _last_indices(key: Key, offsets: Array) -> Array:
+    """Which of a key's indices are the last to name their element. A lone array remembers that."""
+    work_out = partial(is_last_of_its_value, offsets, key.view)
+    if len(key.indices) > 1:
+        return work_out()
+    topic = ("last", key.view.shape[key.place], offsets.shape)
+    return remembered(key.indices[0], topic, work_out, offsets.size)
 
 
 def without_leading_ones(values: Array, ndim: int) -> Array:
@@ -142,5 +152,5 @@ def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int = -1) -> Arra
     else:
         starts = Iota(broadcast_strides(lines, steps, shape), shape)
         result = apply(GATHER, Table(array), Fused(ADD, starts, located))
-    bounds.finish()
+    bounds.finish(result)
     return result

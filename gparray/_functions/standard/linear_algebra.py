@@ -30,7 +30,7 @@ from gparray._functions.standard.reducing import Axes, cast, result
 from gparray._ops.elementwise import CONJ, MULTIPLY, SUBTRACT
 from gparray._ops.library import MATMUL
 from gparray._ops.reductions import SUM
-from gparray._runtime import Array, Fused, apply, write
+from gparray._runtime import Array, Fused, apply, fused_product, write
 
 _SHORT_ROW, _MANY_ELEMENTS = 128, 1 << 20
 
@@ -81,6 +81,8 @@ def _has_short_rows(x: Array) -> bool:
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """The matrix product ``x1 @ x2``. Integers wrap, and float32 never drops to TF32."""
+    if (product := fused_product(x1, x2)) is not None:
+        return product
     _, (a, b) = conversion.to_arrays("matmul", [x1, x2])
     first, second = a.shape, b.shape
     if not (first and second) or first[-1] != second[-2:][0]:

@@ -5,13 +5,12 @@ from collections import defaultdict
 from gparray._backends.base import Backend
 from gparray._core.dtypes import BOOL
 from gparray._core.shapes import Shape, broadcast_shapes
-from gparray._functions.arguments.keys import Key, check_rank
+from gparray._functions.arguments.keys import SAFE_EXTENT, Key, check_rank
 from gparray._functions.standard import statistical
 from gparray._functions.standard.compaction import Compaction
 from gparray._functions.standard.creation import zeros
-from gparray._functions.standard.manipulation import reshape
 from gparray._ops.elementwise import ADD, COPY, LOCATE
-from gparray._runtime import Array, Fused, Iota, Operand, Table, apply
+from gparray._runtime import Array, Fused, Iota, Operand, Table, apply, recall, remember
 
 # Flags known to be false, so that a check needs no kernel to clear one.
 _lowered_flags: dict[Backend, list[Array]] = defaultdict(list)
@@ -23,31 +22,45 @@ def element_steps(x: Array) -> tuple[int, ...]:
     return tuple([stride // itemsize for stride in x.strides])
 
 
+def _padded(x: Array, count: int) -> Array:
+    return x[(..., *[None] * count)] if count else x
+
+
 class BoundsCheck:
-    """Checks indices on the device: kernels set a flag if one is out of range."""
+    """Checks indices on the device: kernels set a flag if one is out of range.
+
+    Indices that are known to be in range need no look at the flag, and so no wait.
+    """
 
     def __init__(self, caller: str, x: Array) -> None:
-        self._caller, self._device = caller, x.device
-        self._spares = _lowered_flags[x._backend]
+        self._caller, self._backend = caller, x._backend
         self._flag: Array | None = None
         self._located: list[tuple[Array, int, int]] = []
 
-    def locate(self, indices: Array, extent: int, step: int, axis: int) -> Fused:
-        """The element offsets of indices along one axis. Computing them checks their bounds."""
+    def locate(self, indices: Array, extent: int, step: int, axis: int, padding: int = 0) -> Fused:
+        """The element offsets of indices along one axis. Computing them checks their bounds.
+
+        ``padding`` appends axes of size 1, so that they broadcast against the result.
+        """
         if self._flag is None:
             try:
-                self._flag = self._spares.pop()
+                self._flag = _lowered_flags[self._backend].pop()
             except IndexError:
-                self._flag = zeros((), dtype=BOOL, device=self._device)
-        self._located.append((indices, extent, axis))
-        return Fused(LOCATE, Table(self._flag), indices, extent, step)
+                self._flag = zeros((), dtype=BOOL, device=self._backend.device)
+        safe_extent = recall(indices, SAFE_EXTENT)
+        if safe_extent is None or safe_extent > extent:
+            self._located.append((indices, extent, axis))
+        return Fused(LOCATE, Table(self._flag), _padded(indices, padding), extent, step)
 
-    def finish(self) -> None:
-        """Waits for the device, and raises IndexError if any index was out of range."""
+    def finish(self, result: Array) -> None:
+        """Raises IndexError if an index that was used for the result is out of range."""
         if self._flag is None:
             return
-        if not self._flag:
-            self._spares.append(self._flag)
+        if not (self._located and self._flag):
+            _lowered_flags[self._backend].append(self._flag)
+            # An empty result ran no kernel, which proves nothing.
+            for indices, extent, _ in self._located if result.size else ():
+                remember(indices, SAFE_EXTENT, extent)
             return
         for indices, extent, axis in self._located:
             for index in statistical.integer_range(indices):
@@ -84,10 +97,6 @@ class Picks:
         check_rank(len(self.shape))
         self._weights = steps[: key.place] + (0,) * len(self.index_shape) + steps[axis:]
 
-    def aligned(self, x: Array) -> Array:
-        """Appends axes of size 1 to an index array, so that it broadcasts against the result."""
-        return reshape(x, x.shape + (1,) * self._trailing) if self._trailing else x
-
     def index_offsets(self) -> Operand:
         """The part of each offset that comes from the index arrays.
 
@@ -95,7 +104,11 @@ class Picks:
         """
         total: Operand | None = None
         for term, axis in self._terms:
-            offsets = self.bounds.locate(self.aligned(term), *axis) if axis else self.aligned(term)
+            offsets: Operand
+            if axis:
+                offsets = self.bounds.locate(term, *axis, self._trailing)
+            else:
+                offsets = _padded(term, self._trailing)
             total = offsets if total is None else apply(ADD, total, offsets)
         assert total is not None
         return total
@@ -104,7 +117,7 @@ class Picks:
         """``index_offsets`` as an array, after the bounds check has passed."""
         offsets = self.index_offsets()
         stored = offsets if isinstance(offsets, Array) else apply(COPY, offsets)
-        self.bounds.finish()
+        self.bounds.finish(stored)
         return stored
 
     def offsets(self, index_offsets: Operand) -> Operand:

@@ -10,7 +10,8 @@ from gparray._core import dtypes
 from gparray._core.casting import check_cast
 from gparray._core.dtypes import DType, to_dtype
 from gparray._core.shapes import IntsLike, Shape, to_axes, to_ints
-from gparray._functions.arguments.conversion import ArrayLike, convert
+from gparray._functions.arguments.conversion import ArrayLike, as_array
+from gparray._functions.arguments.outputs import into
 from gparray._functions.standard.creation import full
 from gparray._ops.elementwise import CAST_TO
 from gparray._ops.reductions import Reduction
@@ -40,26 +41,23 @@ class Axes:
             raise ValueError(f"{self.caller}: axes {axes} of shape {self.shape} have no elements")
         kept = enumerate(self.shape)
         shape = [1 if axis in axes else n for axis, n in kept if keepdims or axis not in axes]
-        backend = operand._backend if isinstance(operand, Array) else operand.backend
-        return full(shape, empty, device=backend.device)
+        return full(shape, empty, device=operand._backend.device)
 
 
-def reduced(
-    operation: Composite, x: ArrayLike, axis: Any, keepdims: bool, *options: object
+def reduce_with_out(
+    operation: Composite, x: ArrayLike, axis: Any, keepdims: bool, out: Any, *options: object
 ) -> Array:
-    """Applies an operation that ``reduction`` made."""
+    """``apply_reduction`` for any input, any axes, and NumPy's ``out`` argument."""
     if axis is not None and type(axis) is not int:
         axis = to_ints(operation.name, "axis", axis)
-    return apply(
-        operation, x if isinstance(x, Array) else convert(x), axis, bool(keepdims), *options
-    )
+    return into(out, apply(operation, as_array(x), axis, bool(keepdims), *options))
 
 
 def reduction(name: str, steps: Callable[..., Fused], *fixed: object) -> Composite:
     """Defines a reduction whose fused steps are built once for each layout.
 
     They are built by ``steps(*fixed, x, axes, *options)``, where ``options`` are the extra
-    arguments of ``reduced``.
+    arguments of ``apply_reduction``.
     """
 
     def build(

@@ -17,11 +17,11 @@ from gparray._functions.standard import indexing, operands
 from gparray._functions.standard.compaction import Compaction
 from gparray._functions.standard.data_types import operand_type
 from gparray._functions.standard.manipulation import in_c_order
-from gparray._functions.standard.reducing import Axes, cast, reduced, reduction, require_real
+from gparray._functions.standard.reducing import Axes, cast, reduction, require_real
 from gparray._ops import reductions
 from gparray._ops.elementwise import FLOOR_DIVIDE, REMAINDER, SEARCH_LEFT, SEARCH_RIGHT
 from gparray._ops.reductions import Reduction
-from gparray._runtime import Array, Composite, Fused, Iota, Table, apply
+from gparray._runtime import Array, Composite, Fused, Iota, Table, apply, apply_reduction
 
 
 def _arg_extreme_steps(operation: Reduction, x: Array, axes: Axes) -> Fused:
@@ -46,7 +46,7 @@ def _arg_extreme(operation: Composite, x: ArrayLike, axis: int | None, keepdims:
     elif array.ndim > 1 and memory_order(array.shape, [array.strides])[-1] != array.ndim - 1:
         array = in_c_order(array)  # The search reads in C order, which is slow on these strides.
         evaluate(array)
-    return ordered_like(reduced(operation, array, axis, keepdims))
+    return ordered_like(apply_reduction(operation, array, axis, keepdims, None))
 
 
 def argmax(
@@ -67,7 +67,7 @@ def count_nonzero(
     x: ArrayLike, /, axis: IntsLike | None = None, *, keepdims: bool = False
 ) -> Array:
     """How many elements are not zero."""
-    return reduced(_COUNT_NONZERO, x, axis, keepdims)
+    return apply_reduction(_COUNT_NONZERO, x, axis, keepdims, None)
 
 
 def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:

@@ -19,7 +19,6 @@ from gparray._functions.standard.reducing import (
     Axes,
     cast,
     floating_dtype,
-    reduced,
     reduction,
     require_real,
     total_dtype,
@@ -27,7 +26,7 @@ from gparray._functions.standard.reducing import (
 from gparray._ops import reductions
 from gparray._ops.elementwise import CAST_TO, DIVIDE, DIVIDE_PARTS, NORM_SQRT
 from gparray._ops.reductions import Reduction
-from gparray._runtime import Along, Array, Composite, Fused, apply, write
+from gparray._runtime import Along, Array, Composite, Fused, apply, apply_reduction, write
 
 
 def total_steps(operation: Reduction, x: Array, axes: Axes, dtype: DType | None) -> Fused:
@@ -98,7 +97,8 @@ def sum(
     keepdims: bool = False,
 ) -> Array:
     """The sum. Integers widen to 64 bits unless ``dtype`` is given."""
-    return into(out, reduced(_SUM, x, axis, keepdims, _accumulator(x, dtype, out)))
+    wanted = None if dtype is None and out is None else _accumulator(x, dtype, out)
+    return apply_reduction(_SUM, x, axis, keepdims, out, wanted)
 
 
 def prod(
@@ -110,21 +110,22 @@ def prod(
     keepdims: bool = False,
 ) -> Array:
     """The product. Integers widen to 64 bits unless ``dtype`` is given."""
-    return into(out, reduced(_PROD, x, axis, keepdims, _accumulator(x, dtype, out)))
+    wanted = None if dtype is None and out is None else _accumulator(x, dtype, out)
+    return apply_reduction(_PROD, x, axis, keepdims, out, wanted)
 
 
 def max(
     x: ArrayLike, /, axis: IntsLike | None = None, out: Array | None = None, keepdims: bool = False
 ) -> Array:
     """The largest value, or NaN if there is one. Unlike in NumPy, complex input is a TypeError."""
-    return into(out, reduced(_MAX, x, axis, keepdims))
+    return apply_reduction(_MAX, x, axis, keepdims, out)
 
 
 def min(
     x: ArrayLike, /, axis: IntsLike | None = None, out: Array | None = None, keepdims: bool = False
 ) -> Array:
     """The smallest value, or NaN if there is one. Unlike in NumPy, complex input is a TypeError."""
-    return into(out, reduced(_MIN, x, axis, keepdims))
+    return apply_reduction(_MIN, x, axis, keepdims, out)
 
 
 def integer_range(x: Array) -> tuple[int, int]:
@@ -143,10 +144,10 @@ def mean(
 ) -> Array:
     """The arithmetic mean. Integers give float64 unless ``dtype`` is given."""
     if dtype is None:
-        return into(out, reduced(_MEAN, _widened(x, out), axis, keepdims))
+        return apply_reduction(_MEAN, x if out is None else _widened(x, out), axis, keepdims, out)
     array = convert(x, to_dtype(dtype))
     if array.dtype in dtypes.FLOATING:
-        return into(out, reduced(_MEAN, array, axis, keepdims))
+        return apply_reduction(_MEAN, array, axis, keepdims, out)
     total = sum(array, axis, dtype, keepdims=keepdims)  # It wraps, as NumPy's does.
     count = Axes("mean", array.shape, axis, keepdims).count
     return into(out, convert(apply(DIVIDE, total, float(count)), array.dtype))
@@ -161,11 +162,12 @@ def _spread(
     if ddof and correction:
         raise ValueError(f"{caller}: ddof is NumPy's name for correction; give only one of them")
     if dtype is None:
-        return reduced(operation, x, axis, keepdims, ddof or correction)
+        return apply_reduction(operation, x, axis, keepdims, None, ddof or correction)
     if (wanted := to_dtype(dtype)) not in dtypes.FLOATING:
         raise TypeError(f"{caller} needs a floating-point dtype, not {wanted}")
     return convert(
-        reduced(operation, convert(x, wanted), axis, keepdims, ddof or correction), wanted
+        apply_reduction(operation, convert(x, wanted), axis, keepdims, None, ddof or correction),
+        wanted,
     )
 
 

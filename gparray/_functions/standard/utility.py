@@ -3,15 +3,14 @@
 from gparray._core.dtypes import BOOL
 from gparray._core.shapes import IntsLike, to_axis, to_int, with_extent
 from gparray._functions.arguments.conversion import ArrayLike, as_array, as_array_beside
-from gparray._functions.arguments.outputs import into
 from gparray._functions.standard.joining import with_own_dtypes
 from gparray._functions.standard.manipulation import broadcast_to, sliced
-from gparray._functions.standard.reducing import Axes, cast, reduced, reduction
+from gparray._functions.standard.reducing import Axes, cast, reduction
 from gparray._ops import reductions
 from gparray._ops.elementwise import NOT_EQUAL, SUBTRACT
 from gparray._ops.reductions import Reduction
 from gparray._ops.views import DIFF_ENDS
-from gparray._runtime import Array, Fused, apply
+from gparray._runtime import Array, Fused, apply, apply_reduction
 
 
 def _truth_steps(operation: Reduction, x: Array, axes: Axes) -> Fused:
@@ -28,14 +27,14 @@ def all(
     x: ArrayLike, /, axis: IntsLike | None = None, out: Array | None = None, keepdims: bool = False
 ) -> Array:
     """Whether no element is zero. NaN counts as true."""
-    return into(out, reduced(_ALL, x, axis, keepdims))
+    return apply_reduction(_ALL, x, axis, keepdims, out)
 
 
 def any(
     x: ArrayLike, /, axis: IntsLike | None = None, out: Array | None = None, keepdims: bool = False
 ) -> Array:
     """Whether some element is not zero. NaN counts as true."""
-    return into(out, reduced(_ANY, x, axis, keepdims))
+    return apply_reduction(_ANY, x, axis, keepdims, out)
 
 
 def diff(

@@ -7,11 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from gparray._backends.cuda.launch.reduction import ReduceLaunch
 
 from gparray._backends.cuda import limits
 from gparray._backends.cuda.codegen.headers import paste_headers
 from gparray._backends.cuda.codegen.reduction import reduction_entries
-from gparray._backends.cuda.launch.reduction import ReduceLaunch
+from gparray._backends.cuda.codegen.variants import stage_functions
 from gparray._core import dtypes
 from tests.backends.kernels.recording import batches
 from tests.support import assert_same_values
@@ -41,8 +42,8 @@ def _entry(number, launch, body):
         kernels = reduction_entries(launch.variant, f"kernel{number}")
         walk = "".join(
             f"run_grid(sizes[{2 * n}], sizes[{2 * n + 1}], {launch.variant.threads}, "
-            f"[&] {{ kernel{number}_{stage.function}(a); }});"
-            for n, stage in enumerate(launch.stages)
+            f"[&] {{ kernel{number}_{function}(a); }});"
+            for n, function in enumerate(stage_functions(launch.variant))
         )
     else:
         walk = _TILED if launch.variant.tile_side else _ELEMENTWISE
@@ -50,7 +51,7 @@ def _entry(number, launch, body):
 namespace scope{number} {{
 namespace program {{{body}}}
 using namespace program;
-static_assert(sizeof(Arguments) == {launch.arguments.layout.size}, "Python packs another size");
+static_assert(sizeof(Arguments) == {launch.argument_bytes}, "Python packs another size");
 {kernels}
 extern "C" __attribute__((visibility("default")))
 void entry{number}(const char* bytes, const long long* sizes) {{
@@ -94,10 +95,10 @@ def execute(run, entries):
     if isinstance(launch, ReduceLaunch):
         scratch = np.full(launch.scratch_bytes + 64, 0xA5, np.uint8)
         addresses.append(scratch.ctypes.data)
-        sizes = [count for stage in launch.stages for count in stage.blocks]
+        sizes = [count for blocks in launch.grids for count in blocks]
     else:
-        scratch, sizes = np.full(64, 0xA5, np.uint8), [launch.threads]
-    arguments = launch.arguments.pack(addresses, run.scalars)
+        scratch, sizes = np.full(64, 0xA5, np.uint8), [launch.grids[0][0] * launch.block_threads]
+    arguments = launch.pack(addresses, run.scalars)
     entries[launch.variant](arguments, (ctypes.c_longlong * len(sizes))(*sizes))
     assert (scratch[-64:] == 0xA5).all()
 

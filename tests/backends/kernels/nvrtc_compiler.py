@@ -5,12 +5,12 @@ from pathlib import Path
 import cupy
 from cuda.pathfinder import find_nvidia_header_directory
 from cupy.cuda import nvrtc
+from gparray._backends.cuda.launch.reduction import ReduceLaunch
 
 from gparray._backends.cuda.codegen import elementwise as elementwise_source
 from gparray._backends.cuda.codegen import source
 from gparray._backends.cuda.codegen.headers import paste_headers
 from gparray._backends.cuda.codegen.reduction import reduction_entries
-from gparray._backends.cuda.launch.reduction import ReduceLaunch
 
 _INCLUDE = Path(cupy.__file__).parent / "_core" / "include"
 _CUPY_HEADERS = (
@@ -25,8 +25,8 @@ _CUPY_HEADERS = (
 def _entry(number, launch, body):
     entry = f"""
 extern "C" __global__ void kernel{number}(
-    const cupy::UnstructuredVoid<{launch.arguments.layout.size}> arguments, CIndexer<1, 1> _ind) {{
-  CUPY_FOR(i, _ind.size()) {{ {elementwise_source.ELEMENTWISE_CALL}; }}
+    const cupy::UnstructuredVoid<{launch.argument_bytes}> arguments, CIndexer<1, 1> _ind) {{
+  CUPY_FOR(i, _ind.size()) {{ {elementwise_source.ELEMENTWISE_CALL}; return; }}
 }}"""
     if isinstance(launch, ReduceLaunch):
         entry = reduction_entries(launch.variant, f"kernel{number}")
@@ -40,7 +40,7 @@ def compile_batch(headers, members, architecture, read=None):
     code += "".join(
         map(
             elementwise_source.align_arguments,
-            {launch.arguments.layout.size for launch, _ in members},
+            {launch.argument_bytes for launch, _ in members},
         )
     )
     code += "".join(_entry(number, *member) for number, member in enumerate(members))

@@ -7,26 +7,24 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from gparray._backends.cuda.launch.direct import plan_launches
+from gparray._backends.cuda.launch.reduction import ReduceLaunch
+from gparray._core.loop_nest import LoopNest
 
 import gparray as xp
-from gparray._backends.cpu.elementwise import BlockKernel
-from gparray._backends.cpu.reduction import ReduceKernel, ReduceRoutine
-from gparray._backends.cpu.steps import Routine
 from gparray._backends.cuda import limits
 from gparray._backends.cuda.codegen import elementwise as elementwise_source
 from gparray._backends.cuda.codegen.reduction import generate_reduction
-from gparray._backends.cuda.launch.elementwise import Launch, array_shifts, plan_launch
-from gparray._backends.cuda.launch.reduction import ReduceLaunch, plan_reduction
 from gparray._backends.registry import HOST
 from gparray._core.loop import ReduceLoop
-from gparray._scheduler.schedule import plan
+from tests.support import forget_plans
 
 # Other cases have these dtypes' families, and these kinds of layout.
 _FURTHER = re.compile(r"u?int(16|32)|uint8|float8_e5m2|complex128|random_")
 
 
 class Run(NamedTuple):
-    launch: Launch | ReduceLaunch
+    launch: object
     memories: list  # Each array's whole buffer as it was before; one copy for each buffer.
     starts: list  # Where the loop starts in each.
     scalars: list
@@ -50,19 +48,12 @@ class RecordingKernel:
     def run(self, buffers, offsets, scalars, receipt):
         program, loop = self._program, self._loop
         copies = {id(buffer): _aligned_copy(buffer.bytes) for buffer in buffers}
+        nest = LoopNest.from_loop(loop)
+        launch = plan_launches(program).plan_at(nest, offsets)
+        starts = launch.starts(nest, offsets)
         is_reduction = isinstance(loop, ReduceLoop)
-        shifts = array_shifts(program, loop.kept if is_reduction else loop)
-        starts = [offset + shift for offset, shift in zip(offsets, shifts)]
-        if is_reduction:
-            kernel, launch = (
-                ReduceKernel(ReduceRoutine(program), loop),
-                plan_reduction(program, loop, starts),
-            )
-        else:
-            kernel, launch = (
-                BlockKernel(Routine(program), loop),
-                plan_launch(program, loop, starts),
-            )
+        prepare = type(HOST).prepare_reduction if is_reduction else type(HOST).prepare
+        kernel = prepare(HOST, program, loop)
         kernel.run(buffers, offsets, scalars, receipt)
         expected = [buffer.bytes.copy() for buffer in buffers]
         memories = [copies[id(buffer)] for buffer in buffers]
@@ -72,7 +63,7 @@ class RecordingKernel:
 def record(call):
     """The kernel runs behind ``call("cpu")``."""
     runs = []
-    plan.cache_clear()
+    forget_plans("cpu")
     try:
         prepare = partial(RecordingKernel, runs)
         with mock.patch.multiple(
@@ -81,7 +72,7 @@ def record(call):
             if (result := call("cpu")) is not None:
                 xp.evaluate(result)
     finally:
-        plan.cache_clear()
+        forget_plans("cpu")
     return runs
 
 

@@ -1,9 +1,9 @@
 """Generated kernels, built by the host compiler, agree with the cpu device."""
 
 import pytest
+from gparray._backends.cuda.launch.elementwise import ElementwiseLaunch
 
 import gparray as xp
-from gparray._backends.cuda.launch.elementwise import Launch
 from gparray._ops.elementwise import BY_NAME
 from tests.backends.kernels import host_compiler
 from tests.backends.kernels.cases import CASES, LAYOUT_CASES
@@ -39,7 +39,7 @@ def test_kernel_agrees_with_cpu(case, index_bytes, runs, entries):
 
 
 def test_cases_reach_every_operation_and_access(all_runs):
-    variants = {run.launch.variant for run in all_runs if isinstance(run.launch, Launch)}
+    variants = {run.launch.variant for run in all_runs if isinstance(run.launch, ElementwiseLaunch)}
     assert {step.operation for each in variants for step in each.program.steps} == set(BY_NAME)
     plain = {access for each in variants if not each.tile_side for access in each.access}
     tiled = {access for each in variants if each.tile_side for access in each.access}

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from gparray._core.loop_nest import LoopNest
 
 import gparray as xp
 from gparray._core import dtypes
-from gparray._core.loop import simplify_loop, split_loop
+from gparray._core.loop import LoopSpec
 from gparray._core.program import Input, ProgramBuilder
 from gparray._core.shapes import with_extent
 from gparray._core.strides import broadcast_strides
@@ -27,14 +28,19 @@ def cancelling_program(dtype):
     return builder.finish(zero, flag, total)
 
 
+def launch(program, shape, operands, scalars, **rules):
+    strides = tuple(broadcast_strides(x.shape, x.strides, shape) for x in operands)
+    nest = LoopNest.of(LoopSpec(shape, strides, (0,) * len(operands), **rules))
+    buffers, backend = [x._storage.for_writing() for x in operands], operands[0]._backend
+    offsets, data = [x._offset for x in operands], [each.tobytes() for each in scalars]
+    with backend.made_current():
+        backend.launcher(program)(nest, buffers, offsets, data)
+
+
 def run(program, arrays, scalars):
     device = arrays[0].device
     outputs = [xp.empty(SHAPE, dtype=program.dtype_of(v), device=device) for v in program.outputs]
-    operands = [*arrays, *outputs]
-    loop = simplify_loop(SHAPE, [broadcast_strides(x.shape, x.strides, SHAPE) for x in operands])
-    kernel = arrays[0]._backend.prepare(program, loop)
-    buffers = [x._storage.for_writing() for x in operands]
-    kernel.run(buffers, [x._offset for x in operands], [s.tobytes() for s in scalars], [])
+    launch(program, SHAPE, [*arrays, *outputs], scalars)
     return outputs
 
 
@@ -97,15 +103,7 @@ def check_several_reductions(axis, device):
     x = xp.asarray(host, device=device, copy=True)
     kept = with_extent(host.shape, axis, 1)
     outputs = [xp.empty(kept, dtype=program.dtype_of(v), device=device) for v in program.outputs]
-    strides = [broadcast_strides(each.shape, each.strides, host.shape) for each in (x, *outputs)]
-    loops = split_loop(host.shape, strides, [1 - axis], [axis])
-    kernel = x._backend.prepare_reduction(program, loops)
-    kernel.run(
-        [each._storage.for_writing() for each in (x, *outputs)],
-        [0] * 3,
-        [np.int16(3).tobytes()],
-        [],
-    )
+    launch(program, host.shape, [x, *outputs], [np.int16(3)], voters=(0,), swept=(axis,))
     along = {"axis": axis, "keepdims": True}
     assert_same(outputs[0], ((host * 3).max(**along) - host.min(**along)) * 3)
     assert_same(outputs[1], host.argmax(**along))

@@ -1,8 +1,9 @@
 """Reductions and scans, built by the host compiler, agree with the cpu device."""
 
 import pytest
-
 from gparray._backends.cuda.launch.reduction import ReduceLaunch
+
+from gparray._backends.cuda.codegen.variants import stage_functions
 from gparray._ops.reductions import REDUCTIONS
 from tests.backends.kernels import host_compiler
 from tests.backends.kernels.recording import each_case, record_cases
@@ -41,7 +42,7 @@ def test_cases_reach_every_reduction_and_walk(runs):
     steps = {step.operation for each in launches for step in each.variant.program.steps}
     assert steps >= set(REDUCTIONS)
     walks = {
-        (each.stages[-1].function, each.variant.is_split, each.variant.is_across)
+        (stage_functions(each.variant)[-1], each.variant.is_split, each.variant.is_across)
         for each in launches
     }
     endings = [("reduce", False), ("merge_parts", True), ("scan", False), ("scan", True)]

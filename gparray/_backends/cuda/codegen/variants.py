@@ -45,11 +45,6 @@ def stage_functions(variant: ReduceVariant) -> tuple[str, ...]:
     return ("reduce_part", "merge_parts") if variant.is_split else ("reduce",)
 
 
-def power_below(number: int) -> int:
-    """The greatest power of two that is not above the number, or else 1."""
-    return 1 << max(number.bit_length() - 1, 0)
-
-
 def code_size(program: Program) -> int:
     """Roughly how many instructions compute one element."""
     program = widen_narrow_floats(program)
@@ -67,4 +62,14 @@ def unroll_limit(program: Program, size: int) -> int:
     """The most elements of this code size for one thread: a power of two."""
     # A lone call has up to two casts beside its operation.
     factor = min(max(len(program.steps) - 2, 1), limits.FUSED_CODE_FACTOR)
-    return power_below(factor * limits.UNROLLED_CODE_SIZE // size)
+    return 1 << max((factor * limits.UNROLLED_CODE_SIZE // size).bit_length() - 1, 0)
+
+
+def reduction_code_size(program: Program) -> int:
+    """Roughly how many instructions the costliest pass of a reduction spends on one element."""
+    passes, after = split_at_reductions(program)
+    size = max(
+        code_size(each.body.program) + sum(one.record.code_size for one in each.reductions)
+        for each in passes
+    )
+    return size + code_size(after.program) + limits.SCAN_CODE_SIZE if passes[0].is_scan else size

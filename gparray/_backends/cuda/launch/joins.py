@@ -9,7 +9,6 @@ from typing import NamedTuple
 from gparray._backends.base import JoinParts
 from gparray._backends.cuda import limits
 from gparray._backends.cuda.codegen.headers import paste_headers
-from gparray._backends.cuda.launch.geometry import divide_up
 
 KERNEL_NAME = "gparray_join"
 _SOURCE_BYTES = 8
@@ -52,7 +51,7 @@ def plan_join(target: int, pitch: int, rows: int, parts: JoinParts) -> Iterator[
     word = math.gcd(limits.PACK_BYTES, target, pitch, *low_bytes, *starts, *lengths)
     # Blocks for the mean would starve a long part, and for the longest would mostly idle.
     middle = math.isqrt(sum(map(mul, counts, lengths)) // number * max(lengths))
-    blocks = divide_up(rows * middle, word * _BLOCK_WORDS)
+    blocks = -(-rows * middle // (word * _BLOCK_WORDS))
     for first in range(0, number, _CAPACITY):
         stop = min(first + _CAPACITY, number)
         table = sources[first * _SOURCE_BYTES : stop * _SOURCE_BYTES]

@@ -1,0 +1,6 @@
+import ctypes
+
+class Driver:
+    library: ctypes.CDLL
+    def __init__(self, library: ctypes.CDLL) -> None: ...
+    def check(self, status: int) -> int: ...

@@ -1,0 +1,7 @@
+from gparray._core.loop_nest cimport Index
+from gparray._runtime.graph.nodes cimport Graph, Node
+
+
+cdef int evaluate(Node node, bint is_call) except -1
+cdef int evaluate_all(Graph graph, list nodes) except -1
+cpdef object allocating(Graph graph, Index nbytes, action, tuple arguments)

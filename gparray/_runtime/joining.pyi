@@ -1,0 +1,3 @@
+from gparray._array import Array
+
+def join(name: str, arrays: tuple[Array, ...], axis: int) -> Array: ...

@@ -1,0 +1,103 @@
+"""A backend that takes a GPU's launch path, to a stand-in driver and kernels built for the host."""
+
+import ctypes
+import itertools
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+
+from gparray._backends.cuda.launch.direct import DirectBackend
+from gparray._backends.cuda.launch.driver import Driver
+
+import gparray as xp
+from gparray._backends.cpu.backend import CpuBackend
+from gparray._backends.cuda import limits
+from gparray._backends.cuda.codegen import elementwise, reduction, source
+from gparray._backends.cuda.codegen.variants import ReduceVariant, stage_functions
+from gparray._backends.cuda.launch.capture import Capturer, CompiledKernel
+from tests.backends.kernels.host_compiler import BLOCKS_PRELUDE, compile_library
+
+_SIDE_STREAM, _INDEXER_SIZE = 77, 2**62
+_ENTRY = """
+extern "C" __attribute__((visibility("default")))
+void stage{}(void** parameters, unsigned x, unsigned y, unsigned threads) {{
+  const auto& a = *static_cast<const program::Arguments*>(parameters[0]);
+  {}
+}}
+"""
+_FLAT = f"""
+  if (*static_cast<long long*>(parameters[1]) != {_INDEXER_SIZE}) __builtin_trap();
+  for (long long i = 0; i < 1LL * x * threads; ++i) program::run(a, i);"""
+_TILED = """
+  for (unsigned block = 0; block < x; ++block) {
+    program::Tiles tiles;
+    for (unsigned i = 0; i < threads; ++i) program::fill(a, tiles, block, i);
+    for (unsigned i = 0; i < threads; ++i) program::finish(a, tiles, block, i);
+  }"""
+
+
+class StandInBackend(DirectBackend, CpuBackend):
+    """Library calls and joins of many arrays still go to NumPy."""
+
+    FAULTS = (MemoryError,)
+    writes_in_order = False
+    fused_vector_product = limits.FUSED_VECTOR_PRODUCT
+    fused_matrix_product = limits.FUSED_MATRIX_PRODUCT
+
+    def __init__(self, name, folder):
+        CpuBackend.__init__(self, xp.Device(name))
+        self._paths = (str(folder / f"{number}.so") for number in itertools.count())
+        code = Path(__file__).with_name("driver.cpp").read_text()
+        self.library = compile_library(code, next(self._paths))
+        self.compiled = cache(self._compile)
+        self._context, stream = self.state("context").value, SimpleNamespace(ptr=0)
+        driver = Driver(self.library)
+        self._capturer = Capturer(driver, _SIDE_STREAM)
+        allocator = CpuBackend.allocate_here.__get__(self)
+        self.attach(driver, lambda: stream, 0, lambda: allocator, allocator)
+
+    def state(self, name):
+        """One of the driver's variables."""
+        kind = ctypes.c_int if name in ("next_status", "is_dry") else ctypes.c_longlong
+        return kind.in_dll(self.library, name)
+
+    @contextmanager
+    def made_current(self):
+        context = self.state("context")
+        previous, context.value = context.value, self._context
+        try:
+            yield
+        finally:
+            context.value = previous
+
+    def allocate_slowly(self, nbytes):
+        return CpuBackend.allocate_here(self, nbytes)
+
+    def explained(self, work, error):
+        return self.out_of_memory(f"{work} failed ({error})")
+
+    def _compile(self, variant, argument_bytes):
+        self.compiles += 1
+        if isinstance(variant, ReduceVariant):
+            code = BLOCKS_PRELUDE + source.standalone(reduction.generate_reduction(variant))
+            code += reduction.reduction_entries(variant, "kernel")
+            stages = stage_functions(variant)
+            walks = [f"run_grid(x, y, threads, [&] {{ kernel_{each}(a); }});" for each in stages]
+        else:
+            code = source.standalone(elementwise.generate(variant))
+            walks = [_TILED if variant.tile_side else _FLAT]
+        code += f"static_assert(sizeof(program::Arguments) == {argument_bytes});"
+        code += "".join(itertools.starmap(_ENTRY.format, enumerate(walks)))
+        library = compile_library(code, next(self._paths))
+        entries = [library[f"stage{number}"] for number in range(len(walks))]
+        functions = tuple(ctypes.cast(each, ctypes.c_void_p).value for each in entries)
+        if walks != [_FLAT]:
+            return CompiledKernel(functions, library)
+        return self._capturer.capture(lambda: self._launch_as_cupy(functions[0]), library)
+
+    def _launch_as_cupy(self, function):
+        indexer = (ctypes.c_longlong * 3)(_INDEXER_SIZE)
+        parameters = (ctypes.c_void_p * 2)(None, ctypes.addressof(indexer))
+        function, stream = ctypes.c_void_p(function), ctypes.c_void_p(_SIDE_STREAM)
+        self.library.cuLaunchKernel(function, 1, 1, 1, 256, 1, 1, 0, stream, parameters, None)
