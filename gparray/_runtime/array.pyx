@@ -114,47 +114,61 @@ cdef class BaseArray(Strided):
         return apply_to(ops.BITWISE_INVERT, (self,))
 
     # Either operand of these may be the array, so each serves as its reflected method too.
+    # The docstrings give `inspect` the signatures, which Cython leaves out for these.
 
     def __add__(left, right):
+        """__add__($self, other, /)\n--\n\n"""
         return _binary(_ADD, left, right)
 
     def __sub__(left, right):
+        """__sub__($self, other, /)\n--\n\n"""
         return _binary(_SUBTRACT, left, right)
 
     def __mul__(left, right):
+        """__mul__($self, other, /)\n--\n\n"""
         return _binary(_MULTIPLY, left, right)
 
     def __truediv__(left, right):
+        """__truediv__($self, other, /)\n--\n\n"""
         return _binary(_DIVIDE, left, right)
 
     def __floordiv__(left, right):
+        """__floordiv__($self, other, /)\n--\n\n"""
         return _binary(ops.FLOOR_DIVIDE, left, right)
 
     def __mod__(left, right):
+        """__mod__($self, other, /)\n--\n\n"""
         return _binary(ops.REMAINDER, left, right)
 
     def __divmod__(left, right):
+        """__divmod__($self, other, /)\n--\n\n"""
         return fallbacks().divmod(left, right)
 
     def __pow__(left, right, modulus):
         return _binary(_POW, left, right) if modulus is None else NotImplemented
 
     def __and__(left, right):
+        """__and__($self, other, /)\n--\n\n"""
         return _binary(ops.BITWISE_AND, left, right)
 
     def __or__(left, right):
+        """__or__($self, other, /)\n--\n\n"""
         return _binary(ops.BITWISE_OR, left, right)
 
     def __xor__(left, right):
+        """__xor__($self, other, /)\n--\n\n"""
         return _binary(ops.BITWISE_XOR, left, right)
 
     def __lshift__(left, right):
+        """__lshift__($self, other, /)\n--\n\n"""
         return _binary(ops.BITWISE_LEFT_SHIFT, left, right)
 
     def __rshift__(left, right):
+        """__rshift__($self, other, /)\n--\n\n"""
         return _binary(ops.BITWISE_RIGHT_SHIFT, left, right)
 
     def __matmul__(left, right):
+        """__matmul__($self, other, /)\n--\n\n"""
         result = fused_product(left, right)
         return fallbacks().matmul(left, right) if result is None else result
 

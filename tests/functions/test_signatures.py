@@ -37,6 +37,7 @@ NOT_STANDARD = {
     "__release_buffer__",
     "__annotations__",
     "__dict__",
+    "__weakref__",
     "__firstlineno__",
     "__static_attributes__",
     "__getstate__",

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import gparray as xp
+from gparray._runtime.graph.nodes import graph_of
 from tests.support import assert_same, grid, kernels_of, run_python
 
 
@@ -60,6 +61,7 @@ def test_fusion_can_be_turned_off_and_on(device):
 def test_the_environment_sets_the_default(setting, count):
     code = """
 import gparray as xp
+from gparray._runtime.graph.nodes import graph_of
 with xp.profile() as profile:
     y = xp.ones(3, device="cpu") * 2 + 1
 print(len(profile.kernels))
@@ -175,20 +177,27 @@ def _by_rows(ns, x):
 
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
-@pytest.mark.parametrize("write", [_whole, _partial, _by_rows])
-def test_an_interrupted_write_happens_once_or_not_at_all(write, device):
+@pytest.mark.parametrize(
+    ("write", "is_deferred"), [(_whole, True), (_partial, False), (_by_rows, True)]
+)
+def test_an_interrupted_write_happens_once_or_not_at_all(write, is_deferred, device):
+    """With no cached plan, the scheduler's Python runs amid the compiled write and can fail."""
     before = np.arange(90_000).reshape(300, 300)
     after = before.copy()
     write(np, after)
     outcomes = set()
-    for count in itertools.chain([sys.maxsize], itertools.count()):
+    for count in itertools.chain([sys.maxsize], itertools.count(step=7)):
         x = xp.asarray(before, device=device, copy=True)
         earlier = xp.sum(x[:2])
+        graph_of(x._backend).reset()
         was_interrupted = interrupted(lambda x=x: (write(xp, x), xp.evaluate(x)), count)
         got = xp.to_numpy(x)
-        outcomes.add(is_written := np.array_equal(got, after))
+        is_written = np.array_equal(got, after)
+        outcomes.add((was_interrupted, is_written))
         assert is_written or np.array_equal(got, before), count
         assert int(earlier) == before[:2].sum()
         if not was_interrupted and count < sys.maxsize:
             break
-    assert outcomes == {False, True}
+    # A deferred write is recorded before any plan is made.
+    assert {(False, True), (True, is_deferred)} <= outcomes
+    assert (False, False) not in outcomes

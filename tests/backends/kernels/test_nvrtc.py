@@ -39,7 +39,7 @@ def compile_calls(calls, architecture="sm_90"):
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         ptx = "".join(pool.map(lambda group: compile_batch(*group, architecture), groups))
     launches = [launch for _, members in groups for launch, _ in members]
-    assert ptx.count(".entry kernel") == sum(len(getattr(x, "stages", [x])) for x in launches) > 0
+    assert ptx.count(".entry kernel") == sum(len(x.grids) for x in launches) > 0
     return ptx
 
 
