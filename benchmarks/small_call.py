@@ -41,6 +41,16 @@ FURTHER_STATEMENTS = (
     "y = arange(1024); evaluate(y)",
     "v = x.reshape(32, 32)",
     "v = a.T",
+    "v = a.ravel()",
+    "v = expand_dims(x, 0)",
+    "v = broadcast_to(w, (8, 64))",
+    "v = empty(1024).shape",
+    "y = asarray([1.0, 2.0, 3.0])",
+    "y = linspace(0, 1, 1024); evaluate(y)",
+    "y = diff(x); evaluate(y)",
+    "y = tile(w, 4); evaluate(y)",
+    "y = sort(x); evaluate(y)",
+    "a[5, 1] -= 1e-3 * (a[5, 2:] @ b[2:, 3])",
     "y = a.sum(axis=0); evaluate(y)",
     "y = mean(x[:n]); evaluate(y)",
     "y = std(x); evaluate(y)",
@@ -57,13 +67,16 @@ FURTHER_STATEMENTS = (
     "y = x[k]; evaluate(y)",
     "y = a[k]; evaluate(y)",
     "y = x[[1, 5, 7]]; evaluate(y)",
+    "y = a[:, k]; evaluate(y)",
+    "y = a[k, k]; evaluate(y)",
     "x[k] = w",
+    "x[k] += 1.0",
     "x[x > 0.9] = 0.5; evaluate(x)",
     "y = x[x > 0.5]; evaluate(y)",
 )
 _FUNCTIONS = (
-    "arange argmax clip concatenate cumsum dot exp linalg mean outer roll stack std sum tanh where "
-    "zeros"
+    "arange argmax asarray broadcast_to clip concatenate cumsum diff dot empty exp expand_dims "
+    "linalg linspace mean outer roll sort stack std sum tanh tile where zeros"
 )
 _SHAPES = {"x": 1024, "z": 1024, "w": 64, "a": (64, 64), "b": (64, 64), "c": (128, 128)}
 

@@ -53,6 +53,7 @@ from gparray._runtime import (
     fused_product,
     materialize,
     read_element,
+    reshaped_view,
     set_array_class,
     set_fallbacks,
     storage_bytes,
@@ -264,6 +265,8 @@ class Array(BaseArray):
     ) -> "Array":
         """The elements in another shape: a view where strides allow, or else a copy."""
         extents = shape[0] if len(shape) == 1 else shape
+        if order == "C" and not copy and (view := reshaped_view(self, extents)) is not None:
+            return view
         if order == "F":
             return manipulation.reshape(
                 self.T, to_ints("reshape", "shape", extents)[::-1], copy=copy
@@ -274,6 +277,8 @@ class Array(BaseArray):
 
     def ravel(self, order: Literal["C", "F"] = "C") -> "Array":
         """The elements as a vector: a view if they lie in that order, or else a copy."""
+        if order == "C" and (view := reshaped_view(self, -1)) is not None:
+            return view
         flat = self.reshape(math.prod(self.shape), order=order)
         return flat if flat.size < 2 or flat.strides == (self.itemsize,) else flat.copy()
 
@@ -288,9 +293,7 @@ class Array(BaseArray):
     def transpose(self, *axes: Any) -> "Array":
         """A view with the axes in the given order, or reversed by default."""
         order = axes[0] if len(axes) == 1 else axes or None
-        return manipulation.permute_dims(
-            self, range(len(self.shape))[::-1] if order is None else order
-        )
+        return self.T if order is None else manipulation.permute_dims(self, order)
 
     def swapaxes(self, axis1: int, axis2: int) -> "Array":
         """A view with two axes swapped."""

@@ -30,6 +30,7 @@ def dense_strides(shape: Shape, itemsize: int, order: Sequence[int] | None = Non
     return tuple(strides)
 
 
+@lru_cache(maxsize=1024)
 def broadcast_strides(shape: Shape, strides: Strides, target: Shape) -> Strides:
     kept = tuple(0 if extent == 1 else stride for extent, stride in zip(shape, strides))
     return (0,) * (len(target) - len(shape)) + kept
@@ -76,8 +77,9 @@ def is_dense(shape: Shape, strides: Strides, itemsize: int) -> bool:
     return True
 
 
+@lru_cache(maxsize=1024)
 def lies_in_order(
-    shape: Shape, strides: Strides, itemsize: int, order: Sequence[int] | None = None
+    shape: Shape, strides: Strides, itemsize: int, order: tuple[int, ...] | None = None
 ) -> bool:
     """Whether the array is dense, with its axes in this order; C by default."""
     wanted = dense_strides(shape, itemsize, order)

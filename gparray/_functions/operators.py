@@ -109,7 +109,7 @@ def _compare_with_objects(operation: Elementwise, x: Array, other: Any) -> Array
 
 
 def matmul(x1: Any, x2: Any) -> Array:
-    answer = _for_others("matmul", x1, x2)
+    answer = None if type(x1) is type(x2) else _for_others("matmul", x1, x2)
     return linear_algebra.matmul(x1, x2) if answer is None else cast(Array, answer)
 
 

@@ -43,8 +43,15 @@ from gparray._runtime.memory import (
 from gparray._runtime.operands import Composite, Fused, Table
 from gparray._runtime.profiling import KernelRecord, Profile
 from gparray._runtime.recording import is_fusing
-from gparray._runtime.strided import basic_view, evaluate_arrays, new_dense, set_array_class
+from gparray._runtime.strided import (
+    basic_view,
+    evaluate_arrays,
+    new_dense,
+    set_array_class,
+    try_new_dense,
+)
 from gparray._runtime.transfer import copy_to_numpy, from_numpy, lend_to_numpy
+from gparray._runtime.views import permuted_view, reshaped_view
 from gparray._runtime.writes import check_update, check_writable
 from gparray._scheduler.forms import Along, Iota
 
@@ -88,11 +95,13 @@ __all__ = [
     "lend_to_numpy",
     "materialize",
     "new_dense",
+    "permuted_view",
     "read_element",
     "recall",
     "remember",
     "remembered",
     "reserve",
+    "reshaped_view",
     "set_array_class",
     "set_fallbacks",
     "set_mark",
@@ -100,6 +109,7 @@ __all__ = [
     "share_for_good",
     "storage_bytes",
     "storage_key",
+    "try_new_dense",
     "view_at",
     "write",
     "write_unrecorded",

@@ -21,6 +21,6 @@ cdef inline Region region_of(Strided x) noexcept:
 cdef Strided new_array(int rank, int code)
 cdef Strided new_view(Strided x, int rank)
 cdef Index fill_dense(Strided x, const int* order, name) except -1
-cpdef Strided new_dense(backend, shape, dtype, like=*)
+cpdef Strided new_dense(backend, shape, dtype, like=*, caller=*)
 cdef Strided select(Strided x, key, bint* is_element)
 cdef Strided reverse_axes(Strided x)

@@ -84,7 +84,8 @@ cdef class Strided:
 
     @property
     def _layout(self):
-        return Layout(self.shape, self.strides, self._offset, dtype_of(self.code))
+        # This takes half the time of the named tuple's own constructor.
+        return tuple.__new__(Layout, (self.shape, self.strides, self._offset, dtype_of(self.code)))
 
     @property
     def _address(self):
@@ -146,7 +147,7 @@ cdef Index fill_dense(Strided x, const int* order, name) except -1:
     return 0 if is_empty else stride
 
 
-cpdef Strided new_dense(backend, shape, dtype, like=None):
+cpdef Strided new_dense(backend, shape, dtype, like=None, caller="empty"):
     """A dense array whose axes lie in the order of the strides ``like``, or in C order.
 
     It gets memory when it first needs some.
@@ -159,8 +160,19 @@ cpdef Strided new_dense(backend, shape, dtype, like=None):
     cdef Strided x = new_array(rank, code_of(dtype))
     memcpy(x.axes.shape, extents, rank * sizeof(Index))
     order_axes(rank, extents, &model, 1, order)
-    x._storage = hold(new_node(graph_of(backend), fill_dense(x, order, "empty")))
+    x._storage = hold(new_node(graph_of(backend), fill_dense(x, order, caller)))
     return x
+
+
+def try_new_dense(caller, backend, shape, dtype, like):
+    """As ``new_dense``, for a user's shape. None unless that is plainly valid."""
+    cdef tuple extents = <tuple>shape if type(shape) is tuple else (shape,)
+    if len(extents) > _MAX_DIMENSIONS:
+        return None
+    for extent in extents:
+        if type(extent) is not int or not 0 <= PyNumber_AsSsize_t(extent, <object>NULL) < 1LL << 62:
+            return None
+    return new_dense(backend, extents, dtype, like, caller)
 
 
 def basic_view(Strided x not None, key):

@@ -5,6 +5,7 @@ from cpython.bytes cimport PyBytes_FromStringAndSize
 from gparray._core.loop_nest cimport Index, View, broadcast_stride, product
 from gparray._runtime.calls cimport (
     Call,
+    add_array,
     encode_numbers,
     find_spec,
     gather,
@@ -17,6 +18,7 @@ from gparray._runtime.graph.evaluation cimport evaluate
 from gparray._runtime.graph.nodes cimport Graph, Node, OpSpec
 from gparray._runtime.numbers cimport encode
 from gparray._runtime.operands cimport Table
+from gparray._runtime.overwriting cimport can_overwrite_its_input
 from gparray._runtime.recording cimport (
     check_broadcast,
     is_urgent,
@@ -129,9 +131,35 @@ cdef bint _replace(Call* call, OpSpec spec, Strided target) except -1:
 cdef int _write_in_place(Call* call, OpSpec spec, Strided target) except -1:
     cdef Region region = region_of(target)
     cdef Node node = _prepare_write(call, spec, target)
+    if spec.is_copy and call.array_count and target._storage.node.reader_count:
+        if can_overwrite_its_input(node, <Strided>call.arrays[0], target):
+            return _overwrite_input(node, call, spec, target)
     target._storage.for_writing_to(&region)
     record(node, call, spec, target)
     return evaluate(node, True)
+
+
+cdef int _overwrite_input(Node write, Call* call, OpSpec spec, Strided target) except -1:
+    """Computes a pending value straight into the target, of which it then is a pending copy."""
+    cdef Strided value = <Strided>call.arrays[0]
+    cdef Node formula = value._storage.node
+    cdef Region region = region_of(target)
+    cdef Call back
+    start_call(&back)
+    add_array(&back, target)
+    cdef Node copy = _prepare_write(&back, spec, value)
+    copy.offset = value._offset
+    formula.is_held = False  # So that the write need not store it first.
+    try:
+        target._storage.for_writing_to(&region)
+        record(write, call, spec, target)
+        record(copy, &back, spec, None)
+        evaluate(write, True)
+    finally:
+        formula.is_held = True
+        if write.memory != NULL:  # It has run, even if an interrupt followed.
+            value._storage.replace(copy)
+    return 0
 
 
 cdef Node _prepare_write(Call* call, OpSpec spec, Strided target):

@@ -51,7 +51,7 @@ class Cone(NamedTuple):
 
     @property
     def frees_memory(self) -> bool:
-        """Whether it reads a buffer that nothing else needs, as an in-access update does."""
+        """Whether it reads a buffer that nothing else needs, as an in-place update does."""
         return any(not (node.call or node.is_live_out) for node, _, _ in self.reads)
 
 

@@ -155,12 +155,13 @@ class CudaBackend(DirectBackend, Backend):
     def call(
         self, routine: Library, arrays: Sequence[tuple[Buffer, Layout]], options: Sequence[Any]
     ) -> list[tuple[Layout, Buffer]]:
-        with self.made_current():
-            try:
-                with self.allocations.for_libraries():
-                    return routines.call(routine, arrays, options)
-            except self.FAULTS as error:
-                raise self.explained(routine.name, error) from None
+        try:
+            if self.is_current() and get_allocator() == DEFAULT_ALLOCATOR:
+                return routines.call(routine, arrays, options)
+            with self._switched(), self.allocations.for_libraries():
+                return routines.call(routine, arrays, options)
+        except self.FAULTS as error:
+            raise self.explained(routine.name, error) from None
 
     def can_multiply(self, dtype: DType, batch: int, rows: int, inner: int, columns: int) -> bool:
         return routines.can_multiply(dtype, batch, rows, inner, columns)

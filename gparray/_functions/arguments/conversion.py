@@ -107,6 +107,8 @@ def convert(
         result = new_dense(backend or default_backend(), (), number.dtype)
         write(result, COPY, number)
         return result
+    if type(obj) is list and dtype is None and copy is not False:
+        obj = nested.as_vector(obj) if (backend or default_backend()) is not HOST else obj
     is_plain = type(obj) is np.ndarray and obj.flags.c_contiguous and obj.dtype in dtypes.ANY
     if is_plain and copy is not False and obj.nbytes <= _CAST_AFTER_UPLOAD_BYTES:
         backend = backend or default_backend()

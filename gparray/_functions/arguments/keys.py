@@ -16,6 +16,7 @@ from gparray._runtime import Array, apply, remember
 
 # An index array remembers, under this topic, an extent for which all its indices are in range.
 SAFE_EXTENT = "safe extent"
+_FEW_INDICES = 100
 
 
 class Key(NamedTuple):
@@ -36,6 +37,8 @@ def read_key(x: Array, given: tuple[Any, ...]) -> Key:
     if len(given) == 1 and isinstance(given[0], Array) and _leads(given[0], x):
         return Key(x, 0, given, (0,))
     entries = [_read_entry(x, entry) for entry in given]
+    if (key := _read_adjacent(x, entries)) is not None:
+        return key
     selection, starts = _select(x.shape, entries)
     view = apply(SELECT, x, tuple(selection))
     if not any(isinstance(entry, Array) for entry in entries):
@@ -68,6 +71,19 @@ def _leads(index: Array, x: Array) -> bool:
     if index.dtype == dtypes.BOOL:
         return index.shape == x.shape[: len(index.shape)]
     return index.dtype in dtypes.INTEGRAL
+
+
+def _read_adjacent(x: Array, entries: list[Any]) -> Key | None:
+    """The usual key, in which only slices stand beside one run of integer arrays."""
+    axes = [axis for axis, entry in enumerate(entries) if type(entry) is not slice]
+    if not axes or axes[-1] - axes[0] >= len(axes) or len(entries) > x.ndim:
+        return None
+    indices, slices = entries[axes[0] : axes[-1] + 1], entries.copy()
+    for axis, each in zip(axes, indices):
+        if not (isinstance(each, Array) and each.ndim and each.dtype in dtypes.INTEGRAL):
+            return None
+        slices[axis] = slice(None)
+    return Key(x[tuple(slices)], axes[0], tuple(indices), tuple(axes))
 
 
 def _axes_taken(entry: Any) -> int:
@@ -128,6 +144,8 @@ def _read_entry(x: Array, entry: Any) -> Any:
     """Normalises one entry to None, an ellipsis, an int, a slice, a mask or an integer array."""
     if entry is None or entry is Ellipsis or type(entry) in (int, slice):
         return entry
+    if isinstance(entry, Array) and entry.dtype in dtypes.INTEGRAL and _leads(entry, x):
+        return entry
     is_mask = isinstance(entry, (bool, np.bool_)) or getattr(entry, "dtype", None) == dtypes.BOOL
     if is_mask or isinstance(entry, nested.SEQUENCES) or getattr(entry, "ndim", 0):
         return to_indices("indexing", x, entry, dtypes.EXACT)
@@ -142,6 +160,11 @@ def _read_entry(x: Array, entry: Any) -> Any:
 
 def to_indices(caller: str, x: Array, indices: Any, accepted: frozenset[dtypes.DType]) -> Array:
     """The indices as an array on the device of ``x``."""
+    host = nested.as_vector(indices) if type(indices) is list else indices
+    if type(host) is np.ndarray and host.dtype == dtypes.INT64 and x._backend is not HOST:
+        array = conversion.convert(host, backend=x._backend)
+        _check_on_host(array, indices)
+        return array
     try:
         # As in NumPy, an index's labels have no bearing on the result.
         is_explicit = foreign.may_drop_extras(indices)
@@ -155,16 +178,19 @@ def to_indices(caller: str, x: Array, indices: Any, accepted: frozenset[dtypes.D
     if array.dtype not in accepted:
         kinds = "integers or bools" if dtypes.BOOL in accepted else "integers"
         raise IndexError(f"{caller}: an index array must hold {kinds}, not {array.dtype}")
-    if array._backend is not HOST and array.size and array.dtype in dtypes.INTEGRAL:
+    if array._backend is not HOST and array.dtype in dtypes.INTEGRAL:
         _check_on_host(array, indices)
     return array
 
 
 def _check_on_host(array: Array, source: Any) -> None:
     """Notes the range of indices that came from the host, so that no check waits for the device."""
-    if _is_on_host(source):
-        host = np.asarray(source)
-        remember(array, SAFE_EXTENT, max(int(host.max()) + 1, -int(host.min())))
+    if not (array.size and _is_on_host(source)):
+        return
+    # Python is quicker than NumPy for a few numbers.
+    is_few = type(source) is list and array.ndim == 1 and array.size <= _FEW_INDICES
+    low, high = (min(source), max(source)) if is_few else (np.min(source), np.max(source))
+    remember(array, SAFE_EXTENT, max(int(high) + 1, -int(low)))
 
 
 def _is_on_host(source: Any) -> bool:

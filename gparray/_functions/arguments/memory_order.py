@@ -10,7 +10,7 @@ def ordered_like(result: Array, model: Array | None = None) -> Array:
     """``result``, or a deferred copy, with its axes in the order of ``model``'s, or in C order."""
     if result.ndim < 2:
         return result
-    order = None if model is None else memory_order(model.shape, [model.strides])
+    order = None if model is None else tuple(memory_order(model.shape, [model.strides]))
     if lies_in_order(result.shape, result.strides, result.itemsize, order):
         return result
     strides = None if order is None else tuple(len(order) - order.index(k) for k in sorted(order))

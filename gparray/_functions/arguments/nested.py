@@ -108,6 +108,14 @@ class Nest:
         return leaf, leaf.shape
 
 
+def as_vector(items: list[Any]) -> HostArray | list[Any]:
+    """A NumPy array for a list of just floats or just int64 integers, and otherwise the list."""
+    types = set(map(type, items))
+    if types == {int} and min(items) >= -(2**63) and max(items) < 2**63:
+        return np.array(items, dtypes.INT64)
+    return np.array(items) if types == {float} else items
+
+
 def _build(branch: Any, dtype: DType) -> HostArray:
     if dtype in dtypes.NARROW:
         return cast(_build(branch, dtypes.FLOAT64), dtype)

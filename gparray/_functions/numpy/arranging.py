@@ -16,7 +16,7 @@ from gparray._runtime import Array, check_writable, storage_key
 def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array:
     """A view with two axes swapped."""
     array = as_array(a)
-    first, second = (to_axis("swapaxes", axis, array.ndim) for axis in (axis1, axis2))
+    first, second = to_axis("swapaxes", axis1, array.ndim), to_axis("swapaxes", axis2, array.ndim)
     axes = list(range(array.ndim))
     axes[first], axes[second] = second, first
     return permute_dims(array, axes)

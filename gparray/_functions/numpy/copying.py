@@ -10,7 +10,7 @@ from gparray._core.shapes import to_int
 from gparray._core.strides import lies_in_order
 from gparray._functions.arguments.conversion import ArrayLike, as_array, convert
 from gparray._functions.standard.creation import asarray
-from gparray._functions.standard.data_types import astype, finfo
+from gparray._functions.standard.data_types import finfo
 from gparray._functions.standard.elementwise import isinf, isnan, where
 from gparray._functions.standard.manipulation import reshape
 from gparray._runtime import Array, check_writable
@@ -69,14 +69,14 @@ def in_order(x: Array, order: str, copy: bool | None = None) -> Array:
     """``x``, made contiguous in C or Fortran order. "K" keeps its memory order."""
     if order not in ("C", "F", "K"):
         raise ValueError(f"order must be 'C', 'F' or 'K', not {order!r}")
-    if not x.ndim:
-        order = "K"
+    if order == "K" or not x.ndim:
+        return convert(x, copy=True) if copy else x
     if order == "F":
         transposed = x.T
         ordered = in_order(transposed, "C", copy)
         return x if ordered is transposed else ordered.T
-    if order == "K" or (not copy and lies_in_order(x.shape, x.strides, x.itemsize)):
-        return astype(x, x.dtype, copy=bool(copy))
+    if lies_in_order(x.shape, x.strides, x.itemsize):
+        return convert(x, copy=True) if copy else x
     if copy is False:
         raise ValueError(f"copy=False, but strides {x.strides} need a copy to be in that order")
     return reshape(x, x.shape, copy=True)

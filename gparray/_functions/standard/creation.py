@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 from gparray._backends.base import Backend
 from gparray._backends.registry import chosen_backend, get_backend
 from gparray._core import dtypes
-from gparray._core.casting import SCALAR_DTYPES, cast_scalar, check_cast
+from gparray._core.casting import SCALAR_DTYPES
 from gparray._core.device import DeviceLike
 from gparray._core.dtypes import DType, optional_dtype, to_dtype
 from gparray._core.shapes import IntsLike, check_size, to_int, to_shape, with_extent
@@ -18,13 +18,15 @@ from gparray._functions.arguments.foreign import as_plain_number
 from gparray._functions.arguments.memory_order import ordered_like
 from gparray._functions.standard.manipulation import reshape
 from gparray._ops.elementwise import COPY, EQUAL, KEEP_LOWER
-from gparray._runtime import Array, Iota, apply, new_dense, reserve, write
+from gparray._runtime import Array, Iota, apply, new_dense, reserve, try_new_dense, write
 
 
 def allocate(
     caller: str, shape: IntsLike, dtype: DType, backend: Backend, like: Strides | None = None
 ) -> Array:
     """An uninitialised array, after checking its shape. ``like`` gives the order of its axes."""
+    if (x := try_new_dense(caller, backend, shape, dtype, like)) is not None:
+        return x
     extents = to_shape(caller, shape)
     check_size(caller, extents, dtype.itemsize)
     return new_dense(backend, extents, dtype, like)
@@ -50,12 +52,7 @@ def _allocated(x: Array) -> Array:
 
 
 def _filled(x: Array, value: ArrayLike) -> Array:
-    scalar = as_plain_number(value)
-    if scalar is None:
-        x[...] = value
-    else:
-        check_cast(SCALAR_DTYPES[type(scalar)], x.dtype)
-        write(x, COPY, cast_scalar(scalar, x.dtype))
+    x[...] = value
     return x
 
 

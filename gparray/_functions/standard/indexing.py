@@ -17,7 +17,20 @@ from gparray._functions.standard.creation import allocate, ones
 from gparray._functions.standard.manipulation import reshape
 from gparray._functions.standard.offsets import BoundsCheck, Picks, element_steps
 from gparray._ops.elementwise import ADD, COPY, GATHER, NOT_EQUAL, SCATTER, WHERE
-from gparray._runtime import Array, Fused, Iota, Table, apply, check_writable, remembered, write
+from gparray._runtime import (
+    Array,
+    Fused,
+    Iota,
+    Operand,
+    Table,
+    apply,
+    check_writable,
+    remembered,
+    write,
+)
+
+# An index array up to this size remembers its offsets, which cost more to set up than to keep.
+_FEW_INDICES = 1 << 16
 
 
 def gather(caller: str, key: Key) -> Array:
@@ -48,17 +61,31 @@ def scatter(key: Key, values: Array | np.generic) -> None:
         values = convert(values, view.dtype)
     if _assign_under_mask(key, values):
         return
+    work_out, first = partial(_plan_scatter, key, values), key.indices[0]
+    if len(key.indices) == 1 and first.dtype != BOOL and first.size <= _FEW_INDICES:
+        layout = (values.shape, values.strides) if isinstance(values, Array) else None
+        topic = ("scatter", view.shape, element_steps(view), key.place, layout)
+        shape, offsets, is_wanted = remembered(first, topic, work_out, 9 * first.size)
+    else:
+        shape, offsets, is_wanted = work_out()
+    if isinstance(values, Array):
+        values = without_leading_ones(values, len(shape))
+    write(view, SCATTER, offsets, values, is_wanted)
+
+
+def _plan_scatter(key: Key, values: Array | np.generic) -> tuple[Shape, Operand, Array | bool]:
+    """The selection's shape, its elements' checked offsets, and which of them to write."""
     picks = Picks("assignment", key)
     if isinstance(values, Array):
         values = _fitted(values, picks.shape)
     offsets = picks.checked_offsets()
     is_wanted: Array | bool = True
     may_repeat = any(each.dtype != BOOL for each in key.indices)
-    if isinstance(values, Array) and may_repeat and not view._backend.writes_in_order:
+    if isinstance(values, Array) and may_repeat and not key.view._backend.writes_in_order:
         strides = broadcast_strides(values.shape, values.strides, picks.shape)
         if any(strides[key.place : key.place + len(picks.index_shape)]):
             is_wanted = _last_indices(key, offsets)
-    write(view, SCATTER, picks.offsets(offsets), values, is_wanted)
+    return picks.shape, picks.offsets(offsets), is_wanted
 
 
 def _last_indices(key: Key, offsets: Array) -> Array:
@@ -89,8 +116,8 @@ def _assign_under_mask(key: Key, values: Array | np.generic) -> bool:
 
     It can if the key is a single mask, and every selected position gets the same values.
     """
-    view, place, (mask, *others), _ = key
-    if others or mask.dtype != BOOL:
+    view, place, mask = key.view, key.place, key.indices[0]
+    if len(key.indices) > 1 or mask.dtype != BOOL:
         return False
     before, after = view.shape[:place], view.shape[place + mask.ndim :]
     if isinstance(values, Array):

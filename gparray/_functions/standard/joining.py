@@ -19,7 +19,7 @@ from gparray._functions.standard.creation import allocate, full
 from gparray._functions.standard.data_types import operand_type
 from gparray._functions.standard.manipulation import expand_dims, reshape
 from gparray._ops.elementwise import COPY, SEARCH_RIGHT
-from gparray._ops.views import CONCAT, RESHAPE, SELECT, STACK
+from gparray._ops.views import CONCAT, RESHAPE, STACK
 from gparray._runtime import Array, Iota, Table, apply, write
 
 
@@ -138,15 +138,15 @@ def roll(x: ArrayLike, /, shift: IntsLike, axis: IntsLike | None = None) -> Arra
 
     moves = []
     for extent, total in zip(array.shape, totals):
-        whole, cut = range(extent), total % max(extent, 1)
-        halves = [(whole[cut:], whole[:-cut]), (whole[:cut], whole[-cut:])]
-        moves.append(halves if cut else [(whole, whole)])
+        cut = total % max(extent, 1)
+        halves = [(slice(cut, None), slice(-cut)), (slice(cut), slice(-cut, None))]
+        moves.append(halves if cut else [(slice(None), slice(None))])
     if math.prod(map(len, moves)) > 8:  # Each axis doubles the copies, so roll one first.
         first = next(each for each, pieces in enumerate(moves) if len(pieces) > 1)
         array, totals[first] = roll(array, totals[first], axis=first), 0
         return roll(array, totals, axis=range(array.ndim))
     out = allocate("roll", array.shape, array.dtype, array._backend, array.strides)
     for pieces in itertools.product(*moves):
-        target, source = (tuple(piece[side] for piece in pieces) for side in (0, 1))
-        write(apply(SELECT, out, target), COPY, apply(SELECT, array, source))
+        target, source = zip(*pieces, (..., ...))
+        out[target] = array[source]
     return out

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import SupportsIndex
 
+from gparray._backends.base import Backend
 from gparray._backends.registry import HOST
 from gparray._core import dtypes
 from gparray._core.promotion import promote
 from gparray._core.shapes import (
+    MAX_BYTES,
     IntsLike,
     broadcast_shapes,
     check_size,
@@ -33,6 +36,8 @@ from gparray._ops.reductions import SUM
 from gparray._runtime import Array, Fused, apply, fused_product, write
 
 _SHORT_ROW, _MANY_ELEMENTS = 128, 1 << 20
+_PLAIN_RANKS = {(2, 2), (2, 1), (1, 2)}
+_PLAIN_DTYPES = {dtypes.FLOAT32, dtypes.FLOAT64}  # Their elements are always aligned.
 
 
 def _sum_of_products(caller: str, a: Array, b: Array, *, conjugate: bool = False) -> Array:
@@ -79,9 +84,41 @@ def _has_short_rows(x: Array) -> bool:
     return is_short and x.size >= _MANY_ELEMENTS and x._backend is not HOST
 
 
+@lru_cache(maxsize=1024)
+def _suits_library(backend: Backend, dtype: dtypes.DType, *layouts: tuple[int, ...]) -> bool:
+    """Takes the shape and strides of each of two matrices."""
+    (rows, inner), a_strides, (b_rows, columns), b_strides = layouts
+    return bool(
+        inner == b_rows > 0
+        and 1 < rows * columns <= MAX_BYTES // dtype.itemsize
+        and min(a_strides + b_strides) >= 0
+        and leading_dimension((rows, inner), a_strides, dtype.itemsize)
+        and leading_dimension((inner, columns), b_strides, dtype.itemsize)
+        and backend.can_multiply(dtype, 1, rows, inner, columns)
+    )
+
+
+def _plain_product(a: object, b: object) -> Array | None:
+    """The product of real matrices or vectors that the library can read as they are, or None."""
+    if not (isinstance(a, Array) and isinstance(b, Array) and a._backend is b._backend):
+        return None
+    dtype, ranks = a.dtype, (a.ndim, b.ndim)
+    if ranks not in _PLAIN_RANKS or dtype is not b.dtype or dtype not in _PLAIN_DTYPES:
+        return None
+    if ranks == (2, 1) and _has_short_rows(a):
+        return None
+    left, right = a if ranks[0] == 2 else a[None], b if ranks[1] == 2 else b[:, None]
+    if not _suits_library(a._backend, dtype, left.shape, left.strides, right.shape, right.strides):
+        return None
+    product: Array = apply(MATMUL, left, right)[0]
+    return product if ranks == (2, 2) else reshape(product, -1)
+
+
 def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """The matrix product ``x1 @ x2``. Integers wrap, and float32 never drops to TF32."""
     if (product := fused_product(x1, x2)) is not None:
+        return product
+    if (product := _plain_product(x1, x2)) is not None:
         return product
     _, (a, b) = conversion.to_arrays("matmul", [x1, x2])
     first, second = a.shape, b.shape

@@ -10,10 +10,11 @@ from gparray._core.strides import Layout, Strides, dense_strides, lies_in_order,
 from gparray._functions.arguments import conversion
 from gparray._functions.arguments.conversion import ArrayLike, as_array
 from gparray._ops.elementwise import COPY, copy_or_cast
-from gparray._ops.views import BROADCAST, PERMUTE, RESHAPE, SELECT
-from gparray._runtime import Array, apply, new_dense, write
+from gparray._ops.views import BROADCAST, PERMUTE, RESHAPE
+from gparray._runtime import Array, apply, new_dense, permuted_view, reshaped_view, write
 
 _LIBRARY_ALIGNMENT = 16
+_WHOLE, _REVERSED = slice(None), slice(None, None, -1)
 
 
 def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
@@ -34,16 +35,25 @@ def broadcast_shapes(*shapes: IntsLike) -> Shape:
 def broadcast_to(x: ArrayLike, /, shape: IntsLike) -> Array:
     """A read-only view that repeats ``x`` to fill ``shape``."""
     array, target = as_array(x), to_shape("broadcast_to", shape)
-    if not shape_rules.broadcasts_to(array.shape, target):
-        raise ValueError(f"broadcast_to: shape {array.shape} cannot be broadcast to {target}")
-    check_size("broadcast_to", target, array.dtype.itemsize)
+    _check_broadcast(array.shape, target, array.itemsize)
     view = apply(BROADCAST, array, target)
     view._is_scalar = False
     return view
 
 
+@lru_cache(maxsize=1024)
+def _check_broadcast(shape: Shape, target: Shape, itemsize: int) -> None:
+    if not shape_rules.broadcasts_to(shape, target):
+        raise ValueError(f"broadcast_to: shape {shape} cannot be broadcast to {target}")
+    check_size("broadcast_to", target, itemsize)
+
+
 def expand_dims(x: ArrayLike, /, axis: IntsLike = 0) -> Array:
     """A view with new axes of size 1 at these positions of the result."""
+    if type(axis) is int and isinstance(x, Array) and 0 <= axis <= x.ndim:
+        view = reshaped_view(x, (*x.shape[:axis], 1, *x.shape[axis:]))
+        if view is not None:
+            return view
     array, given = as_array(x), to_ints("expand_dims", "axis", axis)
     array, shape = conversion.unscalar(array), list(array.shape)
     for position in sorted(to_axes("expand_dims", given, array.ndim + len(given))):
@@ -56,8 +66,7 @@ def flip(x: ArrayLike, /, axis: IntsLike | None = None) -> Array:
     """A view with these axes reversed; all of them by default."""
     array = as_array(x)
     axes = range(array.ndim) if axis is None else to_axes("flip", axis, array.ndim)
-    ranges = [range(n)[::-1] if each in axes else range(n) for each, n in enumerate(array.shape)]
-    return apply(SELECT, array, tuple(ranges)) if ranges else array[()]
+    return array[tuple([_REVERSED if each in axes else _WHOLE for each in range(array.ndim)])]
 
 
 def matrix_transpose(x: ArrayLike, /) -> Array:
@@ -65,14 +74,14 @@ def matrix_transpose(x: ArrayLike, /) -> Array:
     array = as_array(x)
     if array.ndim < 2:
         raise ValueError(f"matrix_transpose needs two axes or more, not shape {array.shape}")
-    return moveaxis(array, -1, -2)
+    return permute_dims(array, (*range(array.ndim - 2), -1, -2))
 
 
 def moveaxis(x: ArrayLike, source: IntsLike, destination: IntsLike, /) -> Array:
     """A view with the ``source`` axes at ``destination``, and the others in their order."""
     array = as_array(x)
     sources, destinations = (to_ints("moveaxis", "axis", axes) for axes in (source, destination))
-    return apply(PERMUTE, array, _moved_order(array.ndim, sources, destinations))
+    return permute_dims(array, _moved_order(array.ndim, sources, destinations))
 
 
 @lru_cache(maxsize=1024)
@@ -90,6 +99,8 @@ def _moved_order(
 
 def permute_dims(x: ArrayLike, /, axes: IntsLike) -> Array:
     """A view whose axis ``i`` is axis ``axes[i]`` of ``x``."""
+    if (view := permuted_view(x, axes)) is not None:
+        return view
     array = as_array(x)
     order = to_axes("permute_dims", axes, array.ndim)
     if len(order) != array.ndim:
@@ -99,6 +110,8 @@ def permute_dims(x: ArrayLike, /, axes: IntsLike) -> Array:
 
 def reshape(x: ArrayLike, /, shape: IntsLike, *, copy: bool | None = None) -> Array:
     """The elements in C order in another shape: a view where strides allow, or else a copy."""
+    if not copy and (view := reshaped_view(x, shape)) is not None:
+        return view
     array = as_array(x)
     given = to_ints("reshape", "shape", shape)
     target, strides = _plan_reshape(array.shape, array.strides, array.dtype, given)
@@ -135,9 +148,7 @@ def in_c_order(x: Array, dtype: DType | None = None) -> Array:
 
 def sliced(x: Array, axis: int, part: slice) -> Array:
     """A view with one axis sliced."""
-    ranges = list(map(range, x.shape))
-    ranges[axis] = ranges[axis][part]
-    return apply(SELECT, x, tuple(ranges))
+    return x[(_WHOLE,) * (axis % x.ndim) + (part,)]
 
 
 @lru_cache(maxsize=1024)

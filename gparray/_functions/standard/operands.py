@@ -69,6 +69,9 @@ def for_clip(x: ArrayLike, low: ArrayLike | None, high: ArrayLike | None) -> Seq
 
     A missing bound becomes the dtype's extreme, which clips nothing.
     """
+    is_float = isinstance(x, Array) and x.dtype in (dtypes.FLOAT64, dtypes.FLOAT32)
+    if is_float and type(low) in (int, float) and type(high) in (int, float):
+        return x, low, high
     _, given = on_one_device("clip", [x, *(each for each in (low, high) if each is not None)])
     x, *bounds = given
     if type(x) in DEFAULT_DTYPES:  # As in NumPy, a number x takes its default dtype.
