@@ -37,6 +37,7 @@ from gparray._functions.numpy.counting import bincount, unravel_index
 from gparray._functions.numpy.covariance import corrcoef, cov
 from gparray._functions.numpy.distinct import unique
 from gparray._functions.numpy.einsum import einsum
+from gparray._functions.numpy.grids import mgrid, ogrid
 from gparray._functions.numpy.histograms import histogram
 from gparray._functions.numpy.interpolation import interp
 from gparray._functions.numpy.missing import explain_missing as _explain_missing
@@ -213,6 +214,7 @@ __version__ = "0.1.0"
 __array_api_version__ = "2025.12"
 
 newaxis = None
+ndarray = Array
 
 # NumPy's names for some of the standard's functions.
 absolute = abs
@@ -373,6 +375,7 @@ __all__ = [
     "median",
     "memory_info",
     "meshgrid",
+    "mgrid",
     "min",
     "minimum",
     "mod",
@@ -392,11 +395,13 @@ __all__ = [
     "nanstd",
     "nansum",
     "nanvar",
+    "ndarray",
     "negative",
     "newaxis",
     "nextafter",
     "nonzero",
     "not_equal",
+    "ogrid",
     "ones",
     "ones_like",
     "outer",

@@ -4,7 +4,7 @@ import math
 import operator
 import sys
 from collections.abc import Collection, Iterator
-from types import ModuleType
+from types import GenericAlias, ModuleType
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +14,7 @@ from gparray._backends.registry import get_backend
 from gparray._core import dtypes
 from gparray._core.device import Device, DeviceLike
 from gparray._core.dtypes import INTEGRAL, HostArray, to_dtype
-from gparray._core.shapes import IntsLike, to_ints
+from gparray._core.shapes import IntsLike, to_ints, to_shape
 from gparray._functions import operators, subscripts
 from gparray._functions.arguments import conversion, host_copies
 from gparray._functions.arguments.outputs import into
@@ -64,9 +64,10 @@ _API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 class Array(BaseArray):
     """An n-dimensional array on one device, with NumPy's operators, indexing and methods.
 
-    The class cannot be called: use ``asarray``, ``zeros`` or another creation function. Elementwise
-    work is deferred and fused, which changes no result. Where NumPy gives a scalar, gparray gives a
-    0-d array that acts as one.
+    Make one with ``asarray``, ``zeros`` or another creation function. The class is also named
+    ``ndarray``, and as in NumPy, calling it with a shape gives an array whose values are not set.
+    Elementwise work is deferred and fused, which changes no result. Where NumPy gives a scalar,
+    gparray gives a 0-d array that acts as one.
 
     >>> import gparray as xp
     >>> x = xp.arange(6).reshape(2, 3)
@@ -78,8 +79,39 @@ class Array(BaseArray):
     __slots__ = ()
     __array_priority__ = 1.0  # Above NumPy's, so that Dask multiplies mixed chunks on the device.
 
-    def __init__(self, *arguments: object, **keywords: object) -> None:
-        raise TypeError("Array cannot be called; use asarray, zeros or another creation function")
+    def __init__(
+        self,
+        shape: IntsLike,
+        dtype: DTypeLike | None = float,
+        buffer: None = None,
+        offset: int = 0,
+        strides: None = None,
+        order: Literal["C", "F"] | None = None,
+    ) -> None:
+        try:
+            if buffer is not None or offset or strides is not None:
+                raise TypeError(
+                    "ndarray takes no buffer, offset or strides; use asarray(numpy.ndarray(...))"
+                )
+            if order not in (None, "C", "F"):
+                raise ValueError(f"ndarray: order must be 'C' or 'F', not {order!r}")
+            extents = to_shape("ndarray", shape)
+            if order == "F":
+                self._become(creation.empty(extents[::-1], dtype).T)
+            else:
+                self._become(creation.empty(extents, dtype))
+        finally:
+            del self  # After an error it has no memory, so a debugger must not find and print it.
+
+    def __class_getitem__(cls, parameters: Any) -> GenericAlias:
+        """Allows annotations such as ``ndarray[Any, numpy.dtype[float64]]``."""
+        return GenericAlias(cls, parameters)
+
+    def _set_shape(self, shape: IntsLike) -> None:
+        """Implements ``x.shape = shape``. Other views of the same memory keep their shapes."""
+        if self._is_scalar:
+            raise AttributeError("a scalar's shape cannot be assigned to; use reshape")
+        self._become(manipulation.reshape_without_copy(self, shape))
 
     @property
     def mT(self) -> "Array":

@@ -10,7 +10,8 @@ class Saved:
     __slots__ = ("_copy", "_original")
 
     def __init__(self, x: Array, is_nested: bool) -> None:
-        self._original = x
+        # A view of its own, since the program may yet assign to the shape of ``x``.
+        self._original = x if x._is_scalar else x[...]
         # An outer tape differentiates the inner backward pass, so it must record the copy too.
         self._copy: Array = apply(COPY, x) if is_nested else apply_unrecorded(COPY, (x,))
 

@@ -18,6 +18,7 @@ from gparray._functions.arguments.conversion import on_one_device
 from gparray._functions.arguments.host_data import NotNumbersError
 from gparray._functions.arguments.outputs import into
 from gparray._functions.standard import manipulation
+from gparray._functions.standard.binary import outer_operands
 from gparray._functions.standard.data_types import operand_type
 from gparray._interop import dask_arrays, host_fallback
 from gparray._ops import elementwise as ops
@@ -80,7 +81,7 @@ def run(
         return NotImplemented  # A data frame, say, which will call again with what it wraps.
     name = f"{ufunc.__name__}.{method}".removesuffix(".__call__")
     options = {k: v for k, v in keywords.items() if k != "out" and not (k == "where" and v is True)}
-    if outputs and method != "__call__":
+    if outputs and method not in ("__call__", "outer"):
         options["out"] = outputs[0]  # Its dtype decides how a reduction accumulates.
     result = None
     # NumPy's own code knows what to do with a matrix or a masked array.
@@ -112,7 +113,11 @@ def _on_device(
         reduce = getattr(inputs[0], _METHODS[ufunc, method])
         return reduce(**{"axis": 0} | options) if options.keys() <= known else None
     function = _counterpart(xp, ufunc)
-    if function is None or method != "__call__" or options.keys() - {"dtype"}:
+    if function is None or options.keys() - {"dtype"}:
+        return None
+    if method == "outer" and ufunc.nin == 2 and ufunc.signature is None:
+        inputs = outer_operands(f"{ufunc.__name__}.outer", *inputs)
+    elif method != "__call__":
         return None
     _, operands = on_one_device(ufunc.__name__, inputs)
     if options.get("dtype") is not None:

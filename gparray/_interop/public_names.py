@@ -13,8 +13,7 @@ def publish(*namespaces: str) -> None:
         for name, obj in vars(sys.modules[namespace]).items():
             if not isinstance(obj, (FunctionType, type)) or obj.__name__ != name:
                 continue  # A constant, or a second name for a function.
-            members = vars(obj).values() if isinstance(obj, type) else ()
-            for each in (obj, *members):
+            for each in (obj, *vars(obj).values()):
                 if isinstance(each, (FunctionType, type)) and _is_private(each.__module__):
                     each.__module__ = namespace
 

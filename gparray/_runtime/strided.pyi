@@ -4,7 +4,7 @@ from gparray._array import Array as Array
 from gparray._backends.base import Backend
 from gparray._core.device import Device
 from gparray._core.dtypes import DType
-from gparray._core.shapes import Shape
+from gparray._core.shapes import IntsLike, Shape
 from gparray._core.strides import Layout, Strides
 from gparray._runtime.storage import Storage
 
@@ -13,8 +13,11 @@ class Strided:
     _offset: int
     _read_only: str | None
     _is_scalar: bool
+    def _become(self, model: Strided) -> None: ...
     @property
     def shape(self) -> Shape: ...
+    @shape.setter
+    def shape(self, extents: IntsLike) -> None: ...
     @property
     def strides(self) -> Strides: ...
     @property

@@ -4,7 +4,7 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.number cimport PyNumber_AsSsize_t
 from cpython.object cimport PyObject, PyTypeObject
 from cpython.slice cimport PySlice_AdjustIndices, PySlice_Unpack
-from libc.string cimport memcpy
+from libc.string cimport memcmp, memcpy
 
 from gparray._core.loop_nest cimport MAX_RANK, from_sequence, order_axes, product, to_tuple
 from gparray._runtime.graph.nodes cimport graph_of, new_node
@@ -29,17 +29,82 @@ def set_array_class(type array_class):
     _array_class = array_class
 
 
+# Precedes a shape and strides on the heap. All that one array has had are linked in a ring.
+cdef struct AxesHeader:
+    AxesHeader* next
+    Index rank
+
+
+cdef inline AxesHeader* _header_of(Strided x) noexcept:
+    if x.axes.shape == NULL or x.axes.shape == &x.few_axes[0]:
+        return NULL
+    return <AxesHeader*>x.axes.shape - 1
+
+
+cdef Index* _new_axes(int rank, AxesHeader* ring) except NULL:
+    """Room for a shape and strides, which joins the ring, or starts one if that is NULL."""
+    cdef AxesHeader* header = <AxesHeader*>PyMem_Malloc(
+        sizeof(AxesHeader) + 2 * rank * sizeof(Index)
+    )
+    if header == NULL:
+        raise MemoryError
+    header.rank, header.next = rank, header
+    if ring != NULL:
+        header.next, ring.next = ring.next, header
+    return <Index*>(header + 1)
+
+
+cdef Index* _kept_axes(AxesHeader* ring, View axes) except NULL:
+    """A copy of the axes in the ring. An equal one is reused, so that a loop does not grow it."""
+    cdef size_t nbytes = 2 * axes.rank * sizeof(Index)
+    cdef AxesHeader* header = ring
+    while header != NULL:
+        if header.rank == axes.rank and not memcmp(header + 1, axes.shape, nbytes):
+            return <Index*>(header + 1)
+        header = NULL if header.next == ring else header.next
+    return <Index*>memcpy(_new_axes(axes.rank, ring), axes.shape, nbytes)
+
+
 cdef class Strided:
     def __dealloc__(self):
-        if self.axes.shape != &self.few_axes[0]:
-            PyMem_Free(self.axes.shape)
+        cdef AxesHeader* ring = _header_of(self)
+        cdef AxesHeader* header
+        if ring != NULL:
+            while ring.next != ring:
+                header = ring.next
+                ring.next = header.next
+                PyMem_Free(header)
+            PyMem_Free(ring)
+
+    def _become(self, Strided model not None):
+        """Takes the axes of a view of the same elements. A blank array takes its data too.
+
+        The old axes stay in memory, since a call in another thread may have borrowed them.
+        """
+        cdef Index* axes
+        with model._storage.graph.lock:
+            if self._storage is not None and not (
+                self._storage is model._storage
+                and self._offset == model._offset
+                and self.code == model.code
+            ):
+                raise TypeError("an array cannot be given other memory; make a new array instead")
+            axes = _kept_axes(_header_of(self), model.axes)
+            self.axes = View(model.axes.rank, axes, axes + model.axes.rank)
+            self.shape_tuple = self.strides_tuple = None
+            self._storage, self._offset = model._storage, model._offset
+            self.code, self.element_bytes = model.code, model.element_bytes
 
     @property
     def shape(self):
-        """The extent of each axis."""
+        """The extent of each axis. Assigning to it reshapes the array in place."""
         if self.shape_tuple is None:
             self.shape_tuple = to_tuple(self.axes.shape, self.axes.rank)
         return self.shape_tuple
+
+    @shape.setter
+    def shape(self, extents):
+        self._set_shape(extents)  # The subclass has it. A property there would slow the getter.
 
     @property
     def strides(self):
@@ -101,9 +166,7 @@ cdef Strided new_array(int rank, int code):
     cdef Strided x = <Strided>(<PyTypeObject*>_array_class).tp_new(
         _array_class, <PyObject*>_NO_ARGUMENTS, NULL
     )
-    x.axes.shape = &x.few_axes[0] if rank <= 4 else <Index*>PyMem_Malloc(2 * rank * sizeof(Index))
-    if x.axes.shape == NULL:
-        raise MemoryError
+    x.axes.shape = &x.few_axes[0] if rank <= 4 else _new_axes(rank, NULL)
     x.axes.rank, x.axes.strides = rank, x.axes.shape + rank
     x.code, x.element_bytes = code, itemsize_of(code)
     return x

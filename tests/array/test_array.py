@@ -20,8 +20,6 @@ def test_attributes(device):
         assert getattr(x, name) == getattr(host, name)
     with pytest.raises(AttributeError):
         x.shape = (12,)
-    with pytest.raises(TypeError, match="asarray"):
-        xp.Array([1])
     with pytest.raises(TypeError, match="unhashable"):
         hash(x)
 

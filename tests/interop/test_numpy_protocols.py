@@ -61,11 +61,12 @@ np.quantile(x, [0.1], axis=0, method="lower"); np.corrcoef(x, i); np.histogram(x
 np.hstack([x, x]); np.vstack([x, i]); tuple(np.split(x, 2, 1)); np.interp(x, [0, 3], [1, 2]);
 np.add(i, i, dtype=float); np.less(x, i, dtype=bool); np.array(i, ndmin=2, dtype=float, like=x);
 np.zeros_like(x, shape=(2, 0)); np.full_like(i, 2.5, float, "F", shape=(2, 3));
-np.isclose(x, 1, 1); np.nan_to_num(x); np.outer(x, i)
+np.isclose(x, 1, 1); np.nan_to_num(x); np.outer(x, i); np.add.outer(i, x);
+np.hypot.outer(i, i); np.multiply.outer([1, 2], i, dtype=float); np.less.outer(x, 2)
 """
 ON_HOST = """
 np.sum(x, where=x > 1); np.pad(x, 1, "mean"); np.block([[x], [x]]); np.histogram(x, "doane")[0];
-np.fmax(x, 1); np.add.outer(i, i); np.add(x, 1, dtype="f4"); np.reciprocal(i + 1); np.modf(x)[0];
+np.fmax(x, 1); np.fmax.outer(i, i); np.add(x, 1, dtype="f4"); np.reciprocal(i + 1); np.modf(x)[0];
 np.take(i, [9], mode="wrap"); np.sum(a=x); np.tril(i); np.einsum(x, [0, 1], [1]);
 np.maximum.reduce(x, initial=9); np.percentile(x, 30, method="hazen"); np.unique(i);
 np.ones_like(x, order="A")

@@ -3,7 +3,7 @@
 As in NumPy, ``out`` takes the result, and keeps its old values where the mask ``where`` is false.
 """
 
-from typing import Any, TypeAlias, overload
+from typing import Any, overload
 
 from gparray._core.dtypes import BOOL, COMPLEX
 from gparray._core.shapes import to_int
@@ -17,14 +17,12 @@ from gparray._functions.arguments.conversion import (
 )
 from gparray._functions.arguments.outputs import check_out, into, working_dtype
 from gparray._functions.standard import operands, rounding
+from gparray._functions.standard.binary import Out, Where, with_outer
 from gparray._functions.standard.creation import zeros_like
 from gparray._functions.standard.searching import nonzero
 from gparray._ops import elementwise as ops
 from gparray._ops.views import COMPONENT
 from gparray._runtime import Array, apply, apply_into, write
-
-Out: TypeAlias = Array | tuple[Array] | None
-Where: TypeAlias = ArrayLike
 
 
 def apply_with_out(operation: ops.Elementwise, out: Out, mask: Where, *given: Any) -> Array:
@@ -60,6 +58,7 @@ def acosh(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     return apply_into(ops.ACOSH, out, where, x)
 
 
+@with_outer
 def add(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 + x2``."""
     return apply_into(ops.ADD, out, where, x1, x2)
@@ -80,6 +79,7 @@ def atan(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     return apply_into(ops.ATAN, out, where, x)
 
 
+@with_outer
 def atan2(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The angle of the point ``(x2, x1)``, from -pi to pi."""
     return apply_into(ops.ATAN2, out, where, x1, x2)
@@ -90,6 +90,7 @@ def atanh(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     return apply_into(ops.ATANH, out, where, x)
 
 
+@with_outer
 def bitwise_and(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 & x2``."""
     return apply_into(ops.BITWISE_AND, out, where, x1, x2)
@@ -100,6 +101,7 @@ def bitwise_invert(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> 
     return apply_into(ops.BITWISE_INVERT, out, where, x)
 
 
+@with_outer
 def bitwise_left_shift(
     x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True
 ) -> Array:
@@ -107,11 +109,13 @@ def bitwise_left_shift(
     return apply_into(ops.BITWISE_LEFT_SHIFT, out, where, x1, x2)
 
 
+@with_outer
 def bitwise_or(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 | x2``."""
     return apply_into(ops.BITWISE_OR, out, where, x1, x2)
 
 
+@with_outer
 def bitwise_right_shift(
     x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True
 ) -> Array:
@@ -119,6 +123,7 @@ def bitwise_right_shift(
     return apply_into(ops.BITWISE_RIGHT_SHIFT, out, where, x1, x2)
 
 
+@with_outer
 def bitwise_xor(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 ^ x2``."""
     return apply_into(ops.BITWISE_XOR, out, where, x1, x2)
@@ -155,6 +160,7 @@ def conj(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     return apply_into(ops.CONJ, out, where, x)
 
 
+@with_outer
 def copysign(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The magnitude of ``x1`` with the sign of ``x2``."""
     return apply_into(ops.COPYSIGN, out, where, x1, x2)
@@ -170,11 +176,13 @@ def cosh(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     return apply_into(ops.COSH, out, where, x)
 
 
+@with_outer
 def divide(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 / x2``. Integers give float64."""
     return apply_into(ops.DIVIDE, out, where, x1, x2)
 
 
+@with_outer
 def equal(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 == x2``."""
     return apply_into(ops.EQUAL, out, where, *operands.for_comparison(ops.EQUAL, x1, x2))
@@ -210,16 +218,19 @@ def floor(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     return apply_into(ops.FLOOR, out, where, x)
 
 
+@with_outer
 def floor_divide(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 // x2``. Integer division by zero gives 0."""
     return apply_into(ops.FLOOR_DIVIDE, out, where, x1, x2)
 
 
+@with_outer
 def greater(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 > x2``."""
     return apply_into(ops.GREATER, out, where, *operands.for_comparison(ops.GREATER, x1, x2))
 
 
+@with_outer
 def greater_equal(
     x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True
 ) -> Array:
@@ -229,6 +240,7 @@ def greater_equal(
     )
 
 
+@with_outer
 def hypot(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``sqrt(x1**2 + x2**2)``, with no overflow on the way."""
     return apply_into(ops.HYPOT, out, where, x1, x2)
@@ -257,11 +269,13 @@ def isnan(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     return apply_into(ops.ISNAN, out, where, x)
 
 
+@with_outer
 def less(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 < x2``."""
     return apply_into(ops.LESS, out, where, *operands.for_comparison(ops.LESS, x1, x2))
 
 
+@with_outer
 def less_equal(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 <= x2``."""
     return apply_into(ops.LESS_EQUAL, out, where, *operands.for_comparison(ops.LESS_EQUAL, x1, x2))
@@ -287,11 +301,13 @@ def log2(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     return apply_into(ops.LOG2, out, where, x)
 
 
+@with_outer
 def logaddexp(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``log(exp(x1) + exp(x2))``, with no overflow on the way."""
     return apply_into(ops.LOGADDEXP, out, where, x1, x2)
 
 
+@with_outer
 def logical_and(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """Whether both are true."""
     return apply_into(ops.LOGICAL_AND, out, where, x1, x2)
@@ -302,26 +318,31 @@ def logical_not(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Arr
     return apply_into(ops.LOGICAL_NOT, out, where, x)
 
 
+@with_outer
 def logical_or(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """Whether either is true."""
     return apply_into(ops.LOGICAL_OR, out, where, x1, x2)
 
 
+@with_outer
 def logical_xor(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """Whether exactly one is true."""
     return apply_into(ops.LOGICAL_XOR, out, where, x1, x2)
 
 
+@with_outer
 def maximum(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The greater of each pair of elements. NaN propagates, and +0 is above -0."""
     return apply_into(ops.MAXIMUM, out, where, x1, x2)
 
 
+@with_outer
 def minimum(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The lesser of each pair of elements. NaN propagates, and -0 is below +0."""
     return apply_into(ops.MINIMUM, out, where, x1, x2)
 
 
+@with_outer
 def multiply(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 * x2``."""
     return apply_into(ops.MULTIPLY, out, where, x1, x2)
@@ -332,11 +353,13 @@ def negative(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     return apply_into(ops.NEGATIVE, out, where, x)
 
 
+@with_outer
 def nextafter(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """The next representable number after ``x1`` in the direction of ``x2``."""
     return apply_into(ops.NEXTAFTER, out, where, x1, x2)
 
 
+@with_outer
 def not_equal(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 != x2``."""
     return apply_into(ops.NOT_EQUAL, out, where, *operands.for_comparison(ops.NOT_EQUAL, x1, x2))
@@ -347,6 +370,7 @@ def positive(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     return apply_into(ops.POSITIVE, out, where, x)
 
 
+@with_outer
 def pow(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 ** x2``. An integer to a negative integer power is a ValueError."""
     return apply_into(ops.POW, out, where, *operands.for_power(x1, x2))
@@ -363,6 +387,7 @@ def reciprocal(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Arra
     return apply_into(ops.RECIPROCAL, out, where, x)
 
 
+@with_outer
 def remainder(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 % x2``, with the sign of ``x2``."""
     return apply_into(ops.REMAINDER, out, where, x1, x2)
@@ -422,6 +447,7 @@ def square(x: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     return apply_into(ops.SQUARE, out, where, x)
 
 
+@with_outer
 def subtract(x1: ArrayLike, x2: ArrayLike, /, out: Out = None, *, where: Where = True) -> Array:
     """``x1 - x2``."""
     return apply_into(ops.SUBTRACT, out, where, x1, x2)

@@ -118,6 +118,17 @@ def reshape(x: ArrayLike, /, shape: IntsLike, *, copy: bool | None = None) -> Ar
     return apply(RESHAPE, array, target, strides)
 
 
+def reshape_without_copy(x: Array, shape: IntsLike) -> Array:
+    """The view that assigning to ``x.shape`` asks for, or NumPy's error if there is none."""
+    target, strides = _plan_reshape(x.shape, x.strides, x.dtype, to_ints("reshape", "shape", shape))
+    if strides is None:
+        raise AttributeError(
+            f"Incompatible shape for in-place modification: shape {x.shape} with strides "
+            f"{x.strides} needs a copy to become {target}, so use reshape"
+        )
+    return apply(RESHAPE, x, target, strides)
+
+
 def _c_order_copy(x: Array, dtype: DType) -> Array:
     out = new_dense(x._backend, x.shape, dtype)
     write(out, copy_or_cast(x.dtype, dtype), x)
