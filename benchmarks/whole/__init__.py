@@ -1,0 +1,1 @@
+"""The parts of `benchmarks.programs`, which runs whole NumPy programs."""
