@@ -1,4 +1,4 @@
-"""The commonest views beyond indexing. Each gives None where the general function must take over."""
+"""The commonest views beyond indexing. Each gives None where the general function is needed."""
 
 from cpython.number cimport PyNumber_AsSsize_t
 

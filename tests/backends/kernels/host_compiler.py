@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from gparray._backends.cuda.launch.reduction import ReduceLaunch
 
 from gparray._backends.cuda import limits
 from gparray._backends.cuda.codegen.headers import paste_headers
 from gparray._backends.cuda.codegen.reduction import reduction_entries
 from gparray._backends.cuda.codegen.variants import stage_functions
+from gparray._backends.cuda.launch.reduction import ReduceLaunch
 from gparray._core import dtypes
 from tests.backends.kernels.recording import batches
 from tests.support import assert_same_values

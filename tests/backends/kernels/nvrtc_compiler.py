@@ -5,12 +5,12 @@ from pathlib import Path
 import cupy
 from cuda.pathfinder import find_nvidia_header_directory
 from cupy.cuda import nvrtc
-from gparray._backends.cuda.launch.reduction import ReduceLaunch
 
 from gparray._backends.cuda.codegen import elementwise as elementwise_source
 from gparray._backends.cuda.codegen import source
 from gparray._backends.cuda.codegen.headers import paste_headers
 from gparray._backends.cuda.codegen.reduction import reduction_entries
+from gparray._backends.cuda.launch.reduction import ReduceLaunch
 
 _INCLUDE = Path(cupy.__file__).parent / "_core" / "include"
 _CUPY_HEADERS = (

@@ -1,9 +1,9 @@
 """Fused kernels, built by the host compiler, agree with the cpu device."""
 
 import pytest
-from gparray._backends.cuda.launch.reduction import ReduceLaunch
 
 import gparray as xp
+from gparray._backends.cuda.launch.reduction import ReduceLaunch
 from gparray._backends.lowering import split_at_reductions
 from tests.backends.kernels import host_compiler
 from tests.backends.kernels.fused_cases import FUSED_CASES

@@ -1,9 +1,9 @@
 """Generated kernels, built by the host compiler, agree with the cpu device."""
 
 import pytest
-from gparray._backends.cuda.launch.elementwise import ElementwiseLaunch
 
 import gparray as xp
+from gparray._backends.cuda.launch.elementwise import ElementwiseLaunch
 from gparray._ops.elementwise import BY_NAME
 from tests.backends.kernels import host_compiler
 from tests.backends.kernels.cases import CASES, LAYOUT_CASES

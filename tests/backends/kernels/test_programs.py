@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from gparray._core.loop_nest import LoopNest
 
 import gparray as xp
 from gparray._core import dtypes
 from gparray._core.loop import LoopSpec
+from gparray._core.loop_nest import LoopNest
 from gparray._core.program import Input, ProgramBuilder
 from gparray._core.shapes import with_extent
 from gparray._core.strides import broadcast_strides

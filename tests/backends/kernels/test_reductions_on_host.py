@@ -1,9 +1,9 @@
 """Reductions and scans, built by the host compiler, agree with the cpu device."""
 
 import pytest
-from gparray._backends.cuda.launch.reduction import ReduceLaunch
 
 from gparray._backends.cuda.codegen.variants import stage_functions
+from gparray._backends.cuda.launch.reduction import ReduceLaunch
 from gparray._ops.reductions import REDUCTIONS
 from tests.backends.kernels import host_compiler
 from tests.backends.kernels.recording import each_case, record_cases

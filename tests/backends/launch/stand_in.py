@@ -7,15 +7,14 @@ from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
-from gparray._backends.cuda.launch.direct import DirectBackend
-from gparray._backends.cuda.launch.driver import Driver
-
 import gparray as xp
 from gparray._backends.cpu.backend import CpuBackend
 from gparray._backends.cuda import limits
 from gparray._backends.cuda.codegen import elementwise, reduction, source
 from gparray._backends.cuda.codegen.variants import ReduceVariant, stage_functions
 from gparray._backends.cuda.launch.capture import Capturer, CompiledKernel
+from gparray._backends.cuda.launch.direct import DirectBackend
+from gparray._backends.cuda.launch.driver import Driver
 from tests.backends.kernels.host_compiler import BLOCKS_PRELUDE, compile_library
 
 _SIDE_STREAM, _INDEXER_SIZE = 77, 2**62
