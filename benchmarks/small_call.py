@@ -10,7 +10,7 @@ import numpy as np
 import gparray as xp
 from benchmarks.report import describe_gpu, finish, print_header, print_row
 
-STEPS, ROUNDS = 2000, 7
+STEPS, ROUNDS = 2000, 5
 # These have the target for the geometric mean. ``j`` and ``n`` change in each step.
 STATEMENTS = (
     "v = a[1:-1, 2:]",

@@ -35,7 +35,6 @@ class Generator:
     """
 
     __slots__ = ("_stream",)
-    __module__ = "gparray.random"
     _stream: Stream
 
     def __init__(self, *arguments: object, **keywords: object) -> None:
@@ -224,6 +223,3 @@ def _restore_generator(version: int, *fields: Any) -> Generator:
     check_format("generator", version, FORMAT)
     seeds, key, number = fields
     return _from_stream(Stream(SeedSequence(**seeds), key, number))
-
-
-_restore_generator.__module__ = "gparray.random"
