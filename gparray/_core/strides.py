@@ -30,7 +30,6 @@ def dense_strides(shape: Shape, itemsize: int, order: Sequence[int] | None = Non
     return tuple(strides)
 
 
-@lru_cache(maxsize=1024)
 def broadcast_strides(shape: Shape, strides: Strides, target: Shape) -> Strides:
     kept = tuple(0 if extent == 1 else stride for extent, stride in zip(shape, strides))
     return (0,) * (len(target) - len(shape)) + kept

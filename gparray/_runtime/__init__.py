@@ -51,7 +51,7 @@ from gparray._runtime.strided import (
     try_new_dense,
 )
 from gparray._runtime.transfer import copy_to_numpy, from_numpy, lend_to_numpy
-from gparray._runtime.views import permuted_view, reshaped_view
+from gparray._runtime.views import broadcast_view, permuted_view, reshaped_view
 from gparray._runtime.writes import check_update, check_writable
 from gparray._scheduler.forms import Along, Iota
 
@@ -77,6 +77,7 @@ __all__ = [
     "apply_unrecorded",
     "arrays_in",
     "basic_view",
+    "broadcast_view",
     "check_exit",
     "check_update",
     "check_writable",

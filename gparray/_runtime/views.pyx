@@ -2,7 +2,7 @@
 
 from cpython.number cimport PyNumber_AsSsize_t
 
-from gparray._core.loop_nest cimport Index, product
+from gparray._core.loop_nest cimport Index, broadcast_stride, product
 from gparray._runtime.strided cimport Strided, new_view
 
 from gparray._core.shapes import MAX_DIMENSIONS
@@ -59,6 +59,28 @@ def permuted_view(x, axes):
         seen |= 1ULL << axis
         view.axes.shape[place] = source.axes.shape[axis]
         view.axes.strides[place] = source.axes.strides[axis]
+    return view
+
+
+def broadcast_view(x, shape, read_only):
+    """For a valid, nonempty shape of Python integers. ``read_only`` says why it refuses writes."""
+    cdef tuple extents = _as_tuple(shape)
+    if not (isinstance(x, Strided) and (<Strided>x).axes.rank <= len(extents) <= _MAX_DIMENSIONS):
+        return None
+    cdef Strided source = <Strided>x, view = new_view(source, len(extents))
+    cdef int rank = view.axes.rank, extra = rank - source.axes.rank, axis
+    cdef double nbytes = view.element_bytes
+    for axis in range(rank):
+        if type(extents[axis]) is not int:
+            return None
+        view.axes.shape[axis] = PyNumber_AsSsize_t(extents[axis], <object>NULL)
+        view.axes.strides[axis] = broadcast_stride(&source.axes, rank, axis)
+        nbytes *= view.axes.shape[axis]
+        if not 0 < nbytes < 2.0**62:
+            return None
+        if axis >= extra and source.axes.shape[axis - extra] not in (1, view.axes.shape[axis]):
+            return None
+    view._read_only = source._read_only or read_only
     return view
 
 

@@ -13,7 +13,7 @@ from tests.support import assert_same, each_line, grid, host_copy_warning
 
 
 @pytest.mark.parametrize("compare", [operator.eq, operator.ne])
-@pytest.mark.parametrize("other", [None, "auto", b"1", object(), ..., len], ids=type)
+@pytest.mark.parametrize("other", [None, "auto", b"1", object(), ..., lambda: 0], ids=type)
 def test_nothing_equals_what_is_no_number(device, compare, other):
     x, host = grid(device, 2, 3)
     assert_same(compare(x, other), compare(host, other))
@@ -26,7 +26,7 @@ def test_nothing_equals_what_is_no_number(device, compare, other):
 
 @pytest.mark.parametrize("compare", [operator.eq, operator.ne])
 @pytest.mark.parametrize(
-    "other", [Fraction(4), mock.ANY, {1: 2}, [0, None, 2], np.array(["0", "1", "2"])], ids=type
+    "other", [Fraction(4), mock.ANY, len, {1: 2}, [0, None, 2], np.array(["0", "1", "2"])], ids=type
 )
 def test_objects_are_compared_with_each_element(device, compare, other):
     x, host = grid(device, 2, 3)

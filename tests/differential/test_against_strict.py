@@ -316,12 +316,20 @@ def test_agrees_with_array_api_strict(name, data, device):
     arguments, options = CALLS[name](Drawer(data, name))
     with warnings.catch_warnings(action="ignore"):
         wanted = call(strict, name, strict.asarray, arguments, options)
-    results = call(xp, name, lambda host: data.draw(views(host, device)), arguments, options)
+    inputs = []
+
+    def place(host):
+        inputs.append(data.draw(views(host, device)))
+        return inputs[-1]
+
+    results = call(xp, name, place, arguments, options)
     assert len(results) == len(wanted)
     assert getattr(results, "_fields", None) == getattr(wanted, "_fields", None)
     for result, want in zip(results, map(np.from_dlpack, wanted)):
         assert (result.device, result.shape, result.dtype) == (device, want.shape, want.dtype)
-        assert min(result.strides, default=0) >= 0 or name == "linalg.diagonal"
+        # As in NumPy, these give their input back where they have nothing to do.
+        is_input = name in ("diff", "linalg.matrix_power") and any(result is x for x in inputs)
+        assert min(result.strides, default=0) >= 0 or name == "linalg.diagonal" or is_input
         if want.dtype.kind in "biu":
             np.testing.assert_array_equal(xp.to_numpy(result), want)
         else:

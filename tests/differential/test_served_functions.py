@@ -5,6 +5,7 @@ Values, dtypes, views and scalars are compared, through ``numpy.f`` and through 
 
 import re
 import zlib
+from contextlib import nullcontext
 from operator import attrgetter
 
 import numpy as np
@@ -15,6 +16,7 @@ import gparray as xp
 from gparray._interop import numpy_functions, numpy_ufuncs
 from tests.differential.cases import BINARY, CALLS, UNARY
 from tests.differential.comparing import RefusedError, describe, differences, operands_of
+from tests.support import host_copy_warning
 
 pytestmark = pytest.mark.usefixtures("as_default")
 
@@ -107,7 +109,8 @@ def test_scipys_ufuncs_give_scipys_answer(name, device):
     for dtype, number in trials if device == "cpu" else trials[:1]:
         host = np.array([1, 2, 3], dtype)
         numbers = [number] * (ufunc.nin - 1)
-        got = ufunc(*numbers, xp.asarray(host, device=device, copy=True))
+        with host_copy_warning(device) if name in ("hyp1f1", "spence") else nullcontext():
+            got = ufunc(*numbers, xp.asarray(host, device=device, copy=True))
         want = ufunc(*numbers, host)
         np.testing.assert_allclose(xp.to_numpy(got), want, 1e-5, 1e-7, strict=True)
 

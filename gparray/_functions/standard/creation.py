@@ -5,7 +5,7 @@ from typing import Any, Literal
 from numpy.typing import DTypeLike
 
 from gparray._backends.base import Backend
-from gparray._backends.registry import chosen_backend, get_backend
+from gparray._backends.registry import chosen_backend, default_backend, get_backend
 from gparray._core import dtypes
 from gparray._core.casting import SCALAR_DTYPES
 from gparray._core.device import DeviceLike
@@ -37,7 +37,11 @@ def dtype_or(default: DType, dtype: DTypeLike | None) -> DType:
 
 
 def _new(caller: str, shape: IntsLike, dtype: DTypeLike | None, device: DeviceLike | None) -> Array:
-    return allocate(caller, shape, dtype_or(dtypes.FLOAT64, dtype), get_backend(device))
+    # Small arrays are made often, so the usual arguments cost no further call of Python.
+    chosen = dtypes.FLOAT64 if dtype is None else to_dtype(dtype)
+    backend = default_backend() if device is None else get_backend(device)
+    x = try_new_dense(caller, backend, shape, chosen, None)
+    return allocate(caller, shape, chosen, backend) if x is None else x
 
 
 def _like(caller: str, x: ArrayLike, dtype: DTypeLike | None, device: DeviceLike | None) -> Array:

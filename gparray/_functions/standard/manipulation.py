@@ -11,7 +11,15 @@ from gparray._functions.arguments import conversion
 from gparray._functions.arguments.conversion import ArrayLike, as_array
 from gparray._ops.elementwise import COPY, copy_or_cast
 from gparray._ops.views import BROADCAST, PERMUTE, RESHAPE
-from gparray._runtime import Array, apply, new_dense, permuted_view, reshaped_view, write
+from gparray._runtime import (
+    Array,
+    apply,
+    broadcast_view,
+    new_dense,
+    permuted_view,
+    reshaped_view,
+    write,
+)
 
 _LIBRARY_ALIGNMENT = 16
 _WHOLE, _REVERSED = slice(None), slice(None, None, -1)
@@ -34,18 +42,15 @@ def broadcast_shapes(*shapes: IntsLike) -> Shape:
 
 def broadcast_to(x: ArrayLike, /, shape: IntsLike) -> Array:
     """A read-only view that repeats ``x`` to fill ``shape``."""
+    if (view := broadcast_view(x, shape, BROADCAST.read_only)) is not None:
+        return view
     array, target = as_array(x), to_shape("broadcast_to", shape)
-    _check_broadcast(array.shape, target, array.itemsize)
+    if not shape_rules.broadcasts_to(array.shape, target):
+        raise ValueError(f"broadcast_to: shape {array.shape} cannot be broadcast to {target}")
+    check_size("broadcast_to", target, array.dtype.itemsize)
     view = apply(BROADCAST, array, target)
     view._is_scalar = False
     return view
-
-
-@lru_cache(maxsize=1024)
-def _check_broadcast(shape: Shape, target: Shape, itemsize: int) -> None:
-    if not shape_rules.broadcasts_to(shape, target):
-        raise ValueError(f"broadcast_to: shape {shape} cannot be broadcast to {target}")
-    check_size("broadcast_to", target, itemsize)
 
 
 def expand_dims(x: ArrayLike, /, axis: IntsLike = 0) -> Array:

@@ -26,7 +26,8 @@ def _keys(x: Array, axis: int, descending: bool) -> Array:
 
     For a descending sort it is reversed, as the result will be, which keeps the sort stable.
     """
-    lines = moveaxis(flip(x, axis=axis) if descending else x, axis, -1)
+    lines = flip(x, axis=axis) if descending else x
+    lines = lines if axis == x.ndim - 1 else moveaxis(lines, axis, -1)
     keys = allocate("sort", lines.shape, dtypes.widened(x.dtype), x._backend)
     write(keys, SORT_KEY if x.dtype in dtypes.REAL_FLOATING else COPY, lines)
     return keys
@@ -53,7 +54,7 @@ def sort_lines(array: Array, axis: int, *, descending: bool = False, stable: boo
     (ordered,) = apply(SORT, _keys(array, axis, descending), bool(stable))
     if descending or ordered.dtype != array.dtype:
         ordered = apply(CAST_TO[array.dtype], ordered[..., ::-1] if descending else ordered)
-    return moveaxis(ordered, -1, axis)
+    return ordered if axis == array.ndim - 1 else moveaxis(ordered, -1, axis)
 
 
 def argsort(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import cupy
+import cupyx
 
 from gparray._backends.cuda import limits
 
@@ -17,9 +18,11 @@ def solve(name: str, function: Callable[..., Any], *operands: Any) -> Any:
     x, options = arrays[0], operands[len(arrays) :]
     check_size(name, x)
     try:
-        if x.ndim == 2 or len(x) <= (count := _part_length(name, arrays)):
-            return function(*operands)
-        return _in_parts(function, arrays, options, count)
+        # By default CuPy ignores cuSOLVER's status, and returns garbage for a singular matrix.
+        with cupyx.errstate(linalg="raise"):
+            if x.ndim == 2 or len(x) <= (count := _part_length(name, arrays)):
+                return function(*operands)
+            return _in_parts(function, arrays, options, count)
     except OverflowError:  # An extent does not fit an int.
         raise _too_large(name, x) from None
     except cupy.cuda.cusolver.CUSOLVERError as error:

@@ -1,21 +1,34 @@
 """Stable sorts along the last axis. CuPy's are fast for a vector, but ten times slower for rows."""
 
+import math
 from functools import cache
 from typing import Any
 
 import cupy
 import numpy as np
 
+from gparray._backends.base import Buffer
 from gparray._backends.cuda import limits
 from gparray._backends.cuda.codegen.row_sort import KERNEL_NAME, plan_row_sort, row_sort_source
 from gparray._backends.cuda.codegen.source import COMPILE_OPTIONS
-from gparray._core.dtypes import DType, to_dtype
+from gparray._core.dtypes import BOOL, DType, to_dtype
+from gparray._core.shapes import Shape
+from gparray._core.strides import Layout
+
+
+def sort_if_short(buffer: Buffer, layout: Layout) -> bool:
+    """Sorts dense, short rows in place, with no CuPy array. False if ``sort`` must do it."""
+    shape, _, offset, dtype = layout
+    if shape[-1] > limits.SORTED_TILE or offset or dtype == BOOL:
+        return False
+    _sort_short(dtype, (math.prod(shape[:-1]), shape[-1]), buffer.ptr, 0)
+    return True
 
 
 def sort(x: Any, is_stable: bool) -> Any:
     rows = x.reshape(-1, x.shape[-1])
     if x.shape[-1] <= limits.SORTED_TILE:
-        _sort_short(rows, None)
+        _sort_short(to_dtype(x.dtype), rows.shape, rows.data.ptr, 0)
     elif _goes_by_row(rows):
         for row in rows:
             row.sort()
@@ -28,7 +41,7 @@ def argsort(x: Any) -> Any:
     rows = x.reshape(-1, x.shape[-1])
     if x.shape[-1] <= limits.SORTED_TILE:
         order = cupy.empty(rows.shape, np.int64)
-        _sort_short(rows, order)
+        _sort_short(to_dtype(x.dtype), rows.shape, rows.data.ptr, order.data.ptr)
     elif len(rows) == 1:
         order = cupy.argsort(rows[0])
     elif _goes_by_row(rows):
@@ -56,7 +69,7 @@ def _kernel(dtype: DType) -> Any:
     return cupy.RawKernel(row_sort_source(dtype), KERNEL_NAME, COMPILE_OPTIONS)
 
 
-def _sort_short(rows: Any, order: Any) -> None:
-    blocks, sizes = plan_row_sort(*rows.shape)
-    addresses = (rows.data.ptr, 0 if order is None else order.data.ptr)
-    _kernel(to_dtype(rows.dtype))((blocks,), (limits.BLOCK_THREADS,), (*addresses, *sizes))
+def _sort_short(dtype: DType, shape: Shape, values: int, order: int) -> None:
+    """Takes the addresses of the rows, and of room for their sorting indices or else 0."""
+    blocks, sizes = plan_row_sort(*shape)
+    _kernel(dtype)((blocks,), (limits.BLOCK_THREADS,), (values, order, *sizes))
