@@ -8,10 +8,12 @@ from typing import SupportsIndex
 from gparray._backends.base import Backend
 from gparray._backends.registry import HOST
 from gparray._core import dtypes
+from gparray._core.dtypes import DType
 from gparray._core.promotion import promote
 from gparray._core.shapes import (
     MAX_BYTES,
     IntsLike,
+    Shape,
     broadcast_shapes,
     check_size,
     to_axes,
@@ -36,8 +38,7 @@ from gparray._ops.reductions import SUM
 from gparray._runtime import Array, Fused, apply, fused_product, write
 
 _SHORT_ROW, _MANY_ELEMENTS = 128, 1 << 20
-_PLAIN_RANKS = {(2, 2), (2, 1), (1, 2)}
-_PLAIN_DTYPES = {dtypes.FLOAT32, dtypes.FLOAT64}  # Their elements are always aligned.
+_ALWAYS_ALIGNED = {dtypes.FLOAT32, dtypes.FLOAT64}
 
 
 def _sum_of_products(caller: str, a: Array, b: Array, *, conjugate: bool = False) -> Array:
@@ -50,7 +51,7 @@ def _sum_of_products(caller: str, a: Array, b: Array, *, conjugate: bool = False
     return result(axes.reduce(SUM, Fused(MULTIPLY, first, second), 0), dtype)
 
 
-def _for_library(x: Array, batch: tuple[int, ...], dtype: dtypes.DType) -> Array:
+def _for_library(x: Array, batch: tuple[int, ...], dtype: DType) -> Array:
     """``x`` as a matrix or a 3-d stack for BLAS, copied only if its layout requires it."""
     x, itemsize = convert(x, dtype), dtype.itemsize
     is_readable = leading_dimension(x.shape, x.strides, itemsize) and min(x.strides) >= 0
@@ -85,40 +86,43 @@ def _has_short_rows(x: Array) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _suits_library(backend: Backend, dtype: dtypes.DType, *layouts: tuple[int, ...]) -> bool:
-    """Takes the shape and strides of each of two matrices."""
-    (rows, inner), a_strides, (b_rows, columns), b_strides = layouts
+def _suits_library(backend: Backend, dtypes_given: tuple[DType, ...], *layouts: Shape) -> bool:
+    """Whether the library reads two real matrices as they are. Takes their shapes and strides."""
+    (dtype, other), (first, first_strides, second, second_strides) = dtypes_given, layouts
+    if not (dtype == other and dtype in _ALWAYS_ALIGNED and len(first) == len(second) == 2):
+        return False
+    (rows, inner), columns = first, second[1]
     return bool(
-        inner == b_rows > 0
+        inner == second[0] > 0
         and 1 < rows * columns <= MAX_BYTES // dtype.itemsize
-        and min(a_strides + b_strides) >= 0
-        and leading_dimension((rows, inner), a_strides, dtype.itemsize)
-        and leading_dimension((inner, columns), b_strides, dtype.itemsize)
+        and min(first_strides + second_strides) >= 0
+        and leading_dimension(first, first_strides, dtype.itemsize)
+        and leading_dimension(second, second_strides, dtype.itemsize)
         and backend.can_multiply(dtype, 1, rows, inner, columns)
     )
 
 
-def _plain_product(a: object, b: object) -> Array | None:
-    """The product of real matrices or vectors that the library can read as they are, or None."""
-    if not (isinstance(a, Array) and isinstance(b, Array) and a._backend is b._backend):
-        return None
-    dtype, ranks = a.dtype, (a.ndim, b.ndim)
-    if ranks not in _PLAIN_RANKS or dtype is not b.dtype or dtype not in _PLAIN_DTYPES:
-        return None
-    if ranks == (2, 1) and _has_short_rows(a):
-        return None
-    left, right = a if ranks[0] == 2 else a[None], b if ranks[1] == 2 else b[:, None]
-    if not _suits_library(a._backend, dtype, left.shape, left.strides, right.shape, right.strides):
-        return None
-    product: Array = apply(MATMUL, left, right)[0]
-    return product if ranks == (2, 2) else reshape(product, -1)
+def _plain_product(a: Array, b: Array) -> Array | None:
+    """The product of matrices or vectors that need no conversion or copy, or else None."""
+    backend, is_matrix = a._backend, a.ndim == b.ndim
+    if not is_matrix:
+        if a.ndim + b.ndim != 3 or (b.ndim == 1 and _has_short_rows(a)):
+            return None
+        a, b = (a[None], b) if a.ndim == 1 else (a, b[..., None])
+    if backend is b._backend and _suits_library(
+        backend, (a.dtype, b.dtype), a.shape, a.strides, b.shape, b.strides
+    ):
+        product: Array = apply(MATMUL, a, b)[0]
+        return product if is_matrix else reshape(product, -1)
+    return None
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """The matrix product ``x1 @ x2``. Integers wrap, and float32 never drops to TF32."""
-    if (product := fused_product(x1, x2)) is not None:
-        return product
-    if (product := _plain_product(x1, x2)) is not None:
+    product = fused_product(x1, x2)
+    if product is None and isinstance(x1, Array) and isinstance(x2, Array):
+        product = _plain_product(x1, x2)
+    if product is not None:
         return product
     _, (a, b) = conversion.to_arrays("matmul", [x1, x2])
     first, second = a.shape, b.shape

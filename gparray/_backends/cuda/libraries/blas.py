@@ -4,13 +4,13 @@ cupy.matmul follows CUPY_TF32, copies transposed or broadcast stacks, and widens
 so this calls cuBLAS itself.
 """
 
-import math
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 import cupy
 import numpy as np
-from cupy.cuda import runtime
+from cupy.cuda import alloc, get_cublas_handle, runtime
 
 from gparray._backends.base import Buffer
 from gparray._core import dtypes
@@ -31,17 +31,19 @@ _FULL_PRECISION = 16
 
 
 class _Product(NamedTuple):
-    """The arguments of a cuBLAS product that depend only on the operands' layouts.
+    """A cuBLAS function, and those of its arguments that depend only on the operands' layouts.
 
     cuBLAS reads by columns, so it sees each matrix transposed, and is asked for b.T @ a.T.
     """
 
+    function: Callable[..., None]
     result: Layout
     nbytes: int
-    extents: tuple[int, ...]  # The two transposition flags, and then the three extents.
-    a_layout: tuple[int, ...]
-    b_layout: tuple[int, ...]
-    rest: tuple[int, ...]  # The arguments that follow the result's address.
+    # The arguments before and after the addresses of b, a and the result.
+    before_b: tuple[int, ...]
+    before_a: tuple[int, ...]
+    before_result: tuple[int, ...]
+    rest: tuple[int, ...]
 
 
 @cache
@@ -52,51 +54,47 @@ def _factors(dtype: DType) -> tuple[int, int, object]:
 
 
 def _operand(shape: Shape, strides: Strides, dtype: DType) -> tuple[int, tuple[int, ...]]:
-    """Returns the transposition flag, and the CUDA type, leading dimension and batch stride."""
+    """Returns the transposition flag, and the CUDA type, leading dimension and any batch stride."""
     found = leading_dimension(shape, strides, dtype.itemsize)
     assert found is not None
     is_transposed, leading = found
-    stride = strides[0] // dtype.itemsize if len(shape) > 2 else 0
-    return is_transposed, (_CUDA_TYPES[dtype], leading, stride)
+    batch_strides = [stride // dtype.itemsize for stride in strides[:-2]]
+    return is_transposed, (_CUDA_TYPES[dtype], leading, *batch_strides)
 
 
 @lru_cache(maxsize=1024)
 def _plan(a: tuple[Shape, Strides], b: tuple[Shape, Strides], dtype: DType) -> _Product:
+    """The operands are two matrices, or two stacks of one length."""
     cublas = cupy.cuda.cublas
     (*stack, rows, inner), columns = a[0], b[0][-1]
     (a_transposed, a_layout), (b_transposed, b_layout) = _operand(*a, dtype), _operand(*b, dtype)
     is_double = dtypes.component_dtype(dtype) == dtypes.FLOAT64
     precision = cublas.CUBLAS_COMPUTE_64F if is_double else cublas.CUBLAS_COMPUTE_32F
+    one, zero, _ = _factors(dtype)
+    batch = (rows * columns, *stack) if stack else ()
     return _Product(
+        cublas.gemmStridedBatchedEx if stack else cublas.gemmEx,
         *dense_layout((*stack, rows, columns), dtype),
-        (b_transposed, a_transposed, columns, rows, inner),
-        a_layout,
+        (b_transposed, a_transposed, columns, rows, inner, one),
         b_layout,
-        (
-            _CUDA_TYPES[dtype],
-            columns,
-            rows * columns,
-            math.prod(stack),
-            precision,
-            cublas.CUBLAS_GEMM_DEFAULT,
-        ),
+        (*a_layout, zero),
+        (_CUDA_TYPES[dtype], columns, *batch, precision, cublas.CUBLAS_GEMM_DEFAULT),
     )
 
 
 def multiply(a: tuple[Buffer, Layout], b: tuple[Buffer, Layout]) -> tuple[Layout, Buffer]:
-    cublas, dtype = cupy.cuda.cublas, a[1].dtype
-    product = _plan(a[1][:2], b[1][:2], dtype)
-    memory, (one, zero, _) = cupy.cuda.alloc(product.nbytes), _factors(dtype)
-    handle = cupy.cuda.get_cublas_handle()
+    cublas = cupy.cuda.cublas  # CuPy loads it on first use.
+    (a_buffer, a_layout), (b_buffer, b_layout) = a, b
+    product = _plan(a_layout[:2], b_layout[:2], a_layout.dtype)
+    function, result, nbytes, before_b, before_a, before_result, rest = product
+    memory, handle = alloc(nbytes), get_cublas_handle()
+    b_address, a_address = b_buffer.ptr + b_layout.offset, a_buffer.ptr + a_layout.offset
     previous = cublas.getMathMode(handle)
     cublas.setMathMode(handle, _FULL_PRECISION)
     try:
-        cublas.gemmStridedBatchedEx(
-            *(handle, *product.extents, one),
-            *(b[0].ptr + b[1].offset, *product.b_layout),
-            *(a[0].ptr + a[1].offset, *product.a_layout),
-            *(zero, memory.ptr, *product.rest),
+        function(
+            handle, *before_b, b_address, *before_a, a_address, *before_result, memory.ptr, *rest
         )
     finally:
         cublas.setMathMode(handle, previous)
-    return product.result, memory
+    return result, memory
