@@ -50,8 +50,8 @@ from gparray._runtime import (
     Fallbacks,
     apply,
     check_exit,
-    fused_product,
     materialize,
+    quick_product,
     read_element,
     reshaped_view,
     set_array_class,
@@ -395,7 +395,7 @@ class Array(BaseArray):
 
         If either is 0-d, it multiplies them.
         """
-        if (product := fused_product(self, b)) is not None:
+        if (product := quick_product(self, b)) is not None:
             return into(out, product)
         if isinstance(b, (int, float, complex)):  # As in NumPy, it keeps its default dtype.
             b = creation.asarray(b, device=self.device)

@@ -1,7 +1,7 @@
-"""What the engine needs from a device."""
+"""What the runtime needs from a device."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -10,7 +10,8 @@ from gparray._core.device import Device
 from gparray._core.dtypes import DType, HostArray
 from gparray._core.memory import MemoryInfo
 from gparray._core.program import Program
-from gparray._core.strides import Layout
+from gparray._core.shapes import Shape
+from gparray._core.strides import Layout, Strides
 from gparray._ops.library import Library
 
 # Gains an entry when a kernel has run or is queued, so that a caller who is interrupted knows.
@@ -55,13 +56,24 @@ class Kernel(Protocol):
         """
 
 
+class FusedProducts(NamedTuple):
+    """When a product with a vector is to be a fused sum, and not a call to the library."""
+
+    elements: int  # The other operand has up to this many elements,
+    row: int  # or is a matrix on the left whose rows are dense and up to this long.
+
+
+Matrix: TypeAlias = tuple[Shape, Strides]
+# It takes the addresses of two matrices, and of room for their product in C order.
+Multiplier: TypeAlias = Callable[[int, int, int], None]
+
+
 class Backend(ABC):
     # Whether a scatter's writes land in the order of its Loop.
     writes_in_order = False
     # The most memory that deferring work may keep in use.
     retained_bytes = 256 << 20
-    # Up to this many multiplications, a fused sum of products beats the library's routine.
-    fused_vector_product = fused_matrix_product = 0
+    fused_products: FusedProducts | None = None  # None if the library always does better.
 
     def __init__(self, device: Device) -> None:
         self.device = device
@@ -123,6 +135,10 @@ class Backend(ABC):
     def can_multiply(self, dtype: DType, batch: int, rows: int, inner: int, columns: int) -> bool:
         """Whether the library's matrix product takes these extents."""
         return True
+
+    def multiplier(self, a: Matrix, b: Matrix, dtype: DType) -> Multiplier | None:
+        """A short way to multiply nonempty real matrices with these layouts, if there is one."""
+        return None
 
     def can_call(self, routine: Library) -> bool:
         """False where only the host can do it."""

@@ -6,7 +6,7 @@ The layers above use only the names that this module exports.
 from typing import TypeAlias
 
 from gparray._core.casting import Scalar
-from gparray._runtime.array import Array, BaseArray, fused_product, read_element
+from gparray._runtime.array import Array, BaseArray, read_element
 from gparray._runtime.dispatch import (
     apply,
     apply_into,
@@ -41,6 +41,7 @@ from gparray._runtime.memory import (
     view_at,
 )
 from gparray._runtime.operands import Composite, Fused, Table
+from gparray._runtime.products import quick_product
 from gparray._runtime.profiling import KernelRecord, Profile
 from gparray._runtime.recording import is_fusing
 from gparray._runtime.strided import (
@@ -87,7 +88,6 @@ __all__ = [
     "evaluate_everything",
     "explain_array",
     "from_numpy",
-    "fused_product",
     "get_mark",
     "is_fusing",
     "is_shared",
@@ -97,6 +97,7 @@ __all__ = [
     "materialize",
     "new_dense",
     "permuted_view",
+    "quick_product",
     "read_element",
     "recall",
     "remember",

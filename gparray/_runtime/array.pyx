@@ -13,20 +13,16 @@ from gparray._runtime.numbers cimport (
     BOOL,
     COMPLEX64,
     COMPLEX128,
-    FLOAT32,
-    FLOAT64,
     class_of_number,
     decode,
     is_floating,
 )
-from gparray._runtime.operands cimport Fused
+from gparray._runtime.products cimport quick_product
 from gparray._runtime.recording cimport try_compute
-from gparray._runtime.strided cimport Strided, new_view, reverse_axes, select
+from gparray._runtime.strided cimport Strided, reverse_axes, select
 from gparray._runtime.writes cimport fill
 
 from gparray._ops import elementwise as ops
-from gparray._ops.reductions import SUM
-from gparray._scheduler.forms import Along
 
 cdef object _ADD = ops.ADD, _SUBTRACT = ops.SUBTRACT, _MULTIPLY = ops.MULTIPLY, _COPY = ops.COPY
 cdef object _DIVIDE = ops.DIVIDE, _POW = ops.POW
@@ -38,7 +34,6 @@ cdef dict _COMPARISONS = {
     Py_GT: ops.GREATER,
     Py_GE: ops.GREATER_EQUAL,
 }
-cdef tuple _ALONG = (Along((0,)), Along((1,)))
 
 
 cdef class BaseArray(Strided):
@@ -169,7 +164,7 @@ cdef class BaseArray(Strided):
 
     def __matmul__(left, right):
         """__matmul__($self, other, /)\n--\n\n"""
-        result = fused_product(left, right)
+        result = quick_product(left, right)
         return fallbacks().matmul(left, right) if result is None else result
 
     def __iadd__(self, other):
@@ -276,39 +271,3 @@ cpdef object read_element(Strided x):
 
 cdef inline object _read(backend, buffer, Index offset, Strided x):
     return decode(backend.read_bytes(buffer, offset, x.element_bytes), x.code)
-
-
-cpdef object fused_product(left, right):
-    """``left @ right`` as a deferred sum of products, or None unless the backend prefers that.
-
-    It does for small vectors and matrices, whose product takes less time than a library's call.
-    """
-    if not (isinstance(left, Strided) and isinstance(right, Strided)):
-        return None
-    cdef Strided a = <Strided>left, b = <Strided>right, result
-    cdef int a_rank = a.axes.rank, b_rank = b.axes.rank
-    if not (1 <= a_rank <= 2 and 1 <= b_rank <= 2) or a._storage.graph is not b._storage.graph:
-        return None
-    if a.code != b.code or (a.code != FLOAT32 and a.code != FLOAT64):
-        return None
-    cdef double columns = b.axes.shape[1] if b_rank == 2 else 1
-    cdef double size = product(a.axes.shape, a_rank) * columns
-    backend = a._storage.graph.backend
-    limit = backend.fused_matrix_product if a_rank == b_rank == 2 else backend.fused_vector_product
-    if a.axes.shape[a_rank - 1] != b.axes.shape[0] or not 0 < size <= limit:
-        return None
-    products = Fused(_MULTIPLY, a if b_rank == 1 else _with_last_axis(a), b)
-    result = apply_to(ops.CAST_TO[a.dtype], (Fused(SUM, products, along=_ALONG[a_rank - 1]),))
-    # NumPy's product is in C order, whatever the order of its operands.
-    if result.axes.rank == 2 and result.axes.strides[1] != result.element_bytes:
-        return None
-    return result
-
-
-cdef Strided _with_last_axis(Strided x):
-    cdef int rank = x.axes.rank, axis
-    cdef Strided view = new_view(x, rank + 1)
-    for axis in range(rank):
-        view.axes.shape[axis], view.axes.strides[axis] = x.axes.shape[axis], x.axes.strides[axis]
-    view.axes.shape[rank], view.axes.strides[rank] = 1, 0
-    return view

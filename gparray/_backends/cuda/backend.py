@@ -16,7 +16,7 @@ import cupy
 from cupy.cuda import get_allocator, get_current_stream, runtime
 from cupy.cuda.compiler import CompileException
 
-from gparray._backends.base import Backend, Buffer, JoinParts
+from gparray._backends.base import Backend, Buffer, FusedProducts, JoinParts, Matrix, Multiplier
 from gparray._backends.cuda import kernel_cache, limits
 from gparray._backends.cuda.allocation import (
     CUDA_ERRORS,
@@ -31,7 +31,7 @@ from gparray._backends.cuda.launch.capture import CompiledKernel
 from gparray._backends.cuda.launch.direct import DirectBackend
 from gparray._backends.cuda.launch.driver import Driver
 from gparray._backends.cuda.launch.joins import KERNEL_NAME, join_source, plan_join
-from gparray._backends.cuda.libraries import routines
+from gparray._backends.cuda.libraries import blas, routines
 from gparray._core.device import Device
 from gparray._core.dlpack_abi import LEGACY_STREAM
 from gparray._core.dtypes import DType, HostArray
@@ -60,8 +60,7 @@ _STREAM_NUMBER: int = _STREAM.ptr
 
 class CudaBackend(DirectBackend, Backend):
     FAULTS = (MemoryError, OSError, CompileException, *CUDA_ERRORS)
-    fused_vector_product = limits.FUSED_VECTOR_PRODUCT
-    fused_matrix_product = limits.FUSED_MATRIX_PRODUCT
+    fused_products = FusedProducts(limits.FUSED_PRODUCT_ELEMENTS, limits.FUSED_PRODUCT_ROW)
 
     def __init__(self, device: Device, library: ctypes.CDLL) -> None:
         """``library`` is the CUDA driver."""
@@ -165,6 +164,25 @@ class CudaBackend(DirectBackend, Backend):
 
     def can_multiply(self, dtype: DType, batch: int, rows: int, inner: int, columns: int) -> bool:
         return routines.can_multiply(dtype, batch, rows, inner, columns)
+
+    def multiplier(self, a: Matrix, b: Matrix, dtype: DType) -> Multiplier | None:
+        if not (blas.can_read(a, dtype) and blas.can_read(b, dtype)):
+            return None
+        (rows, inner), columns = a[0], b[0][1]
+        if not self.can_multiply(dtype, 1, rows, inner, columns) or rows == columns == 1:
+            return None
+        run = blas.plan_product(a, b, dtype).run
+
+        def multiply(a_address: int, b_address: int, result_address: int) -> None:
+            try:
+                if self.is_current():
+                    return run(a_address, b_address, result_address)
+                with self._switched():
+                    return run(a_address, b_address, result_address)
+            except self.FAULTS as error:
+                raise self.explained("matmul", error) from None
+
+        return multiply
 
     def can_call(self, routine: Library) -> bool:
         return routines.can_call(routine)

@@ -88,6 +88,7 @@ INTEGER_PRODUCT_ROWS = 64 * 65535
 # The driver queues an upload up to this size, where a larger one waits for the kernels.
 QUEUED_UPLOAD_BYTES = 64 * 1024
 
-# Up to this many multiplications, a product is a fused sum, which starts sooner than cuBLAS does.
-FUSED_VECTOR_PRODUCT = 2**22
-FUSED_MATRIX_PRODUCT = 2**18
+# A product with a vector is a fused sum up to this many multiplications, where it starts sooner
+# than cuBLAS does, and for rows up to this long, which it reads faster.
+FUSED_PRODUCT_ELEMENTS = 2**22
+FUSED_PRODUCT_ROW = 128

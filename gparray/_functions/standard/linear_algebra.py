@@ -2,18 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import SupportsIndex
 
-from gparray._backends.base import Backend
-from gparray._backends.registry import HOST
 from gparray._core import dtypes
 from gparray._core.dtypes import DType
 from gparray._core.promotion import promote
 from gparray._core.shapes import (
-    MAX_BYTES,
     IntsLike,
-    Shape,
     broadcast_shapes,
     check_size,
     to_axes,
@@ -35,10 +30,9 @@ from gparray._functions.standard.reducing import Axes, cast, result
 from gparray._ops.elementwise import CONJ, MULTIPLY, SUBTRACT
 from gparray._ops.library import MATMUL
 from gparray._ops.reductions import SUM
-from gparray._runtime import Array, Fused, apply, fused_product, write
+from gparray._runtime import Array, Fused, apply, quick_product, write
 
-_SHORT_ROW, _MANY_ELEMENTS = 128, 1 << 20
-_ALWAYS_ALIGNED = {dtypes.FLOAT32, dtypes.FLOAT64}
+_MANY_ELEMENTS = 1 << 20
 
 
 def _sum_of_products(caller: str, a: Array, b: Array, *, conjugate: bool = False) -> Array:
@@ -80,49 +74,15 @@ def _multiply_stacks(a: Array, b: Array, batch: tuple[int, ...]) -> Array:
 
 
 def _has_short_rows(x: Array) -> bool:
-    """Whether our fused reduction beats cuBLAS at multiplying this matrix by a vector."""
-    is_short = x.shape[-1] <= _SHORT_ROW and x.strides[-1] == x.dtype.itemsize
-    return is_short and x.size >= _MANY_ELEMENTS and x._backend is not HOST
-
-
-@lru_cache(maxsize=1024)
-def _suits_library(backend: Backend, dtypes_given: tuple[DType, ...], *layouts: Shape) -> bool:
-    """Whether the library reads two real matrices as they are. Takes their shapes and strides."""
-    (dtype, other), (first, first_strides, second, second_strides) = dtypes_given, layouts
-    if not (dtype == other and dtype in _ALWAYS_ALIGNED and len(first) == len(second) == 2):
-        return False
-    (rows, inner), columns = first, second[1]
-    return bool(
-        inner == second[0] > 0
-        and 1 < rows * columns <= MAX_BYTES // dtype.itemsize
-        and min(first_strides + second_strides) >= 0
-        and leading_dimension(first, first_strides, dtype.itemsize)
-        and leading_dimension(second, second_strides, dtype.itemsize)
-        and backend.can_multiply(dtype, 1, rows, inner, columns)
-    )
-
-
-def _plain_product(a: Array, b: Array) -> Array | None:
-    """The product of matrices or vectors that need no conversion or copy, or else None."""
-    backend, is_matrix = a._backend, a.ndim == b.ndim
-    if not is_matrix:
-        if a.ndim + b.ndim != 3 or (b.ndim == 1 and _has_short_rows(a)):
-            return None
-        a, b = (a[None], b) if a.ndim == 1 else (a, b[..., None])
-    if backend is b._backend and _suits_library(
-        backend, (a.dtype, b.dtype), a.shape, a.strides, b.shape, b.strides
-    ):
-        product: Array = apply(MATMUL, a, b)[0]
-        return product if is_matrix else reshape(product, -1)
-    return None
+    """Whether a fused sum beats the library at multiplying this large matrix by a vector."""
+    limits = x._backend.fused_products
+    is_dense = x.strides[-1] == x.dtype.itemsize
+    return bool(limits and is_dense and x.shape[-1] <= limits.row and x.size >= _MANY_ELEMENTS)
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """The matrix product ``x1 @ x2``. Integers wrap, and float32 never drops to TF32."""
-    product = fused_product(x1, x2)
-    if product is None and isinstance(x1, Array) and isinstance(x2, Array):
-        product = _plain_product(x1, x2)
-    if product is not None:
+    if (product := quick_product(x1, x2)) is not None:
         return product
     _, (a, b) = conversion.to_arrays("matmul", [x1, x2])
     first, second = a.shape, b.shape

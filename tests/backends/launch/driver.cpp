@@ -58,6 +58,10 @@ EXPORTED int cuMemcpyHtoDAsync_v2(void* target, const void* source, size_t count
   return std::memcpy(target, source, count), stream != legacy_stream;
 }
 
+EXPORTED int cuMemsetD8Async(void* target, unsigned char byte, size_t count, void* stream) {
+  return std::memset(target, byte, count), stream != legacy_stream;
+}
+
 EXPORTED int cuGetErrorName(int status, const char** name) {
   return *name = status == 2 ? "CUDA_ERROR_OUT_OF_MEMORY" : "CUDA_ERROR_OTHER", 0;
 }

@@ -7,7 +7,10 @@ from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
+
 import gparray as xp
+from gparray._backends.base import FusedProducts
 from gparray._backends.cpu.backend import CpuBackend
 from gparray._backends.cuda import limits
 from gparray._backends.cuda.codegen import elementwise, reduction, source
@@ -41,8 +44,7 @@ class StandInBackend(DirectBackend, CpuBackend):
 
     FAULTS = (MemoryError,)
     writes_in_order = False
-    fused_vector_product = limits.FUSED_VECTOR_PRODUCT
-    fused_matrix_product = limits.FUSED_MATRIX_PRODUCT
+    fused_products = FusedProducts(limits.FUSED_PRODUCT_ELEMENTS, limits.FUSED_PRODUCT_ROW)
 
     def __init__(self, name, folder):
         CpuBackend.__init__(self, xp.Device(name))
@@ -72,6 +74,17 @@ class StandInBackend(DirectBackend, CpuBackend):
 
     def allocate_slowly(self, nbytes):
         return CpuBackend.allocate_here(self, nbytes)
+
+    def multiplier(self, a, b, dtype):
+        def at(address, shape, strides=None):
+            layout = {"shape": shape, "strides": strides, "typestr": dtype.str, "version": 3}
+            interface = layout | {"data": (address, False)}
+            return np.asarray(SimpleNamespace(__array_interface__=interface))
+
+        def multiply(first, second, result):
+            at(result, (a[0][0], b[0][1]))[...] = at(first, *a) @ at(second, *b)
+
+        return multiply
 
     def explained(self, work, error):
         return self.out_of_memory(f"{work} failed ({error})")

@@ -7,6 +7,7 @@ import pytest
 
 import gparray as xp
 from gparray._backends import registry
+from gparray._backends.base import FusedProducts
 from tests.backends.launch.stand_in import StandInBackend
 from tests.support import assert_same, each_line
 
@@ -60,7 +61,10 @@ def launches_of(backend, line, names):
         ("big = ns.cumsum(big, axis=1)", 2),
         ("w = a @ w * 0.25", 1),
         ("w = w @ a", 1),
-        ("a = a @ b", 1),
+        ("a = a @ b", 0),
+        ("a = a[1:, ::2].T @ b[:-1, 5:9]", 0),
+        ("x = ns.zeros_like(x); a[3] = 0", 0),
+        ("x = ns.full_like(x, -0.0); a[:, 3] = 0; a[5] = 1", 3),
         ("x = ns.concatenate([x, w])", 2),
     ],
 )
@@ -71,6 +75,19 @@ def test_a_statement_gives_numpys_result_in_so_many_launches(line, count, backen
     for name, wanted in theirs.items():
         if isinstance(wanted, np.ndarray):
             assert_same(ours[name], wanted)
+
+
+def test_a_large_matrix_times_a_vector_is_fused_only_if_it_is_pending(backend, monkeypatch):
+    monkeypatch.setattr(backend, "fused_products", FusedProducts(elements=100, row=8))
+    for line, count in [
+        ("a @ w", 0),
+        ("w @ a[:, 3:]", 0),
+        ("a[:, :8] @ w[:8]", 1),
+        ("2 * a @ w", 1),
+    ]:
+        ours = operands(xp)
+        assert launches_of(backend, f"y = {line}", ours) == count
+        assert_same(ours["y"], eval(line, operands(np)))
 
 
 def test_one_plan_serves_every_size_and_alignment(backend):

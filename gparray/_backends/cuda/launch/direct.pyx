@@ -9,9 +9,11 @@ from gparray._core.loop_nest cimport LoopNest
 
 from gparray._backends.cuda.launch.elementwise import ElementwiseLaunch
 from gparray._backends.cuda.launch.reduction import ReduceLaunch
+from gparray._ops.elementwise import COPY
 from gparray._ops.reductions import REDUCTIONS
 
 cdef Py_ssize_t _MOST_VARIANTS = 256
+cdef Py_ssize_t _MOST_CLEARED_BYTES = 1 << 20
 
 
 def plan_launches(program):
@@ -82,10 +84,14 @@ cdef class _DirectLauncher(Launcher):
     cdef dict kernels  # By the variant's key.
     cdef size_t functions[2]
     cdef void* indexer
+    cdef int fill_bytes  # The size of its number, if the Program only stores one.
 
     def __init__(self, DirectBackend backend, program):
         super().__init__(backend, program)
         self.launch, self.driver, self.kernels = plan_launches(program), backend.driver, {}
+        kinds = [each.kind for each in program.inputs]
+        if kinds == ["scalar"] and program.operations() == (COPY.name,):
+            self.fill_bytes = program.inputs[0].dtype.itemsize
 
     cdef int run(self, LoopNest nest, list buffers, Operands* operands) except -1:
         try:
@@ -99,6 +105,10 @@ cdef class _DirectLauncher(Launcher):
         cdef void* parameters[2]
         cdef int stage
         self.is_stale |= launch.locate(nest, buffers, operands.offsets)
+        if self._only_clears(nest, operands):
+            self.driver.clear(launch.addresses[0], nest.shape[0] * self.fill_bytes)
+            operands.has_run = True
+            return 0
         if self.is_stale:
             launch.plan(nest)
             self._find_kernel()
@@ -114,6 +124,16 @@ cdef class _DirectLauncher(Launcher):
             )
         operands.has_run = True
         return 0
+
+    cdef bint _only_clears(self, LoopNest nest, Operands* operands) noexcept:
+        """Whether it zeroes a short run of bytes, which the driver starts sooner than a kernel."""
+        cdef int place
+        if not self.fill_bytes or nest.kept_rank != 1 or nest.strides[0] != self.fill_bytes:
+            return False
+        for place in range(self.fill_bytes):
+            if operands.scalars[0][place]:
+                return False
+        return nest.shape[0] * self.fill_bytes <= _MOST_CLEARED_BYTES
 
     cdef int _find_kernel(self) except -1:
         cdef int stage

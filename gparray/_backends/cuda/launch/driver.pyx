@@ -28,6 +28,7 @@ cdef class Driver:
         (<void**>&self.get_context)[0] = _entry(library, "cuCtxGetCurrent")
         (<void**>&self.copy_to_host)[0] = _entry(library, "cuMemcpyDtoH_v2")
         (<void**>&self.copy_to_device)[0] = _entry(library, "cuMemcpyHtoDAsync_v2")
+        (<void**>&self.set_bytes)[0] = _entry(library, "cuMemsetD8Async")
         self.check(self.get_context(&self.context))
         # A number arrives about 3 us sooner in pinned memory. This lasts as long as the context.
         pinned = ctypes.c_void_p()
@@ -72,6 +73,12 @@ cdef class Driver:
             self.is_pinned_in_use = False
         self.check(status)
         return data
+
+    cdef int clear(self, Address address, size_t count) except -1:
+        cdef int status
+        with nogil:
+            status = self.set_bytes(address, 0, count, _STREAM)
+        return self.check(status)
 
     cdef int write(self, Address address, bytes data) except -1:
         """The driver has read the bytes when this returns, and need not wait for the kernels."""

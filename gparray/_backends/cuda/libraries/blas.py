@@ -4,7 +4,6 @@ cupy.matmul follows CUPY_TF32, copies transposed or broadcast stacks, and widens
 so this calls cuBLAS itself.
 """
 
-from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ import cupy
 import numpy as np
 from cupy.cuda import alloc, get_cublas_handle, runtime
 
-from gparray._backends.base import Buffer
+from gparray._backends.base import Buffer, Matrix, Multiplier
 from gparray._core import dtypes
 from gparray._core.dtypes import DType
 from gparray._core.shapes import Shape
@@ -30,20 +29,12 @@ _CUDA_TYPES = {
 _FULL_PRECISION = 16
 
 
-class _Product(NamedTuple):
-    """A cuBLAS function, and those of its arguments that depend only on the operands' layouts.
+class Product(NamedTuple):
+    """The product of operands with given layouts."""
 
-    cuBLAS reads by columns, so it sees each matrix transposed, and is asked for b.T @ a.T.
-    """
-
-    function: Callable[..., None]
+    run: Multiplier
     result: Layout
     nbytes: int
-    # The arguments before and after the addresses of b, a and the result.
-    before_b: tuple[int, ...]
-    before_a: tuple[int, ...]
-    before_result: tuple[int, ...]
-    rest: tuple[int, ...]
 
 
 @cache
@@ -62,39 +53,43 @@ def _operand(shape: Shape, strides: Strides, dtype: DType) -> tuple[int, tuple[i
     return is_transposed, (_CUDA_TYPES[dtype], leading, *batch_strides)
 
 
+def can_read(matrix: Matrix, dtype: DType) -> bool:
+    return min(matrix[1]) >= 0 and leading_dimension(*matrix, dtype.itemsize) is not None
+
+
 @lru_cache(maxsize=1024)
-def _plan(a: tuple[Shape, Strides], b: tuple[Shape, Strides], dtype: DType) -> _Product:
+def plan_product(a: Matrix, b: Matrix, dtype: DType) -> Product:
     """The operands are two matrices, or two stacks of one length."""
-    cublas = cupy.cuda.cublas
+    cublas = cupy.cuda.cublas  # CuPy loads it on first use.
     (*stack, rows, inner), columns = a[0], b[0][-1]
     (a_transposed, a_layout), (b_transposed, b_layout) = _operand(*a, dtype), _operand(*b, dtype)
     is_double = dtypes.component_dtype(dtype) == dtypes.FLOAT64
     precision = cublas.CUBLAS_COMPUTE_64F if is_double else cublas.CUBLAS_COMPUTE_32F
     one, zero, _ = _factors(dtype)
+    function = cublas.gemmStridedBatchedEx if stack else cublas.gemmEx
+    get_mode, set_mode = cublas.getMathMode, cublas.setMathMode
+    # cuBLAS reads by columns, so it sees each matrix transposed, and is asked for b.T @ a.T.
+    extents = (b_transposed, a_transposed, columns, rows, inner, one)
     batch = (rows * columns, *stack) if stack else ()
-    return _Product(
-        cublas.gemmStridedBatchedEx if stack else cublas.gemmEx,
-        *dense_layout((*stack, rows, columns), dtype),
-        (b_transposed, a_transposed, columns, rows, inner, one),
-        b_layout,
-        (*a_layout, zero),
-        (_CUDA_TYPES[dtype], columns, *batch, precision, cublas.CUBLAS_GEMM_DEFAULT),
-    )
+    rest = (_CUDA_TYPES[dtype], columns, *batch, precision, cublas.CUBLAS_GEMM_DEFAULT)
+
+    def run(a_address: int, b_address: int, result: int) -> None:
+        handle = get_cublas_handle()
+        previous = get_mode(handle)
+        set_mode(handle, _FULL_PRECISION)
+        try:
+            function(
+                handle, *extents, b_address, *b_layout, a_address, *a_layout, zero, result, *rest
+            )
+        finally:
+            set_mode(handle, previous)
+
+    return Product(run, *dense_layout((*stack, rows, columns), dtype))
 
 
 def multiply(a: tuple[Buffer, Layout], b: tuple[Buffer, Layout]) -> tuple[Layout, Buffer]:
-    cublas = cupy.cuda.cublas  # CuPy loads it on first use.
     (a_buffer, a_layout), (b_buffer, b_layout) = a, b
-    product = _plan(a_layout[:2], b_layout[:2], a_layout.dtype)
-    function, result, nbytes, before_b, before_a, before_result, rest = product
-    memory, handle = alloc(nbytes), get_cublas_handle()
-    b_address, a_address = b_buffer.ptr + b_layout.offset, a_buffer.ptr + a_layout.offset
-    previous = cublas.getMathMode(handle)
-    cublas.setMathMode(handle, _FULL_PRECISION)
-    try:
-        function(
-            handle, *before_b, b_address, *before_a, a_address, *before_result, memory.ptr, *rest
-        )
-    finally:
-        cublas.setMathMode(handle, previous)
+    run, result, nbytes = plan_product(a_layout[:2], b_layout[:2], a_layout.dtype)
+    memory = alloc(nbytes)
+    run(a_buffer.ptr + a_layout.offset, b_buffer.ptr + b_layout.offset, memory.ptr)
     return result, memory

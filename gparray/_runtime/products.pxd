@@ -1,0 +1,1 @@
+cpdef object quick_product(left, right)

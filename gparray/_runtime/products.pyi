@@ -1,0 +1,3 @@
+from gparray._array import Array
+
+def quick_product(left: object, right: object) -> Array | None: ...
