@@ -184,10 +184,14 @@ def test_memory_is_flat_over_a_million_operations(device, request):
     generator, x = random.Random(0), xp.ones((300, 300), device=device)
     peaks = []
     for _ in range(10):
-        for _ in range(10_000):  # Each has ten operations, on a shape that is probably new.
-            y = x[: generator.randrange(1, 300), : generator.randrange(1, 300)]
+        for _ in range(4_000):  # Each has 25 operations or more, on a shape that is probably new.
+            rows, columns = generator.randrange(1, 300), generator.randrange(1, 300)
+            y = x[:rows, :columns]
             z = ((y * 2 - 1) * y + 0.5) / 3
             assert float(xp.max(abs(z).T)) == 0.5
+            x[rows] = x[rows] * x[rows - 1]
+            x[[0, rows], columns] = xp.concat([y[0], x[1]])[[0, -1]]
+            x[rows, columns] = (y[:2] @ y[0].reshape(-1, 1))[0, 0] / columns
         info = xp.memory_info(device)
         peaks.append((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, info.used + info.cached))
     growth = np.subtract(peaks[-1], peaks[2]) * [1024, 1]
