@@ -9,8 +9,19 @@ SHARED_BYTES = 48 * 1024
 # A loop of more axes is padded to a power of two, so that few kernels serve all shapes.
 EXACT_RANKS = 4
 
+# A small loop takes less time than its launch, so one kernel that is quick to compile serves every
+# layout. Its rank is padded to a power of two, and to this at least.
+SMALL_RANK = 2
+SMALL_ELEMENTS = 2**16
+SMALL_REDUCE_ELEMENTS = 4096
+
 # Counts and offsets below this use 32-bit arithmetic. The margin covers a last, partial block.
 INDEX32_LIMIT = 2**31 - 2**16
+
+# Headers are precompiled only if the temporary folder takes this much, and has room for many
+# processes to do the same.
+PRECOMPILED_BYTES = 2**26
+PRECOMPILED_FREE_BYTES = 2**30
 
 # A thread's elements are unrolled. This caps their instructions, and so the time to compile.
 UNROLLED_CODE_SIZE = 512
@@ -42,9 +53,6 @@ REDUCE_SINGLES = 8
 # Adjacent threads read this much adjacent memory where they can.
 REDUCE_RUN_BYTES = 512
 SCAN_CODE_SIZE = 16
-# Below this size one kernel serves every layout up to this rank, since compiling costs the most.
-SMALL_REDUCE_ELEMENTS = 4096
-SMALL_REDUCE_RANK = 4
 
 # A reduction of several passes gives a row one block at most, and adjacent threads this much of it.
 ROW_THREADS = 1024

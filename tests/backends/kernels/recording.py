@@ -1,6 +1,7 @@
 """Records what the cpu device runs, in the form in which a GPU would be given it."""
 
 import re
+from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 from unittest import mock
@@ -60,19 +61,27 @@ class RecordingKernel:
         self._runs.append(Run(launch, memories, starts, scalars, expected))
 
 
-def record(call):
-    """The kernel runs behind ``call("cpu")``."""
-    runs = []
-    forget_plans("cpu")
+@contextmanager
+def small_below(elements, device):
+    """With 0, small arrays get the elementwise variants that are meant for large ones."""
+    forget_plans(device)
     try:
-        prepare = partial(RecordingKernel, runs)
-        with mock.patch.multiple(
-            HOST, prepare=prepare, prepare_reduction=prepare, writes_in_order=False
-        ):
-            if (result := call("cpu")) is not None:
-                xp.evaluate(result)
+        with mock.patch.object(limits, "SMALL_ELEMENTS", elements):
+            yield
     finally:
-        forget_plans("cpu")
+        forget_plans(device)
+
+
+def record(call, small_elements=0):
+    """The kernel runs behind ``call("cpu")``, by default in the variants for large arrays."""
+    runs = []
+    prepare = partial(RecordingKernel, runs)
+    patch = mock.patch.multiple(
+        HOST, prepare=prepare, prepare_reduction=prepare, writes_in_order=False
+    )
+    with small_below(small_elements, "cpu"), patch:
+        if (result := call("cpu")) is not None:
+            xp.evaluate(result)
     return runs
 
 

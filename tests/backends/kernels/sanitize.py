@@ -3,6 +3,7 @@
 import cupy
 
 import gparray as xp
+from gparray._backends.cuda.limits import SMALL_ELEMENTS
 from tests.backends.kernels.cases import (
     DRAW_CASES,
     EIGEN_CASES,
@@ -11,6 +12,7 @@ from tests.backends.kernels.cases import (
     SORT_CASES,
 )
 from tests.backends.kernels.fused_cases import FUSED_CASES
+from tests.backends.kernels.recording import small_below
 from tests.backends.kernels.reduction_cases import REDUCE_LAYOUT_CASES
 from tests.support import assert_same
 
@@ -19,6 +21,8 @@ if __name__ == "__main__":
     cupy.cuda.set_allocator(None)
     cases = LAYOUT_CASES + JOIN_CASES + SORT_CASES + REDUCE_LAYOUT_CASES + FUSED_CASES + EIGEN_CASES
     cases += DRAW_CASES
-    for case in cases:
-        assert_same(case.call("cuda"), xp.to_numpy(case.call("cpu")), ulps=case.ulps)
+    for elements, chosen in [(0, cases), (SMALL_ELEMENTS, LAYOUT_CASES)]:
+        with small_below(elements, "cuda"):
+            for case in chosen:
+                assert_same(case.call("cuda"), xp.to_numpy(case.call("cpu")), ulps=case.ulps)
     print(f"{len(cases)} cases agree with the cpu device")

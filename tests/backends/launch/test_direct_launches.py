@@ -7,6 +7,8 @@ import pytest
 
 import gparray as xp
 from gparray._backends import registry
+from gparray._backends.cuda.limits import SMALL_ELEMENTS
+from tests.backends.kernels.recording import small_below
 from tests.backends.launch.stand_in import StandInBackend
 from tests.support import assert_same, each_line
 
@@ -20,6 +22,12 @@ def backend(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(registry._backends, DEVICE, backend)
         yield backend
+
+
+@pytest.fixture(params=[SMALL_ELEMENTS, 0], ids=["small", "large"])
+def either_variant(request, backend):
+    with small_below(request.param, DEVICE):
+        yield
 
 
 def operands(ns):
@@ -64,7 +72,7 @@ def launches_of(backend, line, names):
         ("x = ns.concatenate([x, w])", 2),
     ],
 )
-def test_a_statement_gives_numpys_result_in_so_many_launches(line, count, backend):
+def test_a_statement_gives_numpys_result_in_so_many_launches(line, count, backend, either_variant):
     ours, theirs = operands(xp), operands(np)
     assert launches_of(backend, line, ours) == count
     exec(line, theirs)
@@ -73,7 +81,7 @@ def test_a_statement_gives_numpys_result_in_so_many_launches(line, count, backen
             assert_same(ours[name], wanted)
 
 
-def test_one_plan_serves_every_size_and_alignment(backend):
+def test_one_plan_serves_every_size_and_alignment(backend, either_variant):
     x, host = operands(xp)["x"], operands(np)["x"]
     for start in range(3):
         for stop in range(start + 2, 1024, 37):
@@ -81,6 +89,18 @@ def test_one_plan_serves_every_size_and_alignment(backend):
                 each[start:stop] += start + stop
                 each[1023] = each[start:stop].sum()
     assert_same(x, host)
+
+
+def test_small_layouts_share_one_kernel_and_large_ones_do_not(backend):
+    def compiles_for(side):
+        host = np.arange(side * side, dtype=np.int16).reshape(side, side)
+        x, before = xp.asarray(host, device=DEVICE), backend.compiles
+        for view in ("x", "x[1:, 3:]", "x[:, ::2]", "x[::-1]", "x.ravel()[1:]"):
+            assert_same(~eval(view, {"x": x}), ~eval(view, {"x": host}))
+        return backend.compiles - before
+
+    assert (compiles_for(9), compiles_for(255)) == (1, 0)
+    assert compiles_for(512) > 2
 
 
 @each_line("""

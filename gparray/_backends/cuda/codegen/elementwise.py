@@ -22,6 +22,15 @@ from gparray._core.program import Program
 
 # The loop body of the ElementwiseKernel, whose one parameter holds the bytes of Arguments.
 ELEMENTWISE_CALL = "program::run(reinterpret_cast<const program::Arguments&>(arguments), i)"
+# For a thread that has only some of its elements.
+_TAIL = """\
+  #pragma unroll 1
+  for (unsigned k = 0; k < whole_packs * whole_width; ++k) {
+    const Index position = first + k / whole_width * gap + k % whole_width;
+    if (position >= a.grid.count) return;
+    visit<false>(a, position);
+  }
+"""
 
 
 def generate(variant: Variant) -> KernelSource:
@@ -143,13 +152,7 @@ template <bool Whole> GP_INLINE void visit(const Arguments& a, Index first) {{
 GP_INLINE void run(const Arguments& a, gp::Bits<Index> thread) {{
   const Index first = (thread / warp * warp * whole_packs + thread % warp) * whole_width;
   if (first + (whole_packs - 1) * gap + whole_width <= a.grid.count) return visit<true>(a, first);
-  #pragma unroll 1
-  for (unsigned k = 0; k < whole_packs * whole_width; ++k) {{
-    const Index position = first + k / whole_width * gap + k % whole_width;
-    if (position >= a.grid.count) return;
-    visit<false>(a, position);
-  }}
-}}
+{_TAIL if variant.width * variant.packs > 1 else ""}}}
 """
 
 

@@ -29,7 +29,7 @@ cdef class ElementwiseLaunch(Launch):
     """The plan for a Program with no reduction."""
 
     cdef int widest, unrolled, packs
-    cdef Index threads
+    cdef Index threads, small_elements
 
     def __init__(self, program):
         super().__init__(program)
@@ -40,6 +40,7 @@ cdef class ElementwiseLaunch(Launch):
         self.packs = 2 if size >= limits.SECOND_PACK_CODE_SIZE else 1
         if "gather" in [step.operation for step in program.steps]:
             self.packs = limits.GATHER_PACKS
+        self.small_elements = limits.SMALL_ELEMENTS
         self.stage_count = self.blocks[0][1] = 1
 
     @property
@@ -59,10 +60,12 @@ cdef class ElementwiseLaunch(Launch):
 
     cdef int plan(self, LoopNest nest) except -1:
         self.read_operands(nest)
-        self.key[_INDEX_BYTES], self.key[_RANK] = self.index_bytes, padded_rank(nest.kept_rank)
-        self.is_elementwise = not (self.output_count and self._plan_tiled(nest))
+        cdef bint is_small = product(self.extents, nest.kept_rank) < self.small_elements
+        self.key[_INDEX_BYTES] = self.index_bytes
+        self.key[_RANK] = padded_rank(nest.kept_rank, is_small)
+        self.is_elementwise = is_small or not (self.output_count and self._plan_tiled(nest))
         if self.is_elementwise:
-            self._plan_flat(nest)
+            self._plan_flat(nest, is_small)
         self.block_threads = min(self.threads, _BLOCK_THREADS)
         if self.threads > _BLOCK_THREADS * <Index>0x7FFFFFFF:
             raise ValueError(f"{self.threads:,} threads are more than one kernel can have")
@@ -79,14 +82,13 @@ cdef class ElementwiseLaunch(Launch):
             is_dense = is_dense and steps[axis] == size
             moves = moves or steps[axis] != 0
             size *= self.extents[axis]
-        # Where no whole pack exists, the most common kernel will do.
-        if is_dense or size < width:
+        if is_dense:
             return DENSE
         if rank == 1 or not self.extents[0] & (width - 1) or not moves:
             return self.row_access(operand, rank, width, 0)
         return SCATTERED
 
-    cdef int _plan_flat(self, LoopNest nest) except -1:
+    cdef int _plan_flat(self, LoopNest nest, bint is_small) except -1:
         cdef int order[MAX_RANK]
         cdef int rank = nest.kept_rank, width = self.widest, packs = self.packs, operand, axis
         cdef bint is_aligned = True
@@ -94,8 +96,8 @@ cdef class ElementwiseLaunch(Launch):
             self.access[operand] = self._flat_access(operand, rank, width)
             if operand >= self.count - self.output_count and self.access[operand] > PACKED:
                 is_aligned = False
-        if not is_aligned:
-            width, packs = 1, _SINGLES_PER_THREAD
+        if is_small or not is_aligned:
+            width, packs = 1, 1 if is_small else _SINGLES_PER_THREAD
             for operand in range(self.count):
                 self.access[operand] = SCATTERED
         packs = min(packs, self.unrolled // width)

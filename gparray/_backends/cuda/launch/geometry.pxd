@@ -25,7 +25,7 @@ cdef inline Index power_below(Index number) noexcept:
     return (<Index>1) << max(bit_length(number) - 1, 0)
 
 
-cdef int padded_rank(int rank) noexcept
+cdef int padded_rank(int rank, bint is_small) noexcept
 
 
 cdef class Launch:

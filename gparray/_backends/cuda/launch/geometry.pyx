@@ -11,10 +11,12 @@ ACCESS_NAMES = ("dense", "packed", "reversed", "repeated", "stepped", "scattered
 
 cdef int _PACK_MASK = limits.PACK_BYTES - 1
 cdef int _ARGUMENT_BYTES = limits.ARGUMENT_BYTES
-cdef int _EXACT_RANKS = limits.EXACT_RANKS
+cdef int _EXACT_RANKS = limits.EXACT_RANKS, _SMALL_RANK = limits.SMALL_RANK
 
 
-cdef int padded_rank(int rank) noexcept:
+cdef int padded_rank(int rank, bint is_small) noexcept:
+    if is_small:
+        return power_above(max(rank, _SMALL_RANK))
     return rank if rank <= _EXACT_RANKS else power_above(rank)
 
 

@@ -30,7 +30,7 @@ cdef Index _SINGLES_PER_THREAD = limits.SINGLES_PER_THREAD, _SHARED_BYTES = limi
 cdef Index _THREADS = limits.REDUCE_THREADS, _PACKS_PER_PART = limits.REDUCE_PACKS_PER_PART
 cdef Index _PACKS = limits.REDUCE_PACKS, _SINGLES = limits.REDUCE_SINGLES
 cdef Index _RUN_BYTES = limits.REDUCE_RUN_BYTES
-cdef Index _SMALL_ELEMENTS = limits.SMALL_REDUCE_ELEMENTS, _SMALL_RANK = limits.SMALL_REDUCE_RANK
+cdef Index _SMALL_ELEMENTS = limits.SMALL_REDUCE_ELEMENTS
 cdef Index _ROW_THREADS = limits.ROW_THREADS, _ROW_RUN_BYTES = limits.ROW_RUN_BYTES
 cdef Index _RESIDENT_PACKS = limits.RESIDENT_PACKS, _CACHED_PACKS = limits.CACHED_PACKS
 cdef Index _RESIDENT_ELEMENTS = limits.RESIDENT_ELEMENTS, _RESIDENT_BYTES = limits.RESIDENT_BYTES
@@ -143,10 +143,9 @@ cdef class ReduceLaunch(Launch):
         self.scratch_bytes = parts * kept_count * self.state_bytes if parts > 1 else 0
 
         cdef unsigned char* key = self.key
-        cdef int least_rank = _SMALL_RANK if is_small else 1
         key[_INDEX_BYTES], key[_IS_ACROSS], key[_WIDTH] = self.index_bytes, is_across, width
-        key[_KEPT_RANK] = padded_rank(max(nest.kept_rank, least_rank))
-        key[_SWEPT_RANK] = padded_rank(max(nest.swept_rank, 1 if self.is_scan else least_rank))
+        key[_KEPT_RANK] = padded_rank(max(nest.kept_rank, 1), is_small)
+        key[_SWEPT_RANK] = padded_rank(max(nest.swept_rank, 1), is_small and not self.is_scan)
         key[_PACK_COUNT], key[_IS_SPLIT] = packs, parts > 1
         key[_THREAD_BITS] = bit_length(self.block_threads)
         key[_IS_RESIDENT] = sharing.resident_packs > 0
