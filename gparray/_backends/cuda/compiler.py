@@ -1,10 +1,12 @@
 """Compiles kernel variants through CuPy, and finds their functions for the driver to launch."""
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import cupy
 import numpy as np
+from cupy.cuda import nvrtc
+from cupy.cuda.compiler import CompileException
 
 from gparray._backends.cuda import limits
 from gparray._backends.cuda.codegen import elementwise, source
@@ -12,6 +14,7 @@ from gparray._backends.cuda.codegen.reduction import generate_reduction, reducti
 from gparray._backends.cuda.codegen.variants import ReduceVariant, Variant, stage_functions
 from gparray._backends.cuda.launch.capture import Capturer, CompiledKernel
 from gparray._backends.cuda.launch.driver import Driver
+from gparray._backends.cuda.shortcuts import Options, Shortcuts
 
 # Each thread returns after its one round of CuPy's loop, and checks the bounds itself. So the
 # size that CuPy's indexer holds can be the same for every launch.
@@ -26,17 +29,23 @@ class Compiler:
         self._capturer = Capturer(driver, self._stream.ptr)
 
     def compile(self, variant: Variant | ReduceVariant, argument_bytes: int) -> CompiledKernel:
+        return _shortcuts().build(partial(self._compile, variant, argument_bytes))
+
+    def _compile(
+        self, variant: Variant | ReduceVariant, argument_bytes: int, options: Options
+    ) -> CompiledKernel:
         if isinstance(variant, ReduceVariant):
             generated = generate_reduction(variant)
             code = source.standalone(generated) + reduction_entries(variant, generated.name)
-            return _raw(code, [f"{generated.name}_{each}" for each in stage_functions(variant)])
+            names = [f"{generated.name}_{each}" for each in stage_functions(variant)]
+            return _raw(code, names, options)
         generated = elementwise.generate(variant)
         code, name = source.standalone(generated), generated.name
         if variant.tile_side:
-            return _raw(code + elementwise.tiled_entry(name), [name])
+            return _raw(code + elementwise.tiled_entry(name), [name], options)
         code += elementwise.align_arguments(argument_bytes)
         operation = f"{elementwise.ELEMENTWISE_CALL}; return"
-        kernel = _elementwise_kernel(name, argument_bytes, operation, code)
+        kernel = _elementwise_kernel(name, argument_bytes, operation, code, options)
         argument = np.void(bytes(argument_bytes))
         call = partial(
             kernel, argument, size=_ANY_SIZE, block_size=limits.BLOCK_THREADS, stream=self._stream
@@ -46,16 +55,24 @@ class Compiler:
 
 def check_toolchain() -> None:
     """Fails now, while the CPU can still be chosen, if CuPy cannot build or run kernels."""
-    _elementwise_kernel("gparray_check", 8, "", "")(np.void(bytes(8)), size=1)
+    kernel = partial(_elementwise_kernel, "gparray_check", 8, "", "")
+    _shortcuts().build(lambda options: kernel(options)(np.void(bytes(8)), size=1))
 
 
-def _raw(code: str, names: list[str]) -> CompiledKernel:
-    module = cupy.RawModule(code=code, options=source.COMPILE_OPTIONS)
+@lru_cache(maxsize=1)
+def _shortcuts() -> Shortcuts:
+    return Shortcuts(nvrtc.getVersion(), CompileException)
+
+
+def _raw(code: str, names: list[str], options: Options) -> CompiledKernel:
+    module = cupy.RawModule(code=code, options=options)
     functions = [module.get_function(name).kernel for name in names]
     return CompiledKernel(tuple([function.ptr for function in functions]), functions)
 
 
-def _elementwise_kernel(name: str, argument_bytes: int, operation: str, preamble: str) -> Any:
+def _elementwise_kernel(
+    name: str, argument_bytes: int, operation: str, preamble: str, options: Options
+) -> Any:
     # One opaque argument is the cheapest to pass, and carries dtypes that CuPy refuses.
     return cupy.ElementwiseKernel(
         f"V{argument_bytes} arguments",
@@ -65,5 +82,5 @@ def _elementwise_kernel(name: str, argument_bytes: int, operation: str, preamble
         reduce_dims=False,
         preamble=preamble,
         no_return=True,
-        options=source.COMPILE_OPTIONS,
+        options=options,
     )

@@ -35,7 +35,7 @@ extern "C" __global__ void kernel{number}(
     return f"namespace scope{number} {{\nnamespace program {{{body}}}\n{entry}\n}}\n"
 
 
-def compile_batch(headers, members, architecture, read=None):
+def compile_batch(headers, members, architecture, read=None, options=source.COMPILE_OPTIONS):
     code = "".join(f"#include <cupy/{name}>\n" for name in _CUPY_HEADERS) + paste_headers(headers)
     code += "".join(
         map(
@@ -44,10 +44,10 @@ def compile_batch(headers, members, architecture, read=None):
         )
     )
     code += "".join(_entry(number, *member) for number, member in enumerate(members))
-    return compile_source(code, architecture, read)
+    return compile_source(code, architecture, read, options)
 
 
-def compile_source(code, architecture, read=None):
+def compile_source(code, architecture, read=None, options=source.COMPILE_OPTIONS):
     """The PTX, or what ``read`` gets. An ``sm_`` architecture is also compiled to machine code."""
     folders = [
         _INCLUDE,
@@ -55,7 +55,7 @@ def compile_source(code, architecture, read=None):
         find_nvidia_header_directory("cudart"),
     ]
     options = [
-        *source.COMPILE_OPTIONS,
+        *options,
         *("--std=c++17", "-ftz=true", "--device-as-default-execution-space"),
         f"-arch={architecture}",
         *(f"-I{folder}" for folder in folders),
