@@ -9,6 +9,21 @@ REDUCTION_WEIGHT = 6
 # Past this many pending nodes on a device, the older half run.
 MOST_PENDING = 4096
 
+# A chain of more calls than this is long. Without a kernel of its own, it runs in pieces this long.
+PIECE_CALLS = 4
+# New chains must earn their kernels once this many new long kernels, one after another, have led to
+# their inputs. A loop that starts from fresh arrays, or has many, meets the second figure first:
+# the number of new long kernels that held a call of the same operation, dtypes and size.
+FREE_KERNELS_IN_A_ROW = 32
+FREE_KERNELS_OF_A_KIND = 96
+# Pieces must earn theirs too, once such a call has been in this many new ones.
+FREE_PIECES = 24
+# A chain earns a kernel by coming back this often in a row at an interval that it has had before,
+# or by wasting as much time as compiling takes. Times are given as a GPU's traffic in that time.
+REGULAR_RETURNS = 3
+COMPILE_BYTES = 512 << 30
+LAUNCH_BYTES = 12 << 20
+
 # What one kernel may hold.
 KERNEL_CALLS = 2 * MOST_WEIGHT
 KERNEL_ARRAYS = 32

@@ -72,9 +72,12 @@ class ThreeWorlds(RuleBasedStateMachine):
             self.compare(place, ...)
 
 
-@pytest.fixture(params=["usual_caps", "tight_caps"])
+@pytest.fixture(params=["usual_caps", "tight_caps", "pieces"])
 def caps(request, device, monkeypatch):
-    """With tight caps, these small programs meet every one."""
+    """With tight caps, these small programs meet every one. Pieces stand in for new kernels."""
+    if request.param == "pieces":
+        monkeypatch.setattr(limits, "FREE_KERNELS_IN_A_ROW", 0)
+        monkeypatch.setattr(limits, "FREE_PIECES", 1)
     if request.param == "tight_caps":
         monkeypatch.setattr(limits, "KERNEL_ARRAYS", 4)
         monkeypatch.setattr(limits, "ROW_BYTES", 512)

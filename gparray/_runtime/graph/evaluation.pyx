@@ -1,8 +1,16 @@
 """Evaluates nodes and allocates memory, under the device's cap on what pending nodes retain."""
 
-from gparray._runtime.graph.nodes cimport first_readers
+from gparray._runtime.graph.nodes cimport first_readers, oldest_last
 from gparray._runtime.graph.keys cimport Subgraph
-from gparray._runtime.graph.plans cimport Plan, close_subgraph, find_plan, open_subgraph, run_plan
+from gparray._runtime.graph.pieces cimport run_in_pieces
+from gparray._runtime.graph.plans cimport (
+    Plan,
+    choose_plan,
+    close_subgraph,
+    find_plan,
+    open_subgraph,
+    run_plan,
+)
 
 
 cdef int evaluate(Node node, bint is_call) except -1:
@@ -11,13 +19,15 @@ cdef int evaluate(Node node, bint is_call) except -1:
     cdef Subgraph subgraph = open_subgraph()
     cdef list roots = [node], due = None
     cdef Plan plan
+    cdef Index nbytes
     try:
-        plan = find_plan(graph, subgraph, roots, is_call)
-        if _count_allocation(graph, plan.new_bytes(subgraph, False)):
+        plan = choose_plan(graph, subgraph, roots, is_call)
+        nbytes = node.nbytes if plan is None else plan.new_bytes(subgraph, False)
+        if _count_allocation(graph, nbytes):
             due = _find_due(graph, graph.retained_bytes)
         if not due or due == roots:
             try:
-                return run_plan(graph, plan, subgraph)
+                return _run(graph, plan, subgraph, roots, is_call)
             except MemoryError:
                 has_freed, due = graph.trim_memos(0), _find_due(graph, 0)
                 if not has_freed and (not due or due == roots):
@@ -25,6 +35,12 @@ cdef int evaluate(Node node, bint is_call) except -1:
     finally:
         close_subgraph(subgraph)
     return _release(graph, due, roots)
+
+
+cdef inline int _run(Graph graph, Plan plan, Subgraph subgraph, list roots, bint is_call) except -1:
+    if plan is None:
+        return run_in_pieces(graph, subgraph, roots, is_call)
+    return run_plan(graph, plan, subgraph)
 
 
 cdef int evaluate_all(Graph graph, list nodes) except -1:
@@ -145,17 +161,13 @@ cdef int _release(Graph graph, list due, list others) except -1:
     return _run_in_batches(graph, held + others)
 
 
-def _serial(Node node):
-    return node.serial
-
-
 cdef int _run_in_batches(Graph graph, list nodes) except -1:
     """Runs those that are pending, oldest first, in subgraphs of a bounded size."""
     cdef list batch
     cdef Subgraph subgraph
     cdef int weight
     # Nodes leave the list, which must not keep one alive once its readers have run.
-    nodes.sort(key=_serial, reverse=True)
+    oldest_last(nodes)
     while nodes:
         batch, weight = [], 0
         while nodes and (
@@ -169,7 +181,7 @@ cdef int _run_in_batches(Graph graph, list nodes) except -1:
         if batch:
             subgraph = open_subgraph()
             try:
-                run_plan(graph, find_plan(graph, subgraph, batch, False), subgraph)
+                _run(graph, choose_plan(graph, subgraph, batch, False), subgraph, batch, False)
             finally:
                 close_subgraph(subgraph)
     return 0

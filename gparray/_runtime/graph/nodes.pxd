@@ -47,6 +47,7 @@ cdef class Node:
     cdef object mark  # Belongs to gparray._autodiff.
     cdef Edge* readers
     cdef int reader_count
+    cdef int novelty  # How many new long kernels, one after another, led to these contents.
 
     # The call, while it is pending. Axes of extent 1 are left out of its geometry.
     cdef OpSpec spec
@@ -97,6 +98,7 @@ cdef class Graph:
     cdef Index unchecked_bytes
 
     cdef dict plans
+    cdef readonly object history
     cdef readonly Py_ssize_t planned
     cdef dict memos
     cdef Index memo_bytes
@@ -119,4 +121,5 @@ cdef inline Index kind_of(Node node) noexcept:
 cpdef Graph graph_of(backend)
 cdef Node new_node(Graph graph, Index nbytes)
 cdef list pending_below(Node node)
+cdef list oldest_last(list nodes)
 cdef list first_readers(list nodes, Index small_bytes)

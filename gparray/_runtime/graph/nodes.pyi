@@ -1,4 +1,5 @@
 from gparray._backends.base import Backend
+from gparray._runtime.graph.history import History
 from gparray._runtime.graph.lock import Lock
 
 class Graph:
@@ -6,6 +7,7 @@ class Graph:
     lock: Lock
     pending_count: int
     planned: int
+    history: History
     retained_bytes: int
     usual_weight: int
     most_weight: int

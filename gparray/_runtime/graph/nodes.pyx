@@ -18,6 +18,7 @@ import threading
 
 from gparray._core.locks import fork_safe_lock
 from gparray._ops.elementwise import COPY
+from gparray._runtime.graph.history import History
 from gparray._scheduler import limits
 
 cdef int _OVERUSED = limits.OVERUSED, _PEEKED = limits.PEEKED
@@ -189,9 +190,10 @@ cdef class Graph:
         self.reset()
 
     def reset(self):
-        """Forgets the cached plans, and reads the backend's cap on retained memory."""
+        """Forgets the plans and their history, and reads the backend's cap on retained memory."""
         with self.lock:
             self.plans.clear()
+            self.history = History()
             self.retained_bytes = self.backend.retained_bytes
 
     @property
@@ -266,6 +268,16 @@ cdef list pending_below(Node node):
                 operand.visit_stamp = stamp
                 found.append(operand)
     return found
+
+
+def _serial(Node node):
+    return node.serial
+
+
+cdef list oldest_last(list nodes):
+    """Sorts the list, so that popping gives the nodes in the order of their calls."""
+    nodes.sort(key=_serial, reverse=True)
+    return nodes
 
 
 cdef list first_readers(list nodes, Index small_bytes):

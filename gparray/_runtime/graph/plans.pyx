@@ -9,11 +9,12 @@ from cpython.bytes cimport PyBytes_FromStringAndSize
 
 from gparray._backends.launcher cimport SCALAR_BYTES, Launcher, Operands
 from gparray._core.loop_nest cimport LoopNest, reserve, reserve_ints, to_tuple
-from gparray._runtime.graph.nodes cimport Node
+from gparray._runtime.graph.nodes cimport kind_of
 from gparray._runtime.graph.keys cimport EXTENT, OFFSET, STRIDE
 from gparray._runtime.graph.siblings cimport find_siblings
 
 from gparray._runtime import profiling
+from gparray._runtime.graph.history import Chain
 from gparray._scheduler.graph_key import GraphKey
 from gparray._scheduler.schedule import schedule_graph
 
@@ -134,16 +135,77 @@ cdef Plan find_plan(Graph graph, Subgraph subgraph, list roots, bint is_call):
 
     ``is_call`` says that the first root is a call that runs at once.
     """
+    cdef bytes key = _key_of(graph, subgraph, _collect(graph, subgraph, roots), is_call)
+    cdef Plan plan = _cached_plan(graph, subgraph, key)
+    return _make_plan(graph, subgraph, key) if plan is None else plan
+
+
+cdef Plan choose_plan(Graph graph, Subgraph subgraph, list roots, bint is_call):
+    """As ``find_plan``, but None if the roots are to run in pieces."""
+    cdef bytes key = _key_of(graph, subgraph, _collect(graph, subgraph, roots), is_call)
+    return _admitted_plan(graph, subgraph, key, False)
+
+
+cdef Plan choose_piece(Graph graph, Subgraph subgraph, Node root, bint is_call):
+    """The plan for a few calls, or None if they must be cut further. One call always has a plan."""
+    subgraph.collect(graph, [root])
+    return _admitted_plan(graph, subgraph, _key_of(graph, subgraph, 1, is_call), True)
+
+
+cdef inline int _collect(Graph graph, Subgraph subgraph, list roots) except -1:
+    """Adds the reductions that can share a pass to the roots, and gives the number of both."""
     cdef int reductions = subgraph.collect(graph, roots)
     if 0 < reductions < graph.reduction_count:
         roots = roots + find_siblings(graph, subgraph)
         subgraph.collect(graph, roots)
-    subgraph.describe(graph, len(roots), is_call)
-    key = PyBytes_FromStringAndSize(subgraph.key.data, subgraph.key.length)
+    return len(roots)
+
+
+cdef inline bytes _key_of(Graph graph, Subgraph subgraph, int root_count, bint is_call):
+    subgraph.describe(graph, root_count, is_call)
+    return PyBytes_FromStringAndSize(subgraph.key.data, subgraph.key.length)
+
+
+cdef inline Plan _cached_plan(Graph graph, Subgraph subgraph, bytes key):
     plan = graph.plans.get(key)
     if plan is _NEEDS_VALUES:
         plan = graph.plans.get(_with_values(key, subgraph))
-    return _make_plan(graph, subgraph, key) if plan is None else plan
+    return <Plan>plan
+
+
+cdef Plan _admitted_plan(Graph graph, Subgraph subgraph, bytes key, bint is_piece):
+    cdef Plan plan = _cached_plan(graph, subgraph, key)
+    if plan is not None and plan.is_admitted:
+        return plan
+    cdef Node node
+    cdef int novelty = 0
+    cdef list calls = [node for node in subgraph.nodes if node.spec is not None]
+    for node in subgraph.nodes:
+        novelty = max(novelty, node.novelty)
+    kinds, inner_bytes = [kind_of(node) for node in calls], sum([node.nbytes for node in calls[1:]])
+    chain = Chain(hash(key), (<Node>calls[0]).serial, kinds, inner_bytes, novelty, is_piece)
+    if len(calls) > 1 and (is_piece or _can_be_cut(graph, subgraph)):
+        if not graph.history.admits(chain):
+            return None
+    if plan is None:
+        plan = _make_plan(graph, subgraph, key)
+    if graph.history.note_plan(chain, [(<Task>task).program for task in plan.tasks]):
+        for node in calls:
+            node.novelty = novelty + 1
+    plan.is_admitted = True
+    return plan
+
+
+cdef bint _can_be_cut(Graph graph, Subgraph subgraph) except -1:
+    """False if pieces could store a temporary that dwarfs the arrays, as a broadcast can."""
+    cdef Index largest_array = 0, largest_temporary = 0
+    cdef Node node
+    for node in subgraph.nodes:
+        if node.spec is None or node.is_held or not node.inner_readers:
+            largest_array = max(largest_array, node.nbytes)
+        else:
+            largest_temporary = max(largest_temporary, node.nbytes)
+    return largest_temporary <= graph.retained_bytes or largest_temporary // 8 <= largest_array
 
 
 cdef bytes _with_values(bytes key, Subgraph subgraph):
@@ -194,8 +256,8 @@ cdef int _run_task(backend, Task task, Subgraph subgraph) except -1:
     cdef const char* scalars[_MOST_OPERANDS]
     cdef Operands operands = Operands(&offsets[0], &scalars[0], False)
     cdef list nodes = subgraph.nodes, buffers = []
-    cdef int place
-    cdef Node node
+    cdef int place, novelty = 0
+    cdef Node node, donor
     if task.launcher is None:
         task.launcher = backend.launcher(task.program)
     for place in range(task.input_count):
@@ -203,8 +265,14 @@ cdef int _run_task(backend, Task task, Subgraph subgraph) except -1:
         if node.memory == NULL:
             node.set_buffer(backend.allocate_here(node.nbytes))
         buffers.append(node.buffer())
+        novelty = max(novelty, node.novelty)
     for place in range(task.output_count):
-        node = <Node>nodes[task.outputs[place] if task.donors[place] < 0 else task.donors[place]]
+        node = <Node>nodes[task.outputs[place]]
+        node.novelty = max(node.novelty, novelty)
+        if task.donors[place] >= 0:
+            # After a write to part of an array, the donor is what the array still holds.
+            donor = <Node>nodes[task.donors[place]]
+            donor.novelty, node = max(donor.novelty, node.novelty), donor
         buffers.append(backend.allocate_here(node.nbytes) if node.memory == NULL else node.buffer())
     for place in range(task.input_count + task.output_count):
         offsets[place] = (<Index*>subgraph.slots.data)[task.slots[place]]
@@ -241,6 +309,7 @@ cdef list list_tasks(Plan plan, Subgraph subgraph):
     cdef list tasks = []
     cdef Task task
     cdef int place
+    plan.is_admitted = True  # What was listed is what will run.
     for task in plan.tasks:
         task.bind(subgraph)
         count = task.input_count + task.output_count
