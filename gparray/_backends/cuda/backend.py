@@ -32,6 +32,7 @@ from gparray._backends.cuda.launch.direct import DirectBackend
 from gparray._backends.cuda.launch.driver import Driver
 from gparray._backends.cuda.launch.joins import KERNEL_NAME, join_source, plan_join
 from gparray._backends.cuda.libraries import routines
+from gparray._backends.cuda.unloading import Unloader
 from gparray._core.device import Device
 from gparray._core.dlpack_abi import LEGACY_STREAM
 from gparray._core.dtypes import DType, HostArray
@@ -68,7 +69,9 @@ class CudaBackend(DirectBackend, Backend):
         Backend.__init__(self, device)
         self._index = device.index
         self.allocations = Allocations(device.index)
-        self.compiled = lru_cache(maxsize=4096)(self._compile)
+        self.compiled = lru_cache(maxsize=limits.CACHED_KERNELS)(self._compile)
+        # CuPy remembers every module that it loads, and can only forget them all at once.
+        self._unloader = Unloader(self.synchronize, cupy.clear_memo)
         self._join_kernel = cache(self._compile_join)
         with self._switched():
             check_toolchain()
@@ -200,7 +203,7 @@ class CudaBackend(DirectBackend, Backend):
 
     def _compile(self, variant: Variant | ReduceVariant, argument_bytes: int) -> CompiledKernel:
         self.compiles += 1
-        return self._compiler.compile(variant, argument_bytes)
+        return self._unloader.adopt(self._compiler.compile(variant, argument_bytes))
 
     def _compile_join(self, word_bytes: int) -> Any:
         self.compiles += 1

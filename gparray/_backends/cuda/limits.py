@@ -91,3 +91,8 @@ QUEUED_UPLOAD_BYTES = 64 * 1024
 # Up to this many multiplications, a product is a fused sum, which starts sooner than cuBLAS does.
 FUSED_VECTOR_PRODUCT = 2**22
 FUSED_MATRIX_PRODUCT = 2**18
+
+# The most recently wanted kernels stay loaded, as do those of cached plans. The others are unloaded
+# when there are this many of them, which waits for the device.
+CACHED_KERNELS = 4096
+UNUSED_KERNELS = 1024
