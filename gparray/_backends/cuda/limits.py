@@ -100,3 +100,8 @@ QUEUED_UPLOAD_BYTES = 64 * 1024
 # than cuBLAS does, and for rows up to this long, which it reads faster.
 FUSED_PRODUCT_ELEMENTS = 2**22
 FUSED_PRODUCT_ROW = 128
+
+# The most recently wanted kernels stay loaded, as do those of cached plans. The others are unloaded
+# when there are this many of them, which waits for the device.
+CACHED_KERNELS = 4096
+UNUSED_KERNELS = 1024
