@@ -107,6 +107,16 @@ def test_explain_lists_the_kernels_that_then_run(rationed, device):
     assert len(kernels_of(lambda: y)[0]) == 1
 
 
+def test_a_scatter_at_the_end_of_pieces_runs_once(rationed, device):
+    (x, host), (places, host_places) = grid(device, 50, dtype=np.float64), grid(device, 10)
+    values, host_values = grid(device, 10, dtype=np.float64)
+    with xp.profile() as profile:
+        x[places] = chain(values)
+    host[host_places] = chain(host_values)
+    assert sum("scatter" in kernel.operations for kernel in profile.kernels) == 1
+    assert_same(x, host)
+
+
 def test_pieces_do_not_store_a_large_broadcast(rationed, device, monkeypatch):
     set_cap(monkeypatch, device, 4096)
     x, host = grid(device, 100, dtype=np.float64)

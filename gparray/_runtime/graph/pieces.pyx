@@ -23,6 +23,7 @@ cdef int run_in_pieces(Graph graph, Subgraph subgraph, list roots, bint is_call)
 cdef int _run_in_order(Graph graph, Subgraph subgraph, list roots, bint is_call) except -1:
     """Follows the order of the calls, so that no more results are alive than without fusion."""
     cdef Node node
+    cdef bint is_due
     subgraph.collect(graph, roots)
     # Nodes leave the list, which must not keep one alive once its readers have run.
     cdef list nodes = [node for node in subgraph.nodes if node.spec is not None]
@@ -32,9 +33,10 @@ cdef int _run_in_order(Graph graph, Subgraph subgraph, list roots, bint is_call)
         node = nodes.pop()
         while len(pending_below(node)) > _PIECE_CALLS:
             _advance(subgraph, _longest_operand(node), False)
-        if node in roots:
-            while node.spec is not None:
-                _advance(subgraph, node, is_call and node is roots[0])
+        # A scatter has no result, so it is still pending after it has run.
+        is_due = node.spec is not None and node in roots
+        while is_due:
+            is_due = not _advance(subgraph, node, is_call and node is roots[0])
     return 0
 
 
@@ -51,12 +53,13 @@ cdef Node _longest_operand(Node node):
     return longest
 
 
-cdef int _advance(Subgraph subgraph, Node node, bint is_call) except -1:
-    """Runs the piece that ends in this node, or if that is refused, its oldest call alone."""
+cdef bint _advance(Subgraph subgraph, Node node, bint is_call) except -1:
+    """Runs the piece that ends in this node. False if only its oldest call was allowed to run."""
     cdef Graph graph = node.graph
     cdef Plan plan = choose_piece(graph, subgraph, node, is_call)
-    if plan is None:
+    cdef bint is_whole = plan is not None
+    if not is_whole:
         plan = choose_piece(graph, subgraph, oldest_last(pending_below(node)).pop(), False)
     run_plan(graph, plan, subgraph)
     del subgraph.nodes[:]
-    return 0
+    return is_whole
