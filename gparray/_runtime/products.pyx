@@ -91,7 +91,11 @@ cdef object _multiply(Strided a, Strided b):
     result.axes.shape[0] = rows if has_rows else columns
     result._storage = hold(new_node(graph, fill_dense(result, order, MATMUL.name)))
     a_buffer, b_buffer = a._storage.for_reading(), b._storage.for_reading()
-    multiply(a_buffer.ptr + a._offset, b_buffer.ptr + b._offset, result._storage.for_reading().ptr)
+    try:
+        memory = result._storage.for_reading()
+    except MemoryError:
+        return None  # The general function tries again, and its error names the product.
+    multiply(a_buffer.ptr + a._offset, b_buffer.ptr + b._offset, memory.ptr)
     if _open_profiles:
         is_shared = a._storage.is_shared or b._storage.is_shared
         profiling.record(a.device, (MATMUL.name,), a.nbytes + b.nbytes, result.nbytes, is_shared)

@@ -110,6 +110,7 @@ def test_explain_lists_the_kernels_that_then_run(rationed, device):
 def test_a_scatter_at_the_end_of_pieces_runs_once(rationed, device):
     (x, host), (places, host_places) = grid(device, 50, dtype=np.float64), grid(device, 10)
     values, host_values = grid(device, 10, dtype=np.float64)
+    x[places] = values  # On a GPU, the first use of the indices takes a scatter of its own.
     with xp.profile() as profile:
         x[places] = chain(values)
     host[host_places] = chain(host_values)

@@ -27,7 +27,7 @@ from gparray._backends.cuda.allocation import (
 from gparray._backends.cuda.codegen import source
 from gparray._backends.cuda.codegen.variants import ReduceVariant, Variant
 from gparray._backends.cuda.compiler import Compiler, check_toolchain
-from gparray._backends.cuda.launch.capture import CompiledKernel
+from gparray._backends.cuda.launch.capture import CompiledKernel, capture_lock
 from gparray._backends.cuda.launch.direct import DirectBackend
 from gparray._backends.cuda.launch.driver import Driver
 from gparray._backends.cuda.launch.joins import KERNEL_NAME, join_source, plan_join
@@ -202,7 +202,7 @@ class CudaBackend(DirectBackend, Backend):
             runtime.memcpy(data.ctypes.data, address, data.nbytes, runtime.memcpyDeviceToHost)
 
     def synchronize(self) -> None:
-        with self.made_current():
+        with self.made_current(), capture_lock:
             runtime.deviceSynchronize()
 
     def is_apart(self, stream: int | None) -> bool:

@@ -47,10 +47,8 @@ class Compiler:
         operation = f"{elementwise.ELEMENTWISE_CALL}; return"
         kernel = _elementwise_kernel(name, argument_bytes, operation, code, options)
         argument = np.void(bytes(argument_bytes))
-        call = partial(
-            kernel, argument, size=_ANY_SIZE, block_size=limits.BLOCK_THREADS, stream=self._stream
-        )
-        return self._capturer.capture(call, kernel)
+        launch = partial(kernel, argument, size=_ANY_SIZE, block_size=limits.BLOCK_THREADS)
+        return self._capturer.capture(lambda stream: launch(stream=stream), kernel)
 
 
 def check_toolchain() -> None:

@@ -13,6 +13,7 @@ struct KernelNode {
 
 static void* const legacy_stream = reinterpret_cast<void*>(1);
 static void* capturing = nullptr;
+static bool is_spoilt = false;
 static KernelNode captured;
 static long long indexer[3];
 static void* captured_parameters[2] = {nullptr, indexer};
@@ -34,6 +35,7 @@ EXPORTED int cuLaunchKernel(void* function, unsigned x, unsigned y, unsigned z, 
                             unsigned threads_y, unsigned threads_z, unsigned shared_bytes,
                             void* stream, void** parameters, void** extra) {
   if (capturing && stream == capturing) {
+    if (is_spoilt) return 901;
     captured = {function, {x, y, z, threads, threads_y, threads_z, 0}, captured_parameters, {}};
     std::memcpy(indexer, parameters[1], sizeof indexer);
     return 0;
@@ -71,8 +73,12 @@ EXPORTED int cuStreamBeginCapture_v2(void* stream, int) {
 }
 
 EXPORTED int cuStreamEndCapture(void*, void** graph) {
-  return capturing = nullptr, ++graphs, *graph = &captured, 0;
+  capturing = nullptr;
+  if (is_spoilt) return is_spoilt = false, *graph = nullptr, 901;
+  return ++graphs, *graph = &captured, 0;
 }
+
+EXPORTED int cuCtxSynchronize() { return capturing ? (is_spoilt = true, 900) : 0; }
 
 EXPORTED int cuGraphGetNodes(void* graph, void** nodes, size_t*) { return *nodes = graph, 0; }
 EXPORTED int cuGraphDestroy(void*) { return --graphs, 0; }

@@ -3,7 +3,7 @@
 import ctypes
 import itertools
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -54,7 +54,7 @@ class StandInBackend(DirectBackend, CpuBackend):
         self.compiled = cache(self._compile)
         self._context, stream = self.state("context").value, SimpleNamespace(ptr=0)
         driver = Driver(self.library)
-        self._capturer = Capturer(driver, _SIDE_STREAM)
+        self.capturer = Capturer(driver, _SIDE_STREAM)
         allocator = CpuBackend.allocate_here.__get__(self)
         self.attach(driver, lambda: stream, 0, lambda: allocator, allocator)
 
@@ -106,10 +106,11 @@ class StandInBackend(DirectBackend, CpuBackend):
         functions = tuple(ctypes.cast(each, ctypes.c_void_p).value for each in entries)
         if walks != [_FLAT]:
             return CompiledKernel(functions, library)
-        return self._capturer.capture(lambda: self._launch_as_cupy(functions[0]), library)
+        return self.capturer.capture(partial(self.launch_as_cupy, functions[0]), library)
 
-    def _launch_as_cupy(self, function):
+    def launch_as_cupy(self, function, stream):
         indexer = (ctypes.c_longlong * 3)(_INDEXER_SIZE)
         parameters = (ctypes.c_void_p * 2)(None, ctypes.addressof(indexer))
-        function, stream = ctypes.c_void_p(function), ctypes.c_void_p(_SIDE_STREAM)
-        self.library.cuLaunchKernel(function, 1, 1, 1, 256, 1, 1, 0, stream, parameters, None)
+        function, stream = ctypes.c_void_p(function), ctypes.c_void_p(stream.ptr)
+        launch = self.library.cuLaunchKernel
+        self.driver.check(launch(function, 1, 1, 1, 256, 1, 1, 0, stream, parameters, None))

@@ -184,3 +184,9 @@ def test_only_the_first_captured_graph_is_kept(backend):
     xp.evaluate(-x)
     xp.evaluate(abs(x))
     assert backend.state("graphs").value == 1
+
+
+def test_a_product_that_does_not_fit_in_memory_is_named(backend):
+    column = xp.ones((2**22, 1), device=DEVICE)
+    with pytest.raises(MemoryError, match=r"matmul failed .*\d.* bytes are free"):
+        column @ column.T
