@@ -126,7 +126,7 @@ cdef class _DirectLauncher(Launcher):
         return 0
 
     cdef bint _only_clears(self, LoopNest nest, Operands* operands) noexcept:
-        """Whether it zeroes a short run of bytes, which the driver can do with no kernel of ours."""
+        """Whether it zeroes a short run of bytes, which needs no kernel of ours."""
         cdef int place
         if not self.fill_bytes or nest.kept_rank != 1 or nest.strides[0] != self.fill_bytes:
             return False
