@@ -127,3 +127,8 @@ def leading_dimension(shape: Shape, strides: Strides, itemsize: int) -> tuple[bo
         if (steps[fast] == 1 or extents[fast] == 1) and extents[fast] <= leading < 2**31:
             return bool(slow), leading
     return None
+
+
+def blas_can_read(shape: Shape, strides: Strides, itemsize: int) -> bool:
+    """Whether BLAS takes a matrix, or a stack of them, with these strides."""
+    return min(strides) >= 0 and leading_dimension(shape, strides, itemsize) is not None

@@ -37,7 +37,7 @@ from gparray._core.device import Device
 from gparray._core.dlpack_abi import LEGACY_STREAM
 from gparray._core.dtypes import DType, HostArray
 from gparray._core.memory import MemoryInfo
-from gparray._core.strides import Layout
+from gparray._core.strides import Layout, blas_can_read
 from gparray._ops.library import Library
 
 _NO_ORDERING = -1  # As DLPack numbers it.
@@ -169,7 +169,7 @@ class CudaBackend(DirectBackend, Backend):
         return routines.can_multiply(dtype, batch, rows, inner, columns)
 
     def multiplier(self, a: Matrix, b: Matrix, dtype: DType) -> Multiplier | None:
-        if not (blas.can_read(a, dtype) and blas.can_read(b, dtype)):
+        if not (blas_can_read(*a, dtype.itemsize) and blas_can_read(*b, dtype.itemsize)):
             return None
         (rows, inner), columns = a[0], b[0][1]
         if not self.can_multiply(dtype, 1, rows, inner, columns) or rows == columns == 1:

@@ -14,7 +14,7 @@ from gparray._core.dtypes import DType, HostArray
 from gparray._core.shapes import check_size
 from gparray._functions.arguments import dlpack, foreign, host_data, nested
 from gparray._ops.elementwise import CAST_TO, COPY, Elementwise
-from gparray._ops.views import RESHAPE, SELECT, TO_DEVICE
+from gparray._ops.views import RESHAPE, TO_DEVICE
 from gparray._runtime import (
     Array,
     apply,
@@ -248,9 +248,8 @@ def _open_nested(
 def _assemble(target: Array, nest: nested.Nest, branch: Any) -> None:
     """Copies a list's arrays into place on the device, so that none visits the host."""
     if isinstance(branch, nested.HoldsArrays):
-        rest = tuple(map(range, target.shape[1:]))
         for index, item in enumerate(branch):
-            _assemble(apply(SELECT, target, (index, *rest)), nest, item)
+            _assemble(target[index, ...], nest, item)
         return
     if not isinstance(branch, Array):
         branch = host_data.adopt(nest.to_host(branch, target.dtype), is_shared=False)

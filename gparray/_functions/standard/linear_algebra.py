@@ -15,7 +15,7 @@ from gparray._core.shapes import (
     to_axis,
     to_int,
 )
-from gparray._core.strides import leading_dimension, reshaped_strides
+from gparray._core.strides import blas_can_read, reshaped_strides
 from gparray._functions.arguments import conversion
 from gparray._functions.arguments.conversion import ArrayLike, as_result, convert
 from gparray._functions.standard.creation import allocate
@@ -48,8 +48,7 @@ def _sum_of_products(caller: str, a: Array, b: Array, *, conjugate: bool = False
 def _for_library(x: Array, batch: tuple[int, ...], dtype: DType) -> Array:
     """``x`` as a matrix or a 3-d stack for BLAS, copied only if its layout requires it."""
     x, itemsize = convert(x, dtype), dtype.itemsize
-    is_readable = leading_dimension(x.shape, x.strides, itemsize) and min(x.strides) >= 0
-    if not is_readable or x._address % itemsize:
+    if not blas_can_read(x.shape, x.strides, itemsize) or x._address % itemsize:
         x = in_c_order(x)
     if x.shape[:-2] != batch:
         x = broadcast_to(x, batch + x.shape[-2:])

@@ -53,10 +53,6 @@ def _operand(shape: Shape, strides: Strides, dtype: DType) -> tuple[int, tuple[i
     return is_transposed, (_CUDA_TYPES[dtype], leading, *batch_strides)
 
 
-def can_read(matrix: Matrix, dtype: DType) -> bool:
-    return min(matrix[1]) >= 0 and leading_dimension(*matrix, dtype.itemsize) is not None
-
-
 @lru_cache(maxsize=1024)
 def plan_product(a: Matrix, b: Matrix, dtype: DType) -> Product:
     """The operands are two matrices, or two stacks of one length."""
