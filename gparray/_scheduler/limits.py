@@ -32,6 +32,8 @@ KERNEL_STATE_BYTES = 160
 # A reduction shares its pass with up to this many others, found within so many visits to nodes.
 SIBLINGS = 7
 SIBLING_VISITS = 128
+# A call is compared with up to this many other readers of one operand, to find an equal one.
+DUPLICATE_VISITS = 64
 # Rows of up to this size stay in the cache between passes.
 ROW_BYTES = 128 * 1024
 # Where the kept axes are the faster in memory, this many rows are walked together.

@@ -24,6 +24,7 @@ cdef class Subgraph:
     cdef Vector scalars
 
     cdef int collect(self, Graph graph, list roots) except -1
+    cdef int _walk(self, Graph graph, list roots) except -1
     cdef int describe(self, Graph graph, int root_count, bint is_call) except -1
     cdef int _describe_call(self, Node node) except -1
     cdef int find(self, int kind, Index value) noexcept

@@ -10,6 +10,7 @@ from libc.string cimport memcpy
 
 from gparray._backends.launcher cimport SCALAR_BYTES
 from gparray._core.loop_nest cimport bit_length, magnitude
+from gparray._runtime.graph.duplicates cimport merge_duplicates
 from gparray._runtime.graph.nodes cimport Edge, row_of
 
 from gparray._scheduler import limits
@@ -50,7 +51,16 @@ cdef class Subgraph:
         PyMem_Free(self.scalars.data)
 
     cdef int collect(self, Graph graph, list roots) except -1:
-        """Numbers the distinct, pending roots and what they reach. Counts the reductions."""
+        """Numbers the distinct, pending roots and what they reach, with equal calls merged.
+
+        Counts the reductions.
+        """
+        cdef int reductions = self._walk(graph, roots)
+        while len(self.nodes) > 2 and merge_duplicates(self.nodes, len(roots), self.stamp):
+            reductions = self._walk(graph, roots)
+        return reductions
+
+    cdef int _walk(self, Graph graph, list roots) except -1:
         cdef list nodes = self.nodes
         cdef Py_ssize_t visited = 0
         cdef int reductions = 0, place
