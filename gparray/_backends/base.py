@@ -71,6 +71,8 @@ Multiplier: TypeAlias = Callable[[int, int, int], None]
 class Backend(ABC):
     # Whether a scatter's writes land in the order of its Loop.
     writes_in_order = False
+    # Whether tiny statements share a launch, and so cost less than a copy from the host.
+    has_queue = False
     # The most memory that deferring work may keep in use.
     retained_bytes = 256 << 20
     fused_products: FusedProducts | None = None  # None if the library always does better.
@@ -162,6 +164,10 @@ class Backend(ABC):
 
     @abstractmethod
     def synchronize(self) -> None: ...
+
+    def flush(self) -> None:
+        """Launches what waits in the device's queue."""
+        return
 
     def is_apart(self, stream: int | None) -> bool:
         """Whether work on a consumer's stream, numbered as in DLPack, may overlap ours."""

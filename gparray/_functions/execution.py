@@ -6,13 +6,13 @@ from contextlib import AbstractContextManager, contextmanager
 import numpy as np
 
 from gparray._backends.registry import open_backends
+from gparray._core.settings import is_fusing
 from gparray._runtime import (
     Array,
     Profile,
     evaluate_arrays,
     evaluate_everything,
     explain_array,
-    is_fusing,
 )
 
 

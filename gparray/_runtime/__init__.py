@@ -43,7 +43,6 @@ from gparray._runtime.memory import (
 from gparray._runtime.operands import Composite, Fused, Table
 from gparray._runtime.products import quick_product
 from gparray._runtime.profiling import KernelRecord, Profile
-from gparray._runtime.recording import is_fusing
 from gparray._runtime.strided import (
     basic_view,
     evaluate_arrays,
@@ -89,7 +88,6 @@ __all__ = [
     "explain_array",
     "from_numpy",
     "get_mark",
-    "is_fusing",
     "is_shared",
     "is_unchanged_since",
     "lend",

@@ -24,6 +24,8 @@ class KernelRecord:
     bytes_written: int
     # Whether another library can reach any of the memory.
     shared: bool
+    # Whether the GPU's list kernel ran it, in place of a kernel of its own.
+    listed: bool = False
 
 
 def _total_compiles() -> int:
@@ -54,6 +56,8 @@ class Profile:
 
     def __exit__(self, *exception: object) -> None:
         active.remove(self)
+        for backend in open_backends():
+            backend.flush()
         self._compiles, self._compiles_before = self.compiles, None
 
     def __repr__(self) -> str:
@@ -67,7 +71,12 @@ class Profile:
 
 
 def record(
-    device: Device, operations: tuple[str, ...], bytes_read: int, bytes_written: int, shared: bool
+    device: Device,
+    operations: tuple[str, ...],
+    bytes_read: int,
+    bytes_written: int,
+    shared: bool,
+    listed: bool = False,
 ) -> None:
     kernel = KernelRecord(
         operations=operations,
@@ -75,13 +84,16 @@ def record(
         bytes_read=bytes_read,
         bytes_written=bytes_written,
         shared=shared,
+        listed=listed,
     )
     for profile in tuple(active):
         profile.kernels.append(kernel)
 
 
-def record_kernel(device: Device, program: Program, loop: Loop, shared: bool) -> None:
-    record(device, program.operations(), *count_traffic(program, loop), shared)
+def record_kernel(
+    device: Device, program: Program, loop: Loop, shared: bool, listed: bool = False
+) -> None:
+    record(device, program.operations(), *count_traffic(program, loop), shared, listed)
 
 
 def count_traffic(program: Program, loop: Loop) -> tuple[int, int]:

@@ -23,26 +23,14 @@ from gparray._runtime.graph.nodes cimport Edge, kind_of, new_node, pending_below
 from gparray._runtime.storage cimport hold
 from gparray._runtime.strided cimport fill_dense, new_array
 
-import os
-from contextvars import ContextVar
-
+from gparray._core.settings import is_fusing
 from gparray._core.shapes import MAX_DIMENSIONS, broadcast_shapes, check_size
 
 cdef int _MAX_DIMENSIONS = MAX_DIMENSIONS
 cdef Py_ssize_t _MOST_COMPOSITES = 4096
 # For each, the OpSpec, its scalars, and how often it takes the array.
 cdef dict _composites = {}
-
-
-def _is_fusing_by_default():
-    setting = os.environ.get("GPARRAY_FUSION", "")
-    if setting not in ("", "0", "1"):
-        raise ValueError(f"GPARRAY_FUSION must be 0 or 1, not {setting!r}")
-    return setting != "0"
-
-
-cdef object _is_fusing = ContextVar("is_fusing", default=_is_fusing_by_default())
-is_fusing = _is_fusing
+cdef object _is_fusing = is_fusing
 
 
 cpdef Strided try_compute(operation, tuple operands):

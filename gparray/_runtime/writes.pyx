@@ -185,7 +185,7 @@ cdef bint _write_constant(Call* call, OpSpec spec, Strided target) except -1:
     cdef Region region = region_of(target)
     cdef const char* element = call.scalars
     cdef Node source
-    if not spec.is_copy:
+    if not spec.is_copy or target._backend.has_queue:
         return False
     if call.array_count:
         source = (<Strided>call.arrays[0])._storage.node

@@ -1,0 +1,15 @@
+"""Switches that the environment sets."""
+
+import os
+from contextvars import ContextVar
+
+
+def read_switch(name: str) -> bool:
+    """Whether an environment variable leaves something on, as it does unless it is 0."""
+    setting = os.environ.get(name, "")
+    if setting not in ("", "0", "1"):
+        raise ValueError(f"{name} must be 0 or 1, not {setting!r}")
+    return setting != "0"
+
+
+is_fusing = ContextVar("is_fusing", default=read_switch("GPARRAY_FUSION"))
