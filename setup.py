@@ -36,7 +36,7 @@ class BuildExtensions(build_ext):
         super().run()
 
 
-flags = [] if sys.platform == "win32" else ["-O2", "-g0"]
+flags = ["/std:c11", "/experimental:c11atomics"] if sys.platform == "win32" else ["-O2", "-g0"]
 extension = Extension("*", ["gparray/**/*.pyx"], extra_compile_args=flags)
 setup(
     # The kernels' folder is no package in the source tree, so it cannot be found.

@@ -69,6 +69,7 @@ Multiplier: TypeAlias = Callable[[int, int, int], None]
 
 
 class Backend(ABC):
+    compiles = 0  # How many kernels it has compiled, or loaded from the disk.
     # Whether a scatter's writes land in the order of its Loop.
     writes_in_order = False
     # Whether tiny statements share a launch, and so cost less than a copy from the host.
@@ -79,7 +80,6 @@ class Backend(ABC):
 
     def __init__(self, device: Device) -> None:
         self.device = device
-        self.compiles = 0
         self.fault: str | None = None  # Why the device can no longer be used.
 
     def is_current(self) -> bool:
@@ -164,6 +164,10 @@ class Backend(ABC):
 
     @abstractmethod
     def synchronize(self) -> None: ...
+
+    def finish_compiling(self) -> None:
+        """Waits for the kernels that other threads are compiling for work that has run."""
+        return
 
     def flush(self) -> None:
         """Launches what waits in the device's queue."""

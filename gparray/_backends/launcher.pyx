@@ -18,7 +18,7 @@ cdef class Launcher:
         cdef list memory = []
         cdef Index* starts = <Index*>reserve(memory, len(buffers) * sizeof(Index))
         cdef const char** values = <const char**>reserve(memory, len(scalars) * sizeof(char*))
-        cdef Operands operands = Operands(starts, values, False)
+        cdef Operands operands = Operands(starts, values, True, False, False)
         cdef Py_ssize_t place
         for place in range(len(buffers)):
             starts[place] = offsets[place]
@@ -26,6 +26,13 @@ cdef class Launcher:
             values[place] = <bytes?>scalars[place]
         self.is_stale = True
         self.run(nest, buffers, &operands)
+
+    cdef object prepare(self, LoopNest nest, list buffers, const Index* offsets):
+        """Starts any compiling that a run needs, and gives the Future that it would wait for.
+
+        A buffer that does not exist yet is None.
+        """
+        return None
 
     cdef int run(self, LoopNest nest, list buffers, Operands* operands) except -1:
         """The buffers are those of the input arrays and tables, and then of the outputs.

@@ -49,6 +49,7 @@ def synchronize() -> None:
     for backend in open_backends():
         evaluate_everything(backend)
         backend.synchronize()
+        backend.finish_compiling()
 
 
 def fusion(enabled: bool, /) -> AbstractContextManager[None]:

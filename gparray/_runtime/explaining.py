@@ -1,6 +1,6 @@
 """Describes, as text, the kernels that an array waits for."""
 
-from gparray._backends.cuda.listing import list_source
+from gparray._backends.cuda.listing import is_listed, list_source
 from gparray._runtime.array import Array
 from gparray._runtime.profiling import count_traffic
 
@@ -16,5 +16,7 @@ def explain_array(x: Array) -> str:
             f"Kernel {number} of {len(kernels)}: {', '.join(program.operations())}\n"
             f"  reads {read:,} bytes, writes {written:,}"
         )
+        if x._backend.has_queue and is_listed(program, loop):
+            summaries[-1] += "\n  is so small that the list kernel runs it, in place of its source"
         sources.append(f"// CUDA source of kernel {number}\n{list_source(program, loop, offsets)}")
     return "\n\n".join(["\n".join(summaries), *sources])

@@ -21,6 +21,7 @@ cdef class Storage:
 
     cdef int replace(self, Node node) except -1
     cpdef object for_reading(self)
+    cdef int _evaluate_from_outside(self) except -1
     cpdef object for_writing(self)
     cdef object for_writing_to(self, const Region* region)
 

@@ -3,11 +3,12 @@
 cimport cython
 
 from gparray._core.loop_nest cimport magnitude
-from gparray._runtime.graph.evaluation cimport allocating, evaluate, evaluate_all
+from gparray._runtime.graph.evaluation cimport allocating, evaluate, evaluate_all, evaluate_if_compiled
 from gparray._runtime.graph.nodes cimport Edge, first_readers, graph_of, new_node, row_of
 from gparray._runtime.graph.keys cimport Subgraph
 from gparray._runtime.graph.plans cimport close_subgraph, find_plan, list_tasks, open_subgraph
 
+from concurrent.futures import wait
 from weakref import ref
 
 # Past this many pending readers a write runs them all, so that it need not look at each.
@@ -82,13 +83,13 @@ cdef class Storage:
     def share_for_good(self):
         """For memory that another library can reach, with no way to tell when it stops."""
         with self.graph.lock:
-            self.for_writing()
+            self._hand_out()
             self.node.loan = object
 
     def lend(self):
         """An object that keeps the memory alive, and shared, for as long as it lives."""
         with self.graph.lock:
-            self.for_writing()
+            self._hand_out()
             if self.node.loan is object:
                 return self
             lease = self.node.loan and self.node.loan()
@@ -96,6 +97,11 @@ cdef class Storage:
                 lease = Lease(self)
                 self.node.loan = ref(lease)
             return lease
+
+    def _hand_out(self):
+        """Launches all the work that reads or writes the memory."""
+        self.for_writing()
+        self.graph.backend.flush()
 
     def list_kernels(self):
         """What evaluating this would run, as ``list_tasks`` gives it."""
@@ -119,6 +125,8 @@ cdef class Storage:
         cdef Node node = self.node
         if node.memory != NULL:
             return node.buffer()
+        if node.spec is not None and not self.graph.lock.is_mine():
+            self._evaluate_from_outside()
         self.graph.lock.acquire()
         try:
             node = self.node
@@ -132,6 +140,19 @@ cdef class Storage:
             return node.buffer()
         finally:
             self.graph.lock.release()
+
+    cdef int _evaluate_from_outside(self) except -1:
+        """Waits for the compiler without the lock, so that other threads can go on."""
+        cdef list work
+        while True:
+            self.graph.lock.acquire()
+            try:
+                work = None if self.node.spec is None else evaluate_if_compiled(self.node)
+            finally:
+                self.graph.lock.release()
+            if not work:
+                return 0
+            wait(work)
 
     cpdef object for_writing(self):
         """The memory, which no pending node reads. That holds while the caller has the lock."""

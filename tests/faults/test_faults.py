@@ -93,7 +93,8 @@ def test_a_failed_compilation(finish, gpu, monkeypatch):
 
     def forget_kernels():
         forget_plans(gpu)
-        backend.compiled.cache_clear()
+        backend.finish_compiling()
+        backend.kernels.clear()
 
     forget_kernels()
     with monkeypatch.context() as patch:

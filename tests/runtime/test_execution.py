@@ -39,7 +39,7 @@ import gparray as xp
 x = xp.ones(8, device="{device}")
 for _ in range(2):
     with xp.profile() as profile:
-        xp.evaluate(xp.exp(x))
+        xp.evaluate(xp.sinh(x))
     print(profile.compiles)
 """
     assert run_python(code).split() == ["1", "0"]

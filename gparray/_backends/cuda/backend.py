@@ -9,7 +9,7 @@ import ctypes
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import cupy
@@ -25,9 +25,9 @@ from gparray._backends.cuda.allocation import (
     is_out_of_memory,
 )
 from gparray._backends.cuda.codegen import source
-from gparray._backends.cuda.codegen.variants import ReduceVariant, Variant
 from gparray._backends.cuda.compiler import Compiler, check_toolchain
-from gparray._backends.cuda.launch.capture import CompiledKernel, capture_lock
+from gparray._backends.cuda.kernel_store import Finish, KernelKey, KernelStore
+from gparray._backends.cuda.launch.capture import capture_lock
 from gparray._backends.cuda.launch.direct import DirectBackend
 from gparray._backends.cuda.launch.driver import Driver
 from gparray._backends.cuda.launch.joins import KERNEL_NAME, join_source, plan_join
@@ -68,15 +68,14 @@ class CudaBackend(DirectBackend, Backend):
         Backend.__init__(self, device)
         self._index = device.index
         self.allocations = Allocations(device.index)
-        self.compiled = lru_cache(maxsize=limits.CACHED_KERNELS)(self._compile)
-        # CuPy remembers every module that it loads, and can only forget them all at once.
-        self._unloader = Unloader(self.synchronize, cupy.clear_memo)
         self._join_kernel = cache(self._compile_join)
+        self.follow(get_current_stream, _STREAM_NUMBER, get_allocator, DEFAULT_ALLOCATOR)
         with self._switched():
             check_toolchain()
             driver = Driver(library)
             self._compiler = Compiler(driver)
-        self.attach(driver, get_current_stream, _STREAM_NUMBER, get_allocator, DEFAULT_ALLOCATOR)
+        # CuPy remembers every module that it loads, and can only forget them all at once.
+        self.attach(driver, KernelStore(self._compile, Unloader(self.synchronize, cupy.clear_memo)))
 
     def made_current(self) -> AbstractContextManager[None]:
         return _UNCHANGED if self.is_current() else self._switched()
@@ -105,10 +104,12 @@ class CudaBackend(DirectBackend, Backend):
                 raise self.refusal_of(nbytes) from None
 
     def memory_info(self) -> MemoryInfo:
+        self.flush()
         with self.made_current():
             return self.allocations.info()
 
     def release_memory(self) -> None:
+        self.flush()
         with self.made_current():
             cupy.fft.config.get_plan_cache().clear()  # Each plan holds working memory.
             self.allocations.release()
@@ -144,6 +145,7 @@ class CudaBackend(DirectBackend, Backend):
                 )
 
     def copy_parts(self, target: Buffer, pitch: int, rows: int, parts: JoinParts) -> None:
+        self.flush()
         with self.made_current():
             for word_bytes, blocks, table, rest in plan_join(target.ptr, pitch, rows, parts):
                 # Whatever takes this memory from the pool next is queued behind the kernel.
@@ -157,6 +159,7 @@ class CudaBackend(DirectBackend, Backend):
     def call(
         self, routine: Library, arrays: Sequence[tuple[Buffer, Layout]], options: Sequence[Any]
     ) -> list[tuple[Layout, Buffer]]:
+        self.flush()
         try:
             if self.is_current() and get_allocator() == DEFAULT_ALLOCATOR:
                 return routines.call(routine, arrays, options)
@@ -177,6 +180,7 @@ class CudaBackend(DirectBackend, Backend):
         run = blas.plan_product(a, b, dtype).run
 
         def multiply(a_address: int, b_address: int, result_address: int) -> None:
+            self.flush()
             try:
                 if self.is_current():
                     return run(a_address, b_address, result_address)
@@ -193,15 +197,18 @@ class CudaBackend(DirectBackend, Backend):
     def upload(self, buffer: Buffer, data: HostArray) -> None:
         if data.nbytes <= limits.QUEUED_UPLOAD_BYTES:
             return self.write_bytes(buffer, 0, data.tobytes())
+        self.flush()
         with self.made_current():
             runtime.memcpy(buffer.ptr, data.ctypes.data, data.nbytes, runtime.memcpyHostToDevice)
 
     def download(self, buffer: Buffer, offset: int, data: HostArray) -> None:
+        self.flush()
         with self.made_current():
             address = buffer.ptr + offset
             runtime.memcpy(data.ctypes.data, address, data.nbytes, runtime.memcpyDeviceToHost)
 
     def synchronize(self) -> None:
+        self.flush()
         with self.made_current(), capture_lock:
             runtime.deviceSynchronize()
 
@@ -214,17 +221,18 @@ class CudaBackend(DirectBackend, Backend):
             return
         if not isinstance(stream, int) or stream < 0:
             raise ValueError(f"stream must be None, -1 or a CUDA stream's number, not {stream!r}")
+        self.flush()
         with self.made_current():
             event = cupy.cuda.Event(disable_timing=True)
             event.record()
             runtime.streamWaitEvent(stream, event.ptr)
 
-    def _compile(self, variant: Variant | ReduceVariant, argument_bytes: int) -> CompiledKernel:
-        self.compiles += 1
-        return self._unloader.adopt(self._compiler.compile(variant, argument_bytes))
+    def _compile(self, key: KernelKey) -> Finish:
+        with self.made_current():
+            return self._compiler.compile(key)
 
     def _compile_join(self, word_bytes: int) -> Any:
-        self.compiles += 1
+        self.kernels.compiles += 1
         return cupy.RawKernel(join_source(word_bytes), KERNEL_NAME, source.COMPILE_OPTIONS)
 
 

@@ -10,9 +10,11 @@ from cupy.cuda.compiler import CompileException
 
 from gparray._backends.cuda import limits
 from gparray._backends.cuda.codegen import elementwise, source
+from gparray._backends.cuda.codegen.list_kernel import generate_list_kernel
 from gparray._backends.cuda.codegen.reduction import generate_reduction, reduction_entries
 from gparray._backends.cuda.codegen.variants import ReduceVariant, Variant, stage_functions
-from gparray._backends.cuda.launch.capture import Capturer, CompiledKernel
+from gparray._backends.cuda.kernel_store import Finish, KernelKey
+from gparray._backends.cuda.launch.capture import Capturer, CompiledKernel, LazyStream, compile_only
 from gparray._backends.cuda.launch.driver import Driver
 from gparray._backends.cuda.shortcuts import Options, Shortcuts
 
@@ -22,33 +24,40 @@ _ANY_SIZE = 2**62
 
 
 class Compiler:
-    """Compiles for the current device, one kernel at a time."""
+    """Compiles for the current device. Any number of threads may do so at once."""
 
     def __init__(self, driver: Driver) -> None:
         self._stream = cupy.cuda.Stream(non_blocking=True)
         self._capturer = Capturer(driver, self._stream.ptr)
 
-    def compile(self, variant: Variant | ReduceVariant, argument_bytes: int) -> CompiledKernel:
-        return _shortcuts().build(partial(self._compile, variant, argument_bytes))
+    def compile(self, key: KernelKey) -> Finish:
+        return _shortcuts().build(partial(self._compile, key))
 
-    def _compile(
-        self, variant: Variant | ReduceVariant, argument_bytes: int, options: Options
-    ) -> CompiledKernel:
+    def _compile(self, key: KernelKey, options: Options) -> Finish:
+        variant, argument_bytes = key
         if isinstance(variant, ReduceVariant):
             generated = generate_reduction(variant)
             code = source.standalone(generated) + reduction_entries(variant, generated.name)
             names = [f"{generated.name}_{each}" for each in stage_functions(variant)]
             return _raw(code, names, options)
-        generated = elementwise.generate(variant)
+        if isinstance(variant, Variant):
+            generated = elementwise.generate(variant)
+        else:
+            generated = generate_list_kernel()
         code, name = source.standalone(generated), generated.name
-        if variant.tile_side:
+        if isinstance(variant, Variant) and variant.tile_side:
             return _raw(code + elementwise.tiled_entry(name), [name], options)
         code += elementwise.align_arguments(argument_bytes)
         operation = f"{elementwise.ELEMENTWISE_CALL}; return"
         kernel = _elementwise_kernel(name, argument_bytes, operation, code, options)
         argument = np.void(bytes(argument_bytes))
-        launch = partial(kernel, argument, size=_ANY_SIZE, block_size=limits.BLOCK_THREADS)
-        return self._capturer.capture(lambda stream: launch(stream=stream), kernel)
+
+        def launch(stream: LazyStream) -> None:
+            kernel(argument, size=_ANY_SIZE, block_size=limits.BLOCK_THREADS, stream=stream)
+
+        # A capture makes other libraries' waits fail, so it is left to a thread of the program.
+        compile_only(launch)
+        return partial(self._capturer.capture, launch, kernel)
 
 
 def check_toolchain() -> None:
@@ -62,10 +71,10 @@ def _shortcuts() -> Shortcuts:
     return Shortcuts(nvrtc.getVersion(), CompileException)
 
 
-def _raw(code: str, names: list[str], options: Options) -> CompiledKernel:
+def _raw(code: str, names: list[str], options: Options) -> Finish:
     module = cupy.RawModule(code=code, options=options)
     functions = [module.get_function(name).kernel for name in names]
-    return CompiledKernel(tuple([function.ptr for function in functions]), functions)
+    return partial(CompiledKernel, tuple([function.ptr for function in functions]), functions)
 
 
 def _elementwise_kernel(

@@ -9,12 +9,24 @@ from gparray._runtime.graph.plans cimport (
     close_subgraph,
     find_plan,
     open_subgraph,
+    prepare_plan,
     run_plan,
 )
 
 
 cdef int evaluate(Node node, bint is_call) except -1:
     """Runs a pending node. The caller holds the lock."""
+    return _evaluate(node, is_call, None)
+
+
+cdef list evaluate_if_compiled(Node node):
+    """As ``evaluate``, unless that would wait for the compiler. Then it gives the Futures."""
+    cdef list work = []
+    _evaluate(node, False, work)
+    return work
+
+
+cdef int _evaluate(Node node, bint is_call, list work) except -1:
     cdef Graph graph = node.graph
     cdef Subgraph subgraph = open_subgraph()
     cdef list roots = [node], due = None
@@ -22,6 +34,11 @@ cdef int evaluate(Node node, bint is_call) except -1:
     cdef Index nbytes
     try:
         plan = choose_plan(graph, subgraph, roots, is_call)
+        # Nothing that affects a result has changed yet, so stopping here cannot alter one.
+        if work is not None and plan is not None:
+            work += prepare_plan(graph, plan, subgraph) or ()
+            if work:
+                return 0
         nbytes = node.nbytes if plan is None else plan.new_bytes(subgraph, False)
         if _count_allocation(graph, nbytes):
             due = _find_due(graph, graph.retained_bytes)

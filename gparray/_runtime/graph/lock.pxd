@@ -8,5 +8,6 @@ cdef class Lock:
     cdef unsigned long owner
     cdef Py_ssize_t depth
 
+    cdef bint is_mine(self) noexcept
     cpdef int acquire(self) except -1
     cpdef int release(self) except -1

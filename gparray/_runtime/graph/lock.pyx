@@ -36,16 +36,18 @@ cdef class Lock:
     def __exit__(self, *exception):
         self.release()
 
+    cdef bint is_mine(self) noexcept:
+        return self.depth and self.owner == thread_identity()
+
     cpdef int acquire(self) except -1:
-        cdef unsigned long caller = thread_identity()
         cdef bint is_taken
-        if not (self.depth and self.owner == caller):
+        if not self.is_mine():
             is_taken = PyThread_acquire_lock(self.handle, NOWAIT_LOCK)
             while not is_taken:
                 PyErr_CheckSignals()
                 with nogil:
                     is_taken = wait_for_lock(self.handle, -1, True) == PY_LOCK_ACQUIRED
-            self.owner = caller
+            self.owner = thread_identity()
         self.depth += 1
         return 0
 

@@ -19,6 +19,7 @@ cdef class Plan:
     cdef list tasks, memory
     cdef int use_count
     cdef Use* uses
+    cdef int run_count  # It stops counting at 2.
     cdef bint is_admitted  # False while it has served only to estimate memory.
 
     cdef Index new_bytes(self, Subgraph subgraph, bint only_temporary) noexcept
@@ -29,5 +30,6 @@ cdef int close_subgraph(Subgraph subgraph) except -1
 cdef Plan find_plan(Graph graph, Subgraph subgraph, list roots, bint is_call)
 cdef Plan choose_plan(Graph graph, Subgraph subgraph, list roots, bint is_call)
 cdef Plan choose_piece(Graph graph, Subgraph subgraph, Node root, bint is_call)
+cdef list prepare_plan(Graph graph, Plan plan, Subgraph subgraph)
 cdef int run_plan(Graph graph, Plan plan, Subgraph subgraph) except -1
 cdef list list_tasks(Plan plan, Subgraph subgraph)

@@ -6,6 +6,7 @@ Where the scheduler had to compute with the numbers themselves, they are part of
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.contextvars cimport get_value
 
 from gparray._backends.launcher cimport SCALAR_BYTES, Launcher, Operands
 from gparray._core.loop_nest cimport LoopNest, reserve, reserve_ints, to_tuple
@@ -13,12 +14,16 @@ from gparray._runtime.graph.nodes cimport kind_of
 from gparray._runtime.graph.keys cimport EXTENT, OFFSET, STRIDE
 from gparray._runtime.graph.siblings cimport find_siblings
 
+from gparray._core.settings import is_fusing
 from gparray._runtime import profiling
 from gparray._runtime.graph.history import Chain
 from gparray._scheduler.graph_key import GraphKey
 from gparray._scheduler.schedule import schedule_graph
 
 cdef Py_ssize_t _MOST_PLANS = 4096
+# The list kernel may make a plan's first run, and then it is the second that waits.
+cdef int _PREPARED_RUNS = 2
+cdef object _is_fusing = is_fusing
 cdef object _NEEDS_VALUES = object()
 cdef list _open_profiles = profiling.active
 cdef list _spare_subgraphs = []
@@ -229,8 +234,41 @@ cdef Plan _make_plan(Graph graph, Subgraph subgraph, bytes key):
     return plan
 
 
+cdef list prepare_plan(Graph graph, Plan plan, Subgraph subgraph):
+    """Starts compiling a new plan's kernels side by side. Gives the Futures that its run needs."""
+    if plan.run_count >= _PREPARED_RUNS:
+        return None
+    with graph.backend.made_current():
+        work = [_prepare_task(graph.backend, <Task>task, subgraph) for task in plan.tasks]
+    return [each for each in work if each is not None]
+
+
+cdef object _prepare_task(backend, Task task, Subgraph subgraph):
+    cdef Index offsets[_MOST_OPERANDS]
+    cdef int place
+    numbers = [task.inputs[place] for place in range(task.input_count)]
+    for place in range(task.output_count):
+        numbers.append(task.outputs[place] if task.donors[place] < 0 else task.donors[place])
+    buffers = [(<Node>subgraph.nodes[number]).buffer() for number in numbers]
+    _bind_task(backend, task, subgraph, offsets)
+    return task.launcher.prepare(task.nest, buffers, offsets)
+
+
+cdef inline int _bind_task(backend, Task task, Subgraph subgraph, Index* offsets) except -1:
+    cdef int place
+    if task.launcher is None:
+        task.launcher = backend.launcher(task.program)
+    for place in range(task.input_count + task.output_count):
+        offsets[place] = (<Index*>subgraph.slots.data)[task.slots[place]]
+    task.bind(subgraph)
+    return 0
+
+
 cdef int run_plan(Graph graph, Plan plan, Subgraph subgraph) except -1:
     backend = graph.backend
+    if not plan.run_count and len(plan.tasks) > 1:
+        prepare_plan(graph, plan, subgraph)
+    plan.run_count = min(plan.run_count + 1, _PREPARED_RUNS)
     if backend.is_current():
         return _run_here(backend, plan, subgraph)
     with backend.made_current():
@@ -254,18 +292,18 @@ cdef int _run_task(backend, Task task, Subgraph subgraph) except -1:
     """A kernel's results take effect together, or not at all."""
     cdef Index offsets[_MOST_OPERANDS]
     cdef const char* scalars[_MOST_OPERANDS]
-    cdef Operands operands = Operands(&offsets[0], &scalars[0], False)
+    cdef Operands operands = Operands(&offsets[0], &scalars[0], False, False, False)
     cdef list nodes = subgraph.nodes, buffers = []
     cdef int place, novelty = 0
+    cdef bint is_shared = False
     cdef Node node, donor
-    if task.launcher is None:
-        task.launcher = backend.launcher(task.program)
     for place in range(task.input_count):
         node = <Node>nodes[task.inputs[place]]
         if node.memory == NULL:
             node.set_buffer(backend.allocate_here(node.nbytes))
         buffers.append(node.buffer())
         novelty = max(novelty, node.novelty)
+        is_shared |= node.is_shared()
     for place in range(task.output_count):
         node = <Node>nodes[task.outputs[place]]
         node.novelty = max(node.novelty, novelty)
@@ -273,12 +311,12 @@ cdef int _run_task(backend, Task task, Subgraph subgraph) except -1:
             # After a write to part of an array, the donor is what the array still holds.
             donor = <Node>nodes[task.donors[place]]
             donor.novelty, node = max(donor.novelty, node.novelty), donor
+            is_shared |= node.is_shared()
         buffers.append(backend.allocate_here(node.nbytes) if node.memory == NULL else node.buffer())
-    for place in range(task.input_count + task.output_count):
-        offsets[place] = (<Index*>subgraph.slots.data)[task.slots[place]]
     for place in range(task.scalar_count):
         scalars[place] = subgraph.scalars.data + SCALAR_BYTES * task.scalars[place]
-    task.bind(subgraph)
+    _bind_task(backend, task, subgraph, offsets)
+    operands.is_urgent = is_shared or get_value(_is_fusing) is False
     try:
         task.launcher.run(task.nest, buffers, &operands)
     finally:
@@ -288,18 +326,10 @@ cdef int _run_task(backend, Task task, Subgraph subgraph) except -1:
                 (<Node>nodes[task.outputs[place]]).set_buffer(buffers[task.input_count + place])
                 (<Node>nodes[task.outputs[place]]).retire()
     if _open_profiles:
-        _record(backend, task, nodes)
+        loop = task.nest.given_loop()
+        profiling.record_kernel(backend.device, task.program, loop, is_shared, operands.is_listed)
     for place in range(task.finished_count):
         nodes[task.finished[place]] = None
-    return 0
-
-
-cdef int _record(backend, Task task, list nodes) except -1:
-    cdef int place
-    used = [task.inputs[place] for place in range(task.input_count)]
-    used += [task.donors[place] for place in range(task.output_count) if task.donors[place] >= 0]
-    is_shared = any([(<Node>nodes[number]).is_shared() for number in used])
-    profiling.record_kernel(backend.device, task.program, task.nest.given_loop(), is_shared)
     return 0
 
 

@@ -13,8 +13,8 @@ import gparray as xp
 from gparray._backends.cuda import limits
 from gparray._backends.cuda.codegen import elementwise as elementwise_source
 from gparray._backends.cuda.codegen.reduction import generate_reduction
-from gparray._backends.cuda.launch.direct import plan_launches
 from gparray._backends.cuda.launch.reduction import ReduceLaunch
+from gparray._backends.cuda.launch.routing import plan_launches
 from gparray._backends.registry import HOST
 from gparray._core.loop import ReduceLoop
 from gparray._core.loop_nest import LoopNest

@@ -50,6 +50,7 @@ EXPORTED int cuLaunchKernel(void* function, unsigned x, unsigned y, unsigned z, 
 }
 
 EXPORTED int cuCtxGetCurrent(void** current) { return *current = context, 0; }
+EXPORTED int cuCtxSetCurrent(void* wanted) { return wanted != pinned; }
 EXPORTED int cuMemHostAlloc(void** memory, size_t, unsigned) { return *memory = pinned, 0; }
 
 EXPORTED int cuMemcpyDtoH_v2(void* target, const void* source, size_t count) {
@@ -58,10 +59,6 @@ EXPORTED int cuMemcpyDtoH_v2(void* target, const void* source, size_t count) {
 
 EXPORTED int cuMemcpyHtoDAsync_v2(void* target, const void* source, size_t count, void* stream) {
   return std::memcpy(target, source, count), stream != legacy_stream;
-}
-
-EXPORTED int cuMemsetD8Async(void* target, unsigned char byte, size_t count, void* stream) {
-  return std::memset(target, byte, count), stream != legacy_stream;
 }
 
 EXPORTED int cuGetErrorName(int status, const char** name) {

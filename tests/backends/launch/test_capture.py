@@ -7,15 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import gparray as xp
-from gparray._backends.cuda.launch.capture import CapturedStream, capture_lock
-from tests.backends.launch.stand_in import StandInBackend
+from gparray._backends.cuda.launch.capture import LazyStream, capture_lock, compile_only
+from tests.backends.launch.stand_in import opened
 
 FUNCTION = 1234
 
 
 @pytest.fixture(scope="module")
 def backend(tmp_path_factory):
-    return StandInBackend("cuda:97", tmp_path_factory.mktemp("stand_in"))
+    with opened("cuda:94", tmp_path_factory.mktemp("stand_in")) as backend:
+        yield backend
 
 
 def is_locked():
@@ -72,7 +73,8 @@ def test_cupy_takes_our_stream():
         raise ZeroDivisionError
 
     with pytest.raises(ZeroDivisionError):
-        Function.__new__(Function).linear_launch(1, (), stream=CapturedStream(begin))
+        Function.__new__(Function).linear_launch(1, (), stream=LazyStream(begin))
+    compile_only(lambda stream: Function.__new__(Function).linear_launch(1, (), stream=stream))
 
 
 def test_kernels_compile_while_another_thread_waits_for_the_device(gpu):

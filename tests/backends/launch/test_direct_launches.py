@@ -1,4 +1,4 @@
-"""The launch path of a GPU, from a call to the driver, against a stand-in driver."""
+"""The launch path of a GPU, from a call to the driver, with no queue, against a stand-in driver."""
 
 import sys
 
@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 
 import gparray as xp
-from gparray._backends import registry
 from gparray._backends.base import FusedProducts
 from gparray._backends.cuda.limits import SMALL_ELEMENTS
 from tests.backends.kernels.recording import small_below
-from tests.backends.launch.stand_in import StandInBackend
+from tests.backends.launch.stand_in import opened
 from tests.support import assert_same, each_line
 
 DEVICE = "cuda:99"
@@ -19,9 +18,7 @@ pytestmark = pytest.mark.xdist_group("stand_in")
 
 @pytest.fixture(scope="module")
 def backend(tmp_path_factory):
-    backend = StandInBackend(DEVICE, tmp_path_factory.mktemp("stand_in"))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(registry._backends, DEVICE, backend)
+    with opened(DEVICE, tmp_path_factory.mktemp("stand_in")) as backend:
         yield backend
 
 
@@ -71,7 +68,7 @@ def launches_of(backend, line, names):
         ("w = w @ a", 1),
         ("a = a @ b", 0),
         ("a = a[1:, ::2].T @ b[:-1, 5:9]", 0),
-        ("x = ns.zeros_like(x); a[3] = 0", 0),
+        ("x = ns.zeros_like(x); a[3] = 0", 2),
         ("x = ns.full_like(x, -0.0); a[:, 3] = 0; a[5] = 1", 3),
         ("x = ns.concatenate([x, w])", 2),
     ],

@@ -2,18 +2,18 @@
 
 import ctypes
 import weakref
-from functools import lru_cache
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
 import gparray as xp
-from gparray._backends import registry
 from gparray._backends.cuda import limits
+from gparray._backends.cuda.kernel_store import KernelStore
 from gparray._backends.cuda.launch.capture import CompiledKernel
 from gparray._backends.cuda.unloading import Unloader
 from tests import loops
-from tests.backends.launch.stand_in import StandInBackend
+from tests.backends.launch.stand_in import opened
 from tests.support import forget_plans
 
 DEVICE = "cuda:98"
@@ -26,8 +26,6 @@ class Module:
 
 @pytest.fixture(scope="module")
 def dry_backend(tmp_path_factory):
-    backend = StandInBackend(DEVICE, tmp_path_factory.mktemp("dry"))
-    backend.state("is_dry").value = 1
     memory = ctypes.create_string_buffer(1024)
     buffer = SimpleNamespace(ptr=ctypes.addressof(memory) // 256 * 256 + 256, memory=memory)
     stream = SimpleNamespace(ptr=0)
@@ -35,19 +33,18 @@ def dry_backend(tmp_path_factory):
     def allocate(nbytes):
         return buffer
 
-    backend.attach(backend.driver, lambda: stream, 0, lambda: allocate, allocate)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(registry._backends, DEVICE, backend)
+    with opened(DEVICE, tmp_path_factory.mktemp("dry")) as backend:
+        backend.state("is_dry").value = 1
+        backend.follow(lambda: stream, 0, lambda: allocate, allocate)
         yield backend
 
 
 @pytest.fixture
 def backend(dry_backend):
-    def compile_nothing(variant, argument_bytes):
-        dry_backend.compiles += 1
-        return CompiledKernel((1, 1, 1), Module())
+    def compile_nothing(key):
+        return partial(CompiledKernel, (1, 1, 1), Module())
 
-    dry_backend.compiled = lru_cache(None)(compile_nothing)
+    dry_backend.kernels = KernelStore(compile_nothing, Unloader(list, list))
     forget_plans(DEVICE)
     return dry_backend
 
@@ -62,24 +59,25 @@ def test_a_loop_stops_compiling(step, steps, size, backend):
 
 def test_unused_kernels_are_unloaded_once_their_launches_have_run(backend, monkeypatch):
     monkeypatch.setattr(limits, "UNUSED_KERNELS", 5)
-    remembered, loaded, queued = [], weakref.WeakSet(), []
+    monkeypatch.setattr(limits, "CACHED_KERNELS", 3)
+    remembered, loaded, newest, queued = [], weakref.WeakSet(), [], []
     unloader = Unloader(queued.clear, remembered.clear)
 
-    def compile_nothing(variant, argument_bytes):
+    def compile_nothing(key):
         module = Module()
-        kernel = unloader.adopt(CompiledKernel((1, 1, 1), module))
         remembered.append(module)
         loaded.add(module)
-        queued.append(weakref.ref(module))  # Its launch follows.
-        return kernel
+        newest.append(weakref.ref(module))
+        return partial(CompiledKernel, (1, 1, 1), module)
 
-    backend.compiled = lru_cache(3)(compile_nothing)
+    backend.kernels = KernelStore(compile_nothing, unloader)
     x, counts = xp.empty(100, device=DEVICE), []
     for length in range(1, 41):
         y = x
         for _ in range(length):
             y = y + 1
         xp.evaluate(y)
+        queued.append(newest.pop())
         assert all(module() is not None for module in queued)
         counts.append(len(loaded))
         if length >= 10:

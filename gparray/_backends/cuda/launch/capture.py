@@ -9,7 +9,7 @@ import ctypes
 import gc
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -42,15 +42,29 @@ class _KernelNode(ctypes.Structure):
     )
 
 
-class CapturedStream:
+class LazyStream:
     """A stream for CuPy, which asks for ``ptr`` when it has compiled and is about to launch."""
 
-    def __init__(self, begin_capture: Callable[[], int]) -> None:
-        self._begin_capture = begin_capture
+    def __init__(self, before_launch: Callable[[], int]) -> None:
+        self._before_launch = before_launch
 
     @cached_property
     def ptr(self) -> int:
-        return self._begin_capture()
+        return self._before_launch()
+
+
+class _Compiled(Exception):
+    """Stops a call between its compilation and its launch."""
+
+
+def _stop() -> int:
+    raise _Compiled
+
+
+def compile_only(call: Callable[[LazyStream], object]) -> None:
+    """Has CuPy compile and remember the ElementwiseKernel that ``call`` would launch."""
+    with suppress(_Compiled):
+        call(LazyStream(_stop))
 
 
 class Capturer:
@@ -61,7 +75,7 @@ class Capturer:
         self._indexer = 0
         self._status = 0  # Of the latest capture's end.
 
-    def capture(self, call: Callable[[CapturedStream], object], owner: object) -> CompiledKernel:
+    def capture(self, call: Callable[[LazyStream], object], owner: object) -> CompiledKernel:
         """``call`` launches one ElementwiseKernel on the stream, always with the same size."""
         library, check = self._driver.library, self._driver.check
         graph, node, count = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_size_t(1)
@@ -79,11 +93,11 @@ class Capturer:
             self._indexer = parameters.arguments[1]
         return CompiledKernel((parameters.function,), owner, self._indexer)
 
-    def _attempt(self, call: Callable[[CapturedStream], object], graph: ctypes.c_void_p) -> None:
+    def _attempt(self, call: Callable[[LazyStream], object], graph: ctypes.c_void_p) -> None:
         self._status = 0
         try:
             with ExitStack() as cleanup:
-                call(CapturedStream(partial(self._begin, cleanup, graph)))
+                call(LazyStream(partial(self._begin, cleanup, graph)))
         except Exception:
             if self._status != _INVALIDATED:
                 raise

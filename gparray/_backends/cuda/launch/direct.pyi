@@ -2,26 +2,28 @@ from collections.abc import Callable
 from typing import Any
 
 from gparray._backends.base import Buffer
+from gparray._backends.cuda.kernel_store import KernelStore
 from gparray._backends.cuda.launch.driver import Driver
-from gparray._backends.cuda.launch.elementwise import ElementwiseLaunch
-from gparray._backends.cuda.launch.reduction import ReduceLaunch
+from gparray._backends.cuda.launch.queue import Queue
 from gparray._backends.launcher import Launcher
 from gparray._core.program import Program
 
-def plan_launches(program: Program) -> ElementwiseLaunch | ReduceLaunch: ...
-
 class DirectBackend:
     driver: Driver
+    queue: Queue
+    kernels: KernelStore
     fault: str | None
-    def attach(
+    def attach(self, driver: Driver, kernels: KernelStore) -> None: ...
+    def follow(
         self,
-        driver: Driver,
         current_stream: Callable[[], Any],
         stream_number: int,
         current_allocator: Callable[[], object],
         allocator: Callable[[int], Buffer],
     ) -> None: ...
     def is_current(self) -> bool: ...
+    def flush(self) -> None: ...
+    def finish_compiling(self) -> None: ...
     def allocate(self, nbytes: int) -> Buffer: ...
     def allocate_here(self, nbytes: int) -> Buffer: ...
     def launcher(self, program: Program) -> Launcher: ...

@@ -17,16 +17,17 @@ cdef class Driver:
     cdef int (*get_context)(void**) noexcept nogil
     cdef int (*copy_to_host)(void*, Address, size_t) noexcept nogil
     cdef int (*copy_to_device)(Address, const void*, size_t, void*) noexcept nogil
-    cdef int (*set_bytes)(Address, unsigned char, size_t, void*) noexcept nogil
     cdef void* context
     cdef char* pinned
     cdef bint is_pinned_in_use
 
     cpdef int check(self, int status) except -1
     cdef bint is_current(self) noexcept
+    cdef int try_launch(
+        self, size_t function, const unsigned* blocks, unsigned threads, void** parameters
+    ) noexcept nogil
     cdef int launch(
         self, size_t function, const unsigned* blocks, unsigned threads, void** parameters
     ) except -1
     cdef bytes read(self, Address address, Py_ssize_t count)
-    cdef int clear(self, Address address, size_t count) except -1
     cdef int write(self, Address address, bytes data) except -1

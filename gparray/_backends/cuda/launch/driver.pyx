@@ -28,7 +28,6 @@ cdef class Driver:
         (<void**>&self.get_context)[0] = _entry(library, "cuCtxGetCurrent")
         (<void**>&self.copy_to_host)[0] = _entry(library, "cuMemcpyDtoH_v2")
         (<void**>&self.copy_to_device)[0] = _entry(library, "cuMemcpyHtoDAsync_v2")
-        (<void**>&self.set_bytes)[0] = _entry(library, "cuMemsetD8Async")
         self.check(self.get_context(&self.context))
         # A number arrives about 3 us sooner in pinned memory. This lasts as long as the context.
         pinned = ctypes.c_void_p()
@@ -48,15 +47,20 @@ cdef class Driver:
         cdef void* context = NULL
         return not self.get_context(&context) and context == self.context
 
+    cdef int try_launch(
+        self, size_t function, const unsigned* blocks, unsigned threads, void** parameters
+    ) noexcept nogil:
+        """Gives the driver's status. This waits while the driver's own queue is full."""
+        return self.launch_kernel(
+            <void*>function, blocks[0], blocks[1], 1, threads, 1, 1, 0, _STREAM, parameters, NULL
+        )
+
     cdef int launch(
         self, size_t function, const unsigned* blocks, unsigned threads, void** parameters
     ) except -1:
         cdef int status
-        with nogil:  # This waits while the driver's queue is full.
-            status = self.launch_kernel(
-                <void*>function, blocks[0], blocks[1], 1, threads, 1, 1,
-                0, _STREAM, parameters, NULL,
-            )
+        with nogil:
+            status = self.try_launch(function, blocks, threads, parameters)
         return self.check(status)
 
     cdef bytes read(self, Address address, Py_ssize_t count):
@@ -73,12 +77,6 @@ cdef class Driver:
             self.is_pinned_in_use = False
         self.check(status)
         return data
-
-    cdef int clear(self, Address address, size_t count) except -1:
-        cdef int status
-        with nogil:
-            status = self.set_bytes(address, 0, count, _STREAM)
-        return self.check(status)
 
     cdef int write(self, Address address, bytes data) except -1:
         """The driver has read the bytes when this returns, and need not wait for the kernels."""

@@ -53,6 +53,7 @@ cdef class Launch:
     cdef unsigned int blocks[2][2]
     cdef readonly unsigned int block_threads
     cdef readonly Index scratch_bytes
+    cdef Index lanes  # The threads of a block that share a reduction's result.
     cdef bint has_scratch, is_elementwise
     cdef bytearray arguments
     cdef readonly int argument_bytes

@@ -88,7 +88,8 @@ cdef class Launch:
         cdef Address address, changed = 0
         cdef int place
         for place in range(self.address_count):
-            address = <Address>buffers[place].ptr + offsets[place]
+            buffer = buffers[place]  # One that is yet to be allocated will be aligned.
+            address = (0 if buffer is None else <Address>buffer.ptr) + offsets[place]
             if self.operand_of[place] >= 0:
                 address += nest.shifts[self.operand_of[place]]
             changed |= address ^ self.addresses[place]

@@ -130,7 +130,7 @@ cdef class ReduceLaunch(Launch):
         cdef Index parts = divide_up(swept_count, part_length)
         cdef Index merging_lanes = min(power_above(divide_up(parts, 2)), _BLOCK_THREADS)
 
-        self.block_threads = max(sharing.lanes, _BLOCK_THREADS)
+        self.lanes, self.block_threads = sharing.lanes, max(sharing.lanes, _BLOCK_THREADS)
         cdef Index blocks = divide_up(rows.results * sharing.lanes, self.block_threads)
         if blocks > 0x7FFFFFFF:
             raise ValueError(f"{kept_count:,} results are more than one kernel can compute")

@@ -1,0 +1,2 @@
+class Queue:
+    is_enabled: bool
