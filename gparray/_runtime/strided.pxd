@@ -6,6 +6,7 @@ cdef class Strided:
     cdef readonly Storage _storage
     cdef readonly Index _offset
     cdef public object _read_only  # Why it refuses writes, for the error message, or None.
+    cdef public Strided _base  # For a view, the array that its memory was made for.
     cdef public bint _is_scalar  # Whether it is 0-d, and stands where NumPy has a scalar.
     cdef int code, element_bytes
     cdef View axes

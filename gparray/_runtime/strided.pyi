@@ -12,6 +12,7 @@ class Strided:
     _storage: Storage
     _offset: int
     _read_only: str | None
+    _base: Array | None
     _is_scalar: bool
     def _become(self, model: Strided) -> None: ...
     @property

@@ -177,6 +177,7 @@ cdef Strided new_view(Strided x, int rank):
     """A view that starts where ``x`` does, and whose shape and strides the caller must set."""
     cdef Strided view = new_array(rank, x.code)
     view._storage, view._offset, view._read_only = x._storage, x._offset, x._read_only
+    view._base = x if x._base is None else x._base
     return view
 
 
@@ -318,3 +319,5 @@ def evaluate_arrays(tuple arrays):
         (<Strided>arrays[0])._storage.for_reading()
     else:
         evaluate_together([(<Strided>array)._storage for array in arrays])
+    for array in arrays:
+        (<Strided>array)._storage.graph.backend.flush()
