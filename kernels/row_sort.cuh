@@ -6,8 +6,9 @@ namespace gp {
 
 // Each row takes 2^width_bits places of the tile. If `order` is not null, it receives the sorting
 // indices and the values stay as they are.
-template <class T, int Tile, int Threads>
+template <class T, int Tile>
 GP_INLINE void sort_rows(T* values, int64* order, int64 rows, int length, int width_bits) {
+  const int threads = blockDim.x;
   __shared__ T keys[Tile];
   __shared__ uint16 origins[Tile];
   const int last_column = (1 << width_bits) - 1, tile_rows = Tile >> width_bits;
@@ -18,7 +19,7 @@ GP_INLINE void sort_rows(T* values, int64* order, int64 rows, int length, int wi
     return first + (place >> width_bits) * length + (place & last_column);
   };
 
-  for (int place = threadIdx.x; place < used; place += Threads) {
+  for (int place = threadIdx.x; place < used; place += threads) {
     if (!holds(place)) continue;
     keys[place] = values[offset(place)];
     origins[place] = place & last_column;
@@ -27,7 +28,7 @@ GP_INLINE void sort_rows(T* values, int64* order, int64 rows, int length, int wi
   for (int run = 2; run <= last_column + 1; run *= 2) {
     for (int gap = run / 2; gap; gap /= 2) {
       __syncthreads();
-      for (int pair = threadIdx.x; 2 * pair < used; pair += Threads) {
+      for (int pair = threadIdx.x; 2 * pair < used; pair += threads) {
         const int low = pair + (pair & -gap), high = low ^ (2 * gap == run ? run - 1 : gap);
         if (!holds(high)) continue;
         const T a = keys[low], b = keys[high];
@@ -40,7 +41,7 @@ GP_INLINE void sort_rows(T* values, int64* order, int64 rows, int length, int wi
     }
   }
   __syncthreads();
-  for (int place = threadIdx.x; place < used; place += Threads) {
+  for (int place = threadIdx.x; place < used; place += threads) {
     if (!holds(place)) continue;
     if (order) order[offset(place)] = origins[place];
     else values[offset(place)] = keys[place];

@@ -4,7 +4,7 @@ import itertools
 import os
 import subprocess
 import sys
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -171,3 +171,17 @@ def sample_operands(*operand_dtypes):
         np.concatenate([edge.ravel(), random_values(dtype, PACKED_LENGTH, seed)])
         for seed, (edge, dtype) in enumerate(zip(edges, operand_dtypes))
     ]
+
+
+@contextmanager
+def without_queue(device):
+    """Gives every statement on a GPU a kernel of its own, and launches it at once."""
+    backend = get_backend(device)
+    backend.flush()
+    was_enabled, backend.queue.is_enabled = backend.queue.is_enabled, False
+    forget_plans(device)
+    try:
+        yield
+    finally:
+        backend.queue.is_enabled = was_enabled
+        forget_plans(device)

@@ -238,8 +238,11 @@ cdef list prepare_plan(Graph graph, Plan plan, Subgraph subgraph):
     """Starts compiling a new plan's kernels side by side. Gives the Futures that its run needs."""
     if plan.run_count >= _PREPARED_RUNS:
         return None
-    with graph.backend.made_current():
-        work = [_prepare_task(graph.backend, <Task>task, subgraph) for task in plan.tasks]
+    backend = graph.backend
+    if not backend.is_current():
+        with backend.made_current():
+            return prepare_plan(graph, plan, subgraph)
+    work = [_prepare_task(backend, <Task>task, subgraph) for task in plan.tasks]
     return [each for each in work if each is not None]
 
 

@@ -10,7 +10,7 @@
 #define __launch_bounds__(...)
 #define __shared__ static
 
-static struct { unsigned x, y; } threadIdx, blockIdx, gridDim;
+static struct { unsigned x, y; } threadIdx, blockIdx, blockDim, gridDim;
 // A context only starts each stack. Switching by jumps spares two system calls at each barrier.
 static jmp_buf coroutines[1024], scheduler;
 static unsigned started;
@@ -63,7 +63,7 @@ static unsigned __shfl_sync(unsigned, unsigned value, int lane) {
 static void run_grid(unsigned columns, unsigned rows, unsigned threads, std::function<void()> body) {
   while (started < threads) start_coroutine();
   thread_body = body;
-  gridDim = {columns, rows};
+  gridDim = {columns, rows}, blockDim = {threads, 1};
   for (unsigned block = 0; block < columns * rows; ++block) {
     blockIdx = {block % columns, block / columns};
     for (finished = 0; finished < threads;) {

@@ -5,7 +5,7 @@ import random
 import signal
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from types import SimpleNamespace
 
@@ -20,7 +20,7 @@ from gparray._runtime import lend
 from tests import programs
 from tests.backends.launch.stand_in import StandInBackend, opened
 from tests.backends.launch.statement_programs import run_statements
-from tests.support import assert_same, forget_plans
+from tests.support import assert_same, without_queue
 
 pytestmark = pytest.mark.xdist_group("queue")
 
@@ -44,18 +44,6 @@ def backend(request):
     backend = get_backend(found) if request.param == "gpu" else found
     xp.evaluate(xp.ones(1, device=backend.device))  # The list kernel is now loaded.
     return backend
-
-
-@contextmanager
-def without_queue(backend):
-    backend.flush()
-    backend.queue.is_enabled = False
-    forget_plans(backend.device)
-    try:
-        yield
-    finally:
-        backend.queue.is_enabled = True
-        forget_plans(backend.device)
 
 
 def export(x):
@@ -113,7 +101,7 @@ def test_listed_operations_give_their_own_kernels_bits(dtype, backend):
     with xp.profile() as profile:
         listed = bits_of(listed_results(dtype, backend.device))
     assert sum(each.listed for each in profile.kernels) >= len(listed) - 1
-    with without_queue(backend), xp.profile() as profile:
+    with without_queue(backend.device), xp.profile() as profile:
         results = listed_results(dtype, backend.device)
         xp.evaluate(*results)
         assert bits_of(results) == listed
@@ -144,7 +132,7 @@ def test_statements_give_the_same_bits_without_the_queue(seed, backend, request)
     arrays, seen = run_statements(seed, count, np, np.array, np.asarray)
     for got, wanted in zip(queued, [*arrays, seen], strict=True):
         np.testing.assert_allclose(xp.to_numpy(got), wanted, rtol=1e-4, atol=1e-6)
-    with without_queue(backend):
+    with without_queue(backend.device):
         assert bits_of(run_on(backend, seed, count)) == bits_of(queued)
 
 
@@ -154,7 +142,7 @@ def test_threads_give_the_same_bits_without_the_queue(backend):
             return list(pool.map(lambda seed: bits_of(run_on(backend, seed, 200)), range(10, 14)))
 
     queued = run_all()
-    with without_queue(backend):
+    with without_queue(backend.device):
         assert run_all() == queued
 
 
@@ -172,7 +160,7 @@ def test_random_programs_give_the_same_bits_without_the_queue(number, gpu, reque
     for seed in range(number, 40 if request.config.getoption("--long") else 8, 4):
         with np.errstate(all="ignore"):
             queued = run(seed)
-            with without_queue(get_backend(gpu)):
+            with without_queue(gpu):
                 assert run(seed) == queued
 
 

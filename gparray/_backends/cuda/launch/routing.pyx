@@ -71,9 +71,10 @@ cdef class GpuLauncher(Launcher):
 
     cdef object prepare(self, LoopNest nest, list buffers, const Index* offsets):
         self._route(nest)
-        if self.is_tiny:
+        if self.is_tiny and self.queue.list_kernel is None:
             return self.backend.kernels.start(LIST_KERNEL)
-        self.is_planned = False
+        if self.is_tiny or self.kernels:  # After its first kernel, a new variant is rare.
+            return None
         self.launch.locate(nest, buffers, offsets)
         self.launch.plan(nest)
         work = self.backend.kernels.start(self._kernel_key())

@@ -71,5 +71,5 @@ def _kernel(dtype: DType) -> Any:
 
 def _sort_short(dtype: DType, shape: Shape, values: int, order: int) -> None:
     """Takes the addresses of the rows, and of room for their sorting indices or else 0."""
-    blocks, sizes = plan_row_sort(*shape)
-    _kernel(dtype)((blocks,), (limits.BLOCK_THREADS,), (values, order, *sizes))
+    blocks, threads, sizes = plan_row_sort(*shape)
+    _kernel(dtype)((blocks,), (threads,), (values, order, *sizes))
