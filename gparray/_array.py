@@ -17,10 +17,10 @@ from gparray._core.dtypes import INTEGRAL, HostArray, to_dtype
 from gparray._core.shapes import IntsLike, to_ints, to_shape
 from gparray._functions import operators, subscripts
 from gparray._functions.arguments import conversion, host_copies
+from gparray._functions.arguments.memory_order import in_order
 from gparray._functions.arguments.outputs import into
 from gparray._functions.linalg import norms
 from gparray._functions.numpy import arranging
-from gparray._functions.numpy.copying import in_order
 from gparray._functions.standard import (
     creation,
     data_types,

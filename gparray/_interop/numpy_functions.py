@@ -15,8 +15,8 @@ from gparray._core import dtypes
 from gparray._functions.arguments import foreign
 from gparray._functions.arguments.conversion import as_array_beside
 from gparray._functions.arguments.host_data import NotNumbersError
+from gparray._functions.arguments.memory_order import in_order
 from gparray._functions.numpy import einsum, histograms, padding, quantiles
-from gparray._functions.numpy.copying import in_order
 from gparray._functions.standard import creation, elementwise, utility
 from gparray._interop import host_fallback, host_views
 from gparray._ops.elementwise import COPY

@@ -1,9 +1,69 @@
-"""Gives results NumPy's memory order, which decides whether ``ravel`` and ``reshape`` copy."""
+"""NumPy's ``order`` argument, and the memory order of results.
+
+That order decides whether ``ravel`` and ``reshape`` copy.
+"""
+
+from typing import Literal, TypeAlias
 
 from gparray._backends.registry import get_backend
-from gparray._core.strides import lies_in_order, memory_order
+from gparray._core.strides import Strides, lies_in_order, memory_order
 from gparray._ops.elementwise import COPY
-from gparray._runtime import Array, new_dense, write
+from gparray._runtime import Array, apply, new_dense, write
+
+Order: TypeAlias = Literal["C", "F", "A", "K", "c", "f", "a", "k"] | None
+
+
+def to_order(caller: str, order: object, default: str = "K", allowed: str = "CFAK") -> str:
+    """Reads ``order`` as one capital letter among those ``allowed``. None means ``default``."""
+    if order is None:
+        return default
+    if not isinstance(order, str):
+        raise TypeError(f"{caller}: order must be a string, not {order!r}")
+    if len(order) != 1 or order.upper() not in allowed:
+        *others, last = map(repr, allowed)
+        raise ValueError(f"{caller}: order must be {', '.join(others)} or {last}, not {order!r}")
+    return order.upper()
+
+
+def is_c_contiguous(x: Array) -> bool:
+    return lies_in_order(x.shape, x.strides, x.itemsize) or not x.size
+
+
+def is_f_contiguous(x: Array) -> bool:
+    return lies_in_order(x.shape[::-1], x.strides[::-1], x.itemsize) or not x.size
+
+
+def resolve_order(order: str, *models: Array) -> str:
+    """Replaces "A" with "F" if all the models are in Fortran order only, and else with "C"."""
+    if order != "A":
+        return order
+    is_fortran = all(map(is_f_contiguous, models)) and not all(map(is_c_contiguous, models))
+    return "F" if is_fortran else "C"
+
+
+def strides_in_order(order: str, ndim: int) -> Strides | None:
+    """The ``like`` argument with which ``new_dense`` lays an array out in "C" or "F" order."""
+    return tuple(range(1, ndim + 1)) if order == "F" else None
+
+
+def in_order(x: Array, order: object, copy: bool | None = None, caller: str = "copy") -> Array:
+    """``x`` in NumPy's ``order``: itself if it is so already and ``copy`` is not true, or a copy.
+
+    "K" and None keep any layout, and "A" keeps both C and Fortran order.
+    """
+    if order != "C":
+        order = resolve_order(to_order(caller, order), x)
+    if order == "K" or (is_c_contiguous(x) if order == "C" else is_f_contiguous(x)):
+        if not copy:
+            return x
+        result = apply(COPY, x)
+        result._is_scalar = x._is_scalar
+        return result
+    if copy is False:
+        raise ValueError(f"copy=False, but strides {x.strides} need a copy to be in that order")
+    result = new_dense(x._backend, x.shape, x.dtype, strides_in_order(order, x.ndim))
+    write(result, COPY, x)
+    return result
 
 
 def ordered_like(result: Array, model: Array | None = None) -> Array:

@@ -7,8 +7,8 @@ from numpy.typing import DTypeLike
 from gparray._core import dtypes
 from gparray._core.device import DeviceLike
 from gparray._core.shapes import to_int
-from gparray._core.strides import lies_in_order
 from gparray._functions.arguments.conversion import ArrayLike, as_array, convert
+from gparray._functions.arguments.memory_order import in_order
 from gparray._functions.standard.creation import asarray
 from gparray._functions.standard.data_types import finfo
 from gparray._functions.standard.elementwise import isinf, isnan, where
@@ -63,20 +63,3 @@ def nan_to_num(
         finite = where(isinf(part), where(part > 0, above, below), part)
         part[...] = where(isnan(part), for_nan, finite)
     return result if result.ndim else result[()]
-
-
-def in_order(x: Array, order: str, copy: bool | None = None) -> Array:
-    """``x``, made contiguous in C or Fortran order. "K" keeps its memory order."""
-    if order not in ("C", "F", "K"):
-        raise ValueError(f"order must be 'C', 'F' or 'K', not {order!r}")
-    if order == "K" or not x.ndim:
-        return convert(x, copy=True) if copy else x
-    if order == "F":
-        transposed = x.T
-        ordered = in_order(transposed, "C", copy)
-        return x if ordered is transposed else ordered.T
-    if lies_in_order(x.shape, x.strides, x.itemsize):
-        return convert(x, copy=True) if copy else x
-    if copy is False:
-        raise ValueError(f"copy=False, but strides {x.strides} need a copy to be in that order")
-    return reshape(x, x.shape, copy=True)
