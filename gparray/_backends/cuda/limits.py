@@ -44,8 +44,15 @@ TILE_BYTES = 16 * 1024
 TILE_MIN_EXTENT = 16
 TILE_MIN_ELEMENTS = 4096
 
-# Reductions and scans aim for this many threads, but give none fewer packs than this for a part.
-REDUCE_THREADS = 2**19
+
+def reduce_threads(processors: int, threads_per_processor: int) -> int:
+    """How many threads a reduction or a scan aims for: enough to fill the card once or twice."""
+    return 1 << (processors * threads_per_processor).bit_length()
+
+
+# The figure for kernels that are planned without a card, as in a listing. It is an H100's.
+REDUCE_THREADS = reduce_threads(132, 2048)
+# No thread gets fewer packs than this for a part.
 REDUCE_PACKS_PER_PART = 16
 # What a thread loads at once: packs, or single elements.
 REDUCE_PACKS = 4
@@ -73,6 +80,20 @@ LONG_SORTED_ROW = 2**19
 JACOBI_SIDE = 64
 JACOBI_THREADS = 576
 JACOBI_SHARED_BYTES = 50 * 1024
+
+# From this length, a stack of matrices with up to these sides gets a thread for each matrix.
+TINY_STACK_LENGTH = 256
+TINY_REAL_SIDE = 6
+TINY_COMPLEX_SIDE = 4
+TINY_THREADS = 64
+
+# A convolution's thread has a run of results, and takes the taps a chunk at a time.
+CONVOLVE_THREADS = 128
+CONVOLVE_RUN = 9
+CONVOLVE_CHUNK = 128
+# The taps are split into parts of at least this length, until there are about this many blocks.
+CONVOLVE_PART_TAPS = 512
+CONVOLVE_BLOCKS = 2048
 
 # A solver takes a stack in parts of this size, and a few times as much as scratch memory.
 SOLVER_PART_BYTES = 2**28
