@@ -56,20 +56,27 @@ def uniform(
     size: IntsLike | None,
     dtype: DTypeLike | None,
     device: DeviceLike | None,
+    may_descend: bool = False,
 ) -> Array:
+    """Implements ``uniform``. Only with ``may_descend`` can ``high`` be below ``low``."""
     wanted = float_dtype("uniform", dtype)
     request = read_request("uniform", size, device, [low, high])
     low, high = _in_dtype(request, wanted)
     span, largest = high - low, finfo(wanted).max
-    is_beyond = (span != span) | (abs(span) > largest) | (-low > largest) | (high > largest)
-    if holds_anywhere(is_beyond | (span < 0)):
+    is_beyond = (
+        (span != span) | (abs(span) > largest) | (abs(low) > largest) | (abs(high) > largest)
+    )
+    if holds_anywhere(is_beyond if may_descend else is_beyond | (span < 0)):
         if holds_anywhere(is_beyond):
             raise OverflowError(f"uniform: the range from low to high is not finite in {wanted}")
         raise ValueError("uniform: high - low < 0")
     samples = low + span * stream.take().samples(ops.UNIFORM[wanted], *request[:2])
     # Rounding can give high itself, which is excluded. Those samples go to low, which is otherwise
     # drawn only half as often as its neighbours.
-    return where(samples < high, samples, low)
+    is_inside = samples < high
+    if may_descend and (isinstance(span, Array) or span < 0):
+        is_inside = where(samples > high, span < 0, is_inside & (span > 0))
+    return where(is_inside, samples, low)
 
 
 def scaled(

@@ -1,28 +1,28 @@
-"""The Generator class, and its stored form. Every format that was released must stay readable.
+"""The Generator class, whose methods have the arguments of NumPy's."""
 
-Format 1 is the arguments of a ``numpy.random.SeedSequence``, the key, and the next draw's number.
-"""
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from numpy import float64, int64
-from numpy.random import SeedSequence
+from numpy.random import BitGenerator
 from numpy.typing import DTypeLike
 
 from gparray._core.device import DeviceLike
-from gparray._core.formats import check_format
-from gparray._core.shapes import IntsLike, to_int
+from gparray._core.shapes import IntsLike
 from gparray._functions.arguments.conversion import ArrayLike, as_result, unscalar
-from gparray._functions.numpy.missing import explain_missing
 from gparray._functions.random import choosing, continuous, integers
-from gparray._functions.random.stream import Stream
+from gparray._functions.random.seeding import (
+    ALGORITHM,
+    FORMAT,
+    Philox4x32,
+    Seed,
+    _restore_bit_generator,
+    bit_generator_of,
+    to_stream,
+)
 from gparray._functions.standard.elementwise import exp
 from gparray._ops.random import EXPONENTIAL, NORMAL, UNIFORM
 from gparray._runtime import Array
 
-FORMAT = 1
-Seed: TypeAlias = "int | Sequence[int] | SeedSequence | Generator | ArrayLike | None"
 Size: TypeAlias = IntsLike | None
 
 
@@ -35,10 +35,17 @@ class Generator:
     """
 
     __slots__ = ("_stream",)
-    _stream: Stream
 
-    def __init__(self, *arguments: object, **keywords: object) -> None:
-        raise TypeError("Generator cannot be called; use default_rng(seed)")
+    def __init__(self, bit_generator: BitGenerator | Philox4x32) -> None:
+        if not isinstance(bit_generator, (BitGenerator, Philox4x32)):
+            kind = type(bit_generator).__name__
+            raise TypeError(f"Generator takes a bit generator, not {kind}; use default_rng(seed)")
+        self._stream = to_stream("Generator", bit_generator)
+
+    @property
+    def bit_generator(self) -> Philox4x32:
+        """The source of this generator's bits, which holds its ``state``."""
+        return bit_generator_of(self._stream)
 
     def random(
         self,
@@ -50,7 +57,7 @@ class Generator:
     ) -> Array:
         """Uniform samples from 0 up to, but not including, 1."""
         samples = continuous.standard("random", self._stream, UNIFORM, size, dtype, device, out)
-        return _finished(samples, size) if out is None else out
+        return finished(samples, size) if out is None else out
 
     def standard_normal(
         self,
@@ -63,7 +70,7 @@ class Generator:
         """Normal samples with mean 0 and standard deviation 1."""
         caller = "standard_normal"
         samples = continuous.standard(caller, self._stream, NORMAL, size, dtype, device, out)
-        return _finished(samples, size) if out is None else out
+        return finished(samples, size) if out is None else out
 
     def uniform(
         self,
@@ -76,7 +83,7 @@ class Generator:
     ) -> Array:
         """Uniform samples from ``low`` up to, but not including, ``high``."""
         samples = continuous.uniform(self._stream, low, high, size, dtype, device)
-        return _finished(samples, size)
+        return finished(samples, size)
 
     def normal(
         self,
@@ -90,7 +97,7 @@ class Generator:
         """Normal samples with mean ``loc`` and standard deviation ``scale``."""
         given = {"scale": scale, "loc": loc}
         samples = continuous.scaled("normal", self._stream, NORMAL, given, size, dtype, device)
-        return _finished(samples, size)
+        return finished(samples, size)
 
     def lognormal(
         self,
@@ -104,7 +111,7 @@ class Generator:
         """Samples whose logarithm is normal, with this mean and standard deviation."""
         given = {"sigma": sigma, "mean": mean}
         logs = continuous.scaled("lognormal", self._stream, NORMAL, given, size, dtype, device)
-        return _finished(exp(logs), size)
+        return finished(exp(logs), size)
 
     def exponential(
         self,
@@ -117,7 +124,7 @@ class Generator:
         """Exponential samples with mean ``scale``."""
         caller, given = "exponential", {"scale": scale}
         samples = continuous.scaled(caller, self._stream, EXPONENTIAL, given, size, dtype, device)
-        return _finished(samples, size)
+        return finished(samples, size)
 
     def integers(
         self,
@@ -133,8 +140,10 @@ class Generator:
 
         The upper bound is included only if ``endpoint`` is true.
         """
-        samples = integers.between(self._stream, low, high, size, dtype, endpoint, device)
-        return _finished(samples, size)
+        samples = integers.between(
+            "integers", self._stream, low, high, size, dtype, endpoint, device
+        )
+        return finished(samples, size)
 
     def choice(
         self,
@@ -152,7 +161,7 @@ class Generator:
         They come in a random order, whatever ``shuffle`` is.
         """
         samples = choosing.choice(self._stream, a, size, replace, p, axis, device)
-        return _finished(samples, size)
+        return finished(samples, size)
 
     def permutation(
         self, x: ArrayLike, axis: int = 0, *, device: DeviceLike | None = None
@@ -166,38 +175,27 @@ class Generator:
 
     def spawn(self, n_children: int) -> list["Generator"]:
         """Generators that are independent of this one and of each other."""
-        count = to_int("spawn", "n_children", n_children)
-        if count < 0:
-            raise ValueError(f"spawn: n_children must not be negative, but is {count}")
-        return list(map(_from_stream, self._stream.spawn(count)))
+        return list(map(Generator, self.bit_generator.spawn(n_children)))
 
     def __repr__(self) -> str:
-        return "Generator(Philox4x32-10)"
+        return f"{type(self).__name__}({ALGORITHM})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore_generator, (FORMAT, *self._stream.state())
 
-    if not TYPE_CHECKING:  # Otherwise a type checker would accept any method name.
-        __getattr__ = staticmethod(explain_missing("gparray.random.Generator"))
 
-
-def _finished(samples: Array, size: Size) -> Array:
+def finished(samples: Array, size: Size) -> Array:
     """Without a size the result acts as a scalar, and with ``()`` as a 0-d array, as in NumPy."""
     return as_result(samples) if size is None else unscalar(samples)
 
 
-def _from_stream(stream: Stream) -> Generator:
-    generator = object.__new__(Generator)
-    generator._stream = stream
-    return generator
-
-
-def default_rng(seed: Seed = None) -> Generator:
+def default_rng(seed: "Seed | Generator" = None) -> Generator:
     """Makes a random number generator. Its samples differ from NumPy's for the same seed.
 
     Args:
         seed: One or more non-negative integers, a ``numpy.random.SeedSequence``, or None for the
-            system's entropy. A ``Generator`` is returned as it is.
+            system's entropy. A bit generator supplies a seed, and a ``Generator`` is returned as
+            it is.
 
     Examples:
         >>> import gparray as xp
@@ -208,18 +206,10 @@ def default_rng(seed: Seed = None) -> Generator:
         (2, 3)
     """
     if isinstance(seed, Generator):
-        return seed
-    entropy: Any = seed.tolist() if isinstance(seed, Array) else seed
-    try:
-        seeds = seed if isinstance(seed, SeedSequence) else SeedSequence(entropy)
-    except (TypeError, ValueError) as error:
-        message = f"default_rng: a seed is one or more non-negative integers, not {seed!r}"
-        raise type(error)(message) from None
-    return _from_stream(Stream.seeded(seeds))
+        return seed if type(seed) is Generator else Generator(seed.bit_generator)
+    return Generator(bit_generator_of(to_stream("default_rng", seed)))
 
 
 def _restore_generator(version: int, *fields: Any) -> Generator:
     """Loads a pickled generator. Pickles name this as ``gparray.random._restore_generator``."""
-    check_format("generator", version, FORMAT)
-    seeds, key, number = fields
-    return _from_stream(Stream(SeedSequence(**seeds), key, number))
+    return Generator(_restore_bit_generator(version, *fields))

@@ -25,6 +25,7 @@ def below(draw: Draw, count: int | Array, shape: Shape, backend: Backend) -> Arr
 
 
 def between(
+    caller: str,
     stream: Stream,
     low: ArrayLike,
     high: ArrayLike | None,
@@ -33,16 +34,16 @@ def between(
     endpoint: bool,
     device: DeviceLike | None,
 ) -> Array:
-    """Implements ``Generator.integers``."""
+    """Implements ``integers`` and ``randint``."""
     wanted = dtype_or(INT64, dtype)
     if wanted not in dtypes.EXACT:
-        raise TypeError(f"integers draws integers or bools, not {wanted}")
+        raise TypeError(f"{caller} draws integers or bools, not {wanted}")
     bounds = [0, low] if high is None else [low, high]
-    shape, backend, parameters = read_request("integers", size, device, bounds)
-    first, last = map(_whole, parameters)
+    shape, backend, parameters = read_request(caller, size, device, bounds)
+    first, last = (_whole(caller, each) for each in parameters)
     excess = 0 if endpoint else 1
     if math.prod(shape):
-        _check_bounds(first, last, excess, wanted)
+        _check_bounds(caller, first, last, excess, wanted)
     # Unsigned arithmetic wraps, and so is exact for every dtype.
     largest = _wrapped(_wrapped(last) - _wrapped(first) - excess)
     return convert(
@@ -50,13 +51,13 @@ def between(
     )
 
 
-def _whole(bound: Any) -> Any:
+def _whole(caller: str, bound: Any) -> Any:
     """A bound as an integer. A fraction is truncated, as in NumPy."""
     if not isinstance(bound, Array):
         return int(bound)
     if bound.dtype in dtypes.REAL_FLOATING:
         if holds_anywhere(~(abs(convert(bound, dtypes.FLOAT64)) < 2.0**63)):
-            raise ValueError("integers: a bound is NaN, or out of bounds for int64")
+            raise ValueError(f"{caller}: a bound is NaN, or out of bounds for int64")
         return convert(bound, INT64)
     return bound
 
@@ -65,11 +66,11 @@ def _wrapped(bound: Any) -> Any:
     return convert(bound, UINT64) if isinstance(bound, Array) else bound % 2**64
 
 
-def _check_bounds(low: Any, high: Any, excess: int, dtype: DType) -> None:
+def _check_bounds(caller: str, low: Any, high: Any, excess: int, dtype: DType) -> None:
     least, most = dtypes.INTEGER_RANGES.get(dtype, (0, 1))
     if (integer_range(low)[0] if isinstance(low, Array) else low) < least:
-        raise ValueError(f"integers: low is out of bounds for {dtype}")
+        raise ValueError(f"{caller}: low is out of bounds for {dtype}")
     if (integer_range(high)[1] if isinstance(high, Array) else high) - excess > most:
-        raise ValueError(f"integers: high is out of bounds for {dtype}")
+        raise ValueError(f"{caller}: high is out of bounds for {dtype}")
     if holds_anywhere(low >= high if excess else low > high):
-        raise ValueError(f"integers: low {'>=' if excess else '>'} high")
+        raise ValueError(f"{caller}: low {'>=' if excess else '>'} high")

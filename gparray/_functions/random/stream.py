@@ -1,5 +1,6 @@
 """A generator's state: a Philox key, and a counter that numbers its calls."""
 
+import os
 from typing import Any, NamedTuple, Self
 
 from numpy.random import SeedSequence
@@ -33,28 +34,58 @@ class Draw(NamedTuple):
 
 
 class Stream:
-    """Hands out a new ``Draw`` for each call of a generator."""
+    """Hands out a new ``Draw`` for each call of a generator.
 
-    def __init__(self, seeds: SeedSequence, key: int, number: int) -> None:
+    An unseeded stream belongs to the process that made it. In a forked child it starts again from
+    the system's entropy, or else all the children would draw the same samples.
+    """
+
+    def __init__(
+        self, seeds: SeedSequence, key: int, number: int, is_unseeded: bool = False
+    ) -> None:
         self._seeds, self._next = seeds, Draw(key, number)
+        self._process = os.getpid() if is_unseeded else None
 
     @classmethod
-    def seeded(cls, seeds: SeedSequence) -> Self:
+    def seeded(cls, seeds: SeedSequence, is_unseeded: bool = False) -> Self:
         """A new stream. Its first number comes from the seed too, so streams differ in 128 bits."""
-        return cls(seeds, *seeds.generate_state(2, UINT64).tolist())
+        key, number = seeds.generate_state(2, UINT64).tolist()
+        return cls(seeds, key, number, is_unseeded)
+
+    @classmethod
+    def unseeded(cls) -> Self:
+        return cls.seeded(SeedSequence(), is_unseeded=True)
 
     def take(self) -> Draw:
         """Advances the stream. Call it after checking the arguments, so errors use up no draw."""
         with _lock:
+            self._renew_after_fork()
             draw = self._next
             self._next = Draw(draw.key, (draw.number + 1) % 2**64)
         return draw
 
     def spawn(self, count: int) -> list[Self]:
         with _lock:
-            return list(map(self.seeded, self._seeds.spawn(count)))
+            self._renew_after_fork()
+            is_unseeded = self._process is not None
+            return [self.seeded(each, is_unseeded) for each in self._seeds.spawn(count)]
 
     def state(self) -> tuple[dict[str, Any], int, int]:
         """The arguments of the SeedSequence, the key, and the next draw's number."""
         with _lock:
+            self._renew_after_fork()
             return dict(self._seeds.state), *self._next
+
+    def move_to(self, draw: Draw) -> None:
+        """Makes this the next draw. From then on the stream counts as seeded."""
+        with _lock:
+            self._next, self._process = draw, None
+
+    def restart_as(self, other: "Stream") -> None:
+        """Takes over a new stream's state, for all the generators that share this one."""
+        with _lock:
+            self._seeds, self._next, self._process = other._seeds, other._next, other._process
+
+    def _renew_after_fork(self) -> None:
+        if self._process is not None and self._process != os.getpid():
+            self.restart_as(self.unseeded())

@@ -82,7 +82,7 @@ def test_other_bad_calls():
     with pytest.raises(ValueError, match="n_children must not be negative"):
         default_rng(0).spawn(-1)
     with pytest.raises(TypeError, match="use default_rng"):
-        xp.random.Generator(np.random.PCG64(0))
+        xp.random.Generator(0)
 
 
 def test_bounds_must_be_finite_in_the_dtype(device):
