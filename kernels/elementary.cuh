@@ -87,6 +87,27 @@ GP_INLINE float exp_float(float x) {
 }
 GP_LIBRARY(exp, exp_float(x))
 
+GP_INLINE float exp2_float(float x) {
+  const bool is_low = x < -126.0f;
+  const float power = ::exp2f(is_low ? x + 64.0f : x);
+  return is_low ? multiply(power, 0x1p-64f) : power;
+}
+GP_LIBRARY(exp2, exp2_float(x))
+
+GP_INLINE float library_cbrt(float x) { return ::cbrtf(x); }
+GP_INLINE double library_cbrt(double x) { return ::cbrt(x); }
+
+// One step of Newton's method makes the roots of perfect cubes exact. Small input is scaled up
+// first, so that the step's residual is not subnormal.
+template <class T> GP_INLINE IfWide<T> cbrt(T x) {
+  const bool is_small = less(magnitude(x), T(0x1p-30));
+  const T cube = is_small ? multiply(x, T(0x1p120)) : x;
+  const T root = library_cbrt(cube), squared = square(root);
+  const T excess = fma(fma(root, root, negative(squared)), root, fma(squared, root, negative(cube)));
+  const T refined = subtract(root, divide(excess, multiply(T(3), squared)));
+  return is_zero(x) || !isfinite(x) ? x : is_small ? multiply(refined, T(0x1p-40)) : refined;
+}
+
 GP_INLINE float rsqrt(float a) {
   float r;
   GP_PTX("rsqrt.approx.f32 %0, %1;", 1 / ::sqrtf(a), "=f"(r) : "f"(a));
