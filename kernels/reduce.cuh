@@ -9,8 +9,8 @@
 // registers if `P::is_resident`, and otherwise in the cache.
 #pragma once
 #include "access.cuh"
+#include "batched.cuh"
 #include "lanes.cuh"
-#include "reducers.cuh"
 
 namespace gp {
 
@@ -104,26 +104,73 @@ template <class P> struct ReduceWalk {
 #pragma unroll
     for (int k = 0; k < width; ++k) {
       if (k >= count) continue;
-      Pass::take(a, known[k % states], inputs, own, k, swept + k % length, state[k % states], outputs);
+      typename Pass::template Terms<1> terms;
+      Pass::compute(a, known[k % states], inputs, own, k, terms, 0, outputs);
+      state[k % states].add(terms, swept + k % length);
     }
     Pass::store(a, kept, swept, count, outputs);
+  }
+
+  // Takes whole batches of packs from `first` on, and returns the position of the first pack left.
+  template <class Pass>
+  GP_INLINE Index take_batches(typename Pass::State (&state)[states], const Known (&known)[states],
+                               Index first, Index step) const {
+    constexpr int size = packs * length;
+    typename Pass::Batched batched[states];
+#pragma unroll 1
+    for (; first + (packs - 1) * step + length <= end; first += packs * step) {
+      Inputs inputs[packs];
+      typename Pass::Own own[packs];
+      load_batch<Pass>(inputs, own, first, step);
+      typename Pass::template Terms<size> terms[states];
+      typename Pass::Outputs outputs[packs] = {};
+      Index positions[size];
+#pragma unroll
+      for (int each = 0; each < packs * width; ++each) {
+        const int p = each / width, k = each % width, slot = each / states;
+        Pass::compute(a, known[k % states], inputs[p], own[p], k, terms[k % states], slot, outputs[p]);
+        positions[slot] = first + p * step + k % length;
+      }
+      bool is_admitted = true;
+#pragma unroll
+      for (int k = 0; k < states; ++k) is_admitted &= batched[k].admit(terms[k]);
+      // A refused batch is read again, so an output that replaces an input is not stored until now.
+      if (!is_admitted) break;
+#pragma unroll
+      for (int k = 0; k < states; ++k) batched[k].add(terms[k], positions);
+#pragma unroll
+      for (int p = 0; p < packs; ++p) Pass::store(a, kept, first + p * step, width, outputs[p]);
+    }
+#pragma unroll
+    for (int k = 0; k < states; ++k) state[k] = batched[k].finish();
+    return first;
+  }
+
+  template <class Pass>
+  GP_INLINE void load_batch(Inputs (&inputs)[packs], typename Pass::Own (&own)[packs], Index first,
+                            Index step) const {
+#pragma unroll
+    for (int p = 0; p < packs; ++p) {
+      inputs[p] = P::load(a, kept, first + p * step, width);
+      own[p] = Pass::load(a, kept, first + p * step, width);
+    }
   }
 
   template <class Pass>
   GP_INLINE void stream(typename Pass::State (&state)[states], const Known (&known)[states]) const {
     const Index step = lanes.count * length;
     Index first = begin + lanes.lane * length;
+    if constexpr (Pass::Batched::is_quicker && packs * length > 1) {
+      first = take_batches<Pass>(state, known, first, step);
+    } else {
 #pragma unroll 1
-    for (; first + (packs - 1) * step + length <= end; first += packs * step) {
-      Inputs inputs[packs];
-      typename Pass::Own own[packs];
+      for (; first + (packs - 1) * step + length <= end; first += packs * step) {
+        Inputs inputs[packs];
+        typename Pass::Own own[packs];
+        load_batch<Pass>(inputs, own, first, step);
 #pragma unroll
-      for (int p = 0; p < packs; ++p) {
-        inputs[p] = P::load(a, kept, first + p * step, width);
-        own[p] = Pass::load(a, kept, first + p * step, width);
+        for (int p = 0; p < packs; ++p) take<Pass>(state, known, inputs[p], own[p], first + p * step, width);
       }
-#pragma unroll
-      for (int p = 0; p < packs; ++p) take<Pass>(state, known, inputs[p], own[p], first + p * step, width);
     }
     if constexpr (packs * length > 1) {
 #pragma unroll 1
@@ -276,7 +323,11 @@ template <class P> struct ReduceWalk {
           for (int each = 0; each < run_length; ++each) {
             const int p = P::is_across ? each : run, k = P::is_across ? run : each;
             typename First::Outputs none;
-            if (k < counts[p]) First::take(a, Known(), inputs[p], {}, k, 0, state, none);
+            typename First::template Terms<1> terms;
+            if (k < counts[p]) {
+              First::compute(a, Known(), inputs[p], {}, k, terms, 0, none);
+              state.add(terms, 0);
+            }
             if (pass) give(a, state, kept, outputs[p], k);
           }
         }

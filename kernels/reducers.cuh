@@ -2,6 +2,7 @@
 //
 // A thread calls add() for its elements in order of position, then settle(). States are then
 // merged in any order. Floats accumulate in double, and doubles carry their rounding errors.
+// Most elements of a long float sum first pass through the states in batched.cuh.
 #pragma once
 #include "arithmetic.cuh"
 #include "cast.cuh"

@@ -151,8 +151,13 @@ def _pass(variant: ReduceVariant, number: int, stage: Pass, first_inputs: dict[i
     numbers, outputs = range(len(reductions)), range(len(body.targets) - len(reductions))
     taken = [type_name(program, value) for value in body.targets]
     added = [dtype_name(program.dtype_of(value)) for value in body.targets]
-    reducers = [f"gp::{reductions[n].record.reducer}<{added[n]}, Index> r{n};" for n in numbers]
-    results = [f"x{n}" for n in numbers] + [f"outputs.out{k}.at[k]" for k in outputs]
+    reducers = [f"gp::{reductions[n].record.reducer}<{added[n]}, Index>" for n in numbers]
+    results = [f"t.x{n}[slot]" for n in numbers] + [f"outputs.out{k}.at[k]" for k in outputs]
+    # A scan's parts must add up as its running totals do, or those of positive terms could fall.
+    quicker = [] if stage.is_scan else [f"gp::Batched<{each}>::is_quicker" for each in reducers]
+
+    def each_state(statement: str, separator: str = " ") -> str:
+        return separator.join(statement.format(n=n) for n in numbers)
 
     def pack(value: int) -> str:
         return "own.in{}" if value in own else "inputs.in{}"
@@ -160,22 +165,37 @@ def _pass(variant: ReduceVariant, number: int, stage: Pass, first_inputs: dict[i
     return f"""
 struct Pass{number} {{
   static constexpr bool reduces = {int(bool(reductions))};
+  // The operands of the reductions, for N elements.
+  template <int N> struct Terms {{
+    {lines([f"{taken[n]} x{n}[N];" for n in numbers], 2)}
+  }};
   struct State {{
-    {lines(reducers, 2)}
-    GP_INLINE void settle() {{ {" ".join(f"r{n}.settle();" for n in numbers)} }}
-    GP_INLINE void merge(const State& s) {{ {" ".join(f"r{n}.merge(s.r{n});" for n in numbers)} }}
+    {lines([f"{reducers[n]} r{n};" for n in numbers], 2)}
+    GP_INLINE void add(const Terms<1>& t, Index at) {{ {each_state("r{n}.add(t.x{n}[0], at);")} }}
+    GP_INLINE void settle() {{ {each_state("r{n}.settle();")} }}
+    GP_INLINE void merge(const State& s) {{ {each_state("r{n}.merge(s.r{n});")} }}
+  }};
+  struct Batched {{
+    static constexpr bool is_quicker = {" || ".join(quicker) or "false"};
+    {lines([f"gp::Batched<{reducers[n]}> r{n};" for n in numbers], 2)}
+    template <int N> GP_INLINE bool admit(Terms<N>& t) {{
+      return {each_state("r{n}.admit(t.x{n})", " & ") or "true"};
+    }}
+    template <int N> GP_INLINE void add(const Terms<N>& t, const Index (&at)[N]) {{
+      {each_state("r{n}.add(t.x{n}, at);")}
+    }}
+    GP_INLINE State finish() const {{ return {{{each_state("r{n}.finish()", ", ")}}}; }}
   }};
   static_assert(sizeof(State) <= {variant.state_bytes}, "the states would not fit");
 {_inputs(variant, "Own", own)}{_outputs(variant, outputs)}
   static GP_INLINE void prepare(const Arguments& a, Known& known) {{
     {_call(f"before{number}", program, before, [f"known.v{v}" for v in before.targets])}
   }}
-  static GP_INLINE void take(const Arguments& a, const Known& known,
-                             const FirstInputs::Inputs& inputs, const Own& own, int k,
-                             Index position, State& state, Outputs& outputs) {{
-    {lines([f"{taken[n]} x{n};" for n in numbers], 2)}
+  template <int N>
+  static GP_INLINE void compute(const Arguments& a, const Known& known,
+                                const FirstInputs::Inputs& inputs, const Own& own, int k,
+                                Terms<N>& t, int slot, Outputs& outputs) {{
     {_call(f"body{number}", program, body, results, pack)}
-    {lines([f"state.r{n}.add(x{n}, position);" for n in numbers], 2)}
   }}
   static GP_INLINE void keep(const State& state, Known& known) {{
     {lines([f"known.v{reductions[n].value} = state.r{n}.result();" for n in numbers], 2)}
