@@ -54,6 +54,11 @@ GP_INLINE double uniform_float64(uint64 key, uint64 draw, uint64 position) {
   return double(random_word(key, draw, position) >> 11) * 0x1p-53;
 }
 
+// A uniform sample that is neither 0 nor 1.
+GP_INLINE double open_fraction(uint64 word) {
+  return bit_cast<double>(word >> 12 | bits_of(1.0)) - (1 - 0x1p-53);
+}
+
 // Lemire's rejection method for unbiased integers. Each retry uses the next key.
 GP_OUTLINE uint64 fair_word(uint64 key, uint64 draw, uint64 position, uint64 count) {
   const uint64 surplus = (0 - count) % count;

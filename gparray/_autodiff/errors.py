@@ -12,7 +12,7 @@ _API_MODULES = ("gparray._functions", "gparray._array", "gparray._interop")
 
 def _is_public(name: str) -> bool:
     xp = sys.modules["gparray"]  # An import would be circular.
-    owners = (xp, xp.linalg, xp.fft, xp.special, xp.Array)
+    owners = (xp, xp.linalg, xp.fft, xp.random, xp.special, xp.Array)
     return not name.startswith("_") and any(name in vars(owner) for owner in owners)
 
 

@@ -10,7 +10,6 @@ import pytest
 import gparray as xp
 from gparray._core import dtypes
 from gparray._ops import elementwise as ops
-from gparray._ops.random import DRAWS
 from gparray._ops.reductions import REDUCTIONS
 from gparray._runtime import apply
 from tests.autodiff.differences import assert_close, check_pullback, on, slope
@@ -18,7 +17,7 @@ from tests.support import assert_same, each_dtype, kernels_of
 
 # These take positions or tables, and other tests reach them through their functions.
 INDIRECT = {ops.RAMP, ops.KEEP_LOWER} | {r for r in ops.BY_NAME.values() if r.header == "indirect"}
-INDIRECT |= DRAWS
+INDIRECT |= {r for r in ops.BY_NAME.values() if r.header.startswith("random")}
 
 
 def gives_floats(record):

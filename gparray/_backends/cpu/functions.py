@@ -7,7 +7,15 @@ from typing import TypeAlias
 import numpy as np
 
 from gparray._backends.cpu.kernels import complex as complex_kernels
-from gparray._backends.cpu.kernels import indirect, random, real, reductions, special
+from gparray._backends.cpu.kernels import (
+    indirect,
+    numpy_math,
+    random,
+    real,
+    reductions,
+    rejection,
+    special,
+)
 from gparray._core import dtypes
 from gparray._core.casting import cast, cast_into
 from gparray._core.dtypes import DType, HostArray
@@ -105,6 +113,7 @@ FUNCTIONS: dict[str, BlockFunction] = {
     "asinh": np.arcsinh,
     "acosh": np.arccosh,
     "atanh": np.arctanh,
+    **numpy_math.FUNCTIONS,
     "erfinv": special.erfinv,
     "expit": special.expit,
     "gammaln": special.gammaln,
@@ -115,6 +124,12 @@ FUNCTIONS: dict[str, BlockFunction] = {
     **dict.fromkeys(("normal_float32", "normal_float64"), random.normal),
     **dict.fromkeys(("exponential_float32", "exponential_float64"), random.exponential),
     "uniform_integer": random.integer,
+    "gamma_sample": rejection.gamma,
+    "von_mises_sample": rejection.von_mises,
+    "poisson_sample": rejection.poisson,
+    "binomial_sample": rejection.binomial,
+    "hypergeometric_sample": rejection.hypergeometric,
+    "zipf_sample": rejection.zipf,
 }
 # These replace the entry in FUNCTIONS when the first operand is complex.
 FOR_COMPLEX: dict[str, BlockFunction] = {

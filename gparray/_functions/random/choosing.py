@@ -1,4 +1,4 @@
-"""``choice``, ``permutation`` and ``shuffle``."""
+"""``choice``, ``permutation``, ``permuted`` and ``shuffle``."""
 
 import math
 import operator
@@ -12,10 +12,11 @@ from gparray._backends.registry import HOST
 from gparray._core import dtypes
 from gparray._core.casting import as_scalar
 from gparray._core.device import DeviceLike
-from gparray._core.dtypes import FLOAT64, INT64
+from gparray._core.dtypes import FLOAT64, INT64, HostArray
 from gparray._core.shapes import IntsLike, Shape, to_axis, to_shape
 from gparray._functions.arguments.conversion import ArrayLike, convert
 from gparray._functions.arguments.host_copies import to_numpy
+from gparray._functions.arguments.outputs import check_casting, check_out, into
 from gparray._functions.random.integers import below
 from gparray._functions.random.parameters import read_device, read_parameter
 from gparray._functions.random.stream import Draw, Stream
@@ -23,7 +24,7 @@ from gparray._functions.standard import utility
 from gparray._functions.standard.creation import allocate
 from gparray._functions.standard.data_types import finfo
 from gparray._functions.standard.elementwise import isnan, log
-from gparray._functions.standard.indexing import take
+from gparray._functions.standard.indexing import take, take_along_axis
 from gparray._functions.standard.manipulation import reshape
 from gparray._functions.standard.searching import count_nonzero, searchsorted
 from gparray._functions.standard.sets import unique_all
@@ -37,6 +38,18 @@ def _random_order(draw: Draw, count: int, backend: Backend) -> Array:
     return argsort(draw.samples(INTEGER, (count,), backend, 2**64 - 1))
 
 
+def _as_labels(given: Any) -> HostArray | None:
+    """A sequence of strings or other objects as a NumPy array, since ours hold only numbers."""
+    first = given
+    while isinstance(first, (list, tuple)) and first:
+        first = first[0]
+    is_numeric = isinstance(first, (Array, int, float, complex))
+    if is_numeric or not isinstance(given, (list, tuple, np.ndarray)):
+        return None
+    labels = np.asarray(given)
+    return labels if labels.ndim and labels.dtype.kind in "OSUTMm" else None
+
+
 def _population(caller: str, given: Any, axis: int, backend: Backend) -> tuple[Array | None, int]:
     """The array to choose from, or None if ``given`` is an integer, and the number of choices."""
     array = None if as_scalar(given) is not None else convert(given, backend=backend)
@@ -48,11 +61,37 @@ def _population(caller: str, given: Any, axis: int, backend: Backend) -> tuple[A
         raise ValueError(f"{caller} takes an integer or a sequence, not {given!r}") from None
 
 
-def permutation(stream: Stream, x: ArrayLike, axis: int, device: DeviceLike | None) -> Array:
+def permutation(stream: Stream, x: ArrayLike, axis: int, device: DeviceLike | None) -> Any:
+    if (labels := _as_labels(x)) is not None:
+        labels = labels.copy()
+        shuffle(stream, labels, axis)
+        return labels
     backend = read_device("permutation", device, [x])
     array, count = _population("permutation", x, axis, backend)
     order = _random_order(stream.take(), max(count, 0), backend)
     return order if array is None else take(array, order, axis=axis)
+
+
+def permuted(
+    stream: Stream, x: ArrayLike, axis: int | None, out: Array | None, device: DeviceLike | None
+) -> Array:
+    array = convert(x, backend=read_device("permuted", device, [x, out]))
+    if out is not None:
+        check_writable(check_out(out))
+        if out.shape != array.shape:
+            raise ValueError(f"permuted: out has shape {out.shape}, but x has {array.shape}")
+        check_casting("permuted", array.dtype, out.dtype, "safe")
+    if axis is None:
+        return into(out, reshape(permutation(stream, reshape(array, (-1,)), 0, None), array.shape))
+    axis = to_axis("permuted", axis, array.ndim)
+    words = stream.take().samples(INTEGER, array.shape, array._backend, 2**64 - 1)
+    return into(out, take_along_axis(array, argsort(words, axis=axis), axis=axis))
+
+
+def random_bytes(stream: Stream, length: int) -> bytes:
+    (count,) = to_shape("bytes", operator.index(length))
+    words = stream.take().samples(INTEGER, ((count + 7) // 8,), HOST, 2**64 - 1)
+    return to_numpy(words).astype("<u8", copy=False).tobytes()[:count]
 
 
 def shuffle(stream: Stream, x: Any, axis: int) -> None:
@@ -83,7 +122,11 @@ def choice(
     p: ArrayLike | None,
     axis: int,
     device: DeviceLike | None,
-) -> Array:
+) -> Any:
+    if (labels := _as_labels(a)) is not None:
+        count = labels.shape[to_axis("choice", axis, labels.ndim)]
+        places = choice(stream, count, size, replace, p, 0, None if isinstance(p, Array) else "cpu")
+        return labels.take(to_numpy(places), axis)
     backend = read_device("choice", device, [a, p])
     array, count = _population("choice", a, axis, backend)
     shape = () if size is None else to_shape("choice", size)

@@ -1,4 +1,4 @@
-"""Samples of the continuous distributions."""
+"""Uniform, normal and exponential samples, which are drawn in the dtype that is asked for."""
 
 from typing import Any
 
@@ -32,14 +32,22 @@ def standard(
     if out is None:
         shape, backend, _ = read_request(caller, size, device)
         return stream.take().samples(operations[wanted], shape, backend)
-    check_writable(check_out(out))
-    if out.dtype != wanted:
-        raise TypeError(f"{caller}: out has dtype {out.dtype}, but dtype is {wanted}")
-    shape, backend, _ = read_request(caller, size, device, [out])
-    if shape != out.shape:
-        raise ValueError(f"{caller}: out has shape {out.shape}, but size is {shape}")
+    shape, backend, _ = read_out(caller, out, size, wanted, device)
     out[...] = stream.take().samples(operations[wanted], shape, backend)
     return out
+
+
+def read_out(
+    caller: str, out: Array, size: IntsLike | None, dtype: DTypeLike, device: DeviceLike | None
+) -> Request:
+    """Checks that ``out`` can be written, and agrees with the other arguments."""
+    check_writable(check_out(out))
+    if out.dtype != (wanted := float_dtype(caller, dtype)):
+        raise TypeError(f"{caller}: out has dtype {out.dtype}, but dtype is {wanted}")
+    request = read_request(caller, size, device, [out])
+    if request.shape != out.shape:
+        raise ValueError(f"{caller}: out has shape {out.shape}, but size is {request.shape}")
+    return request
 
 
 def _in_dtype(request: Request, dtype: DType) -> list[Any]:

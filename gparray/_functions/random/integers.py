@@ -40,7 +40,7 @@ def between(
         raise TypeError(f"{caller} draws integers or bools, not {wanted}")
     bounds = [0, low] if high is None else [low, high]
     shape, backend, parameters = read_request(caller, size, device, bounds)
-    first, last = (_whole(caller, each) for each in parameters)
+    first, last = (whole(caller, each) for each in parameters)
     excess = 0 if endpoint else 1
     if math.prod(shape):
         _check_bounds(caller, first, last, excess, wanted)
@@ -51,13 +51,13 @@ def between(
     )
 
 
-def _whole(caller: str, bound: Any) -> Any:
-    """A bound as an integer. A fraction is truncated, as in NumPy."""
+def whole(caller: str, bound: Any) -> Any:
+    """A parameter as an integer. A fraction is truncated, as in NumPy."""
     if not isinstance(bound, Array):
         return int(bound)
     if bound.dtype in dtypes.REAL_FLOATING:
         if holds_anywhere(~(abs(convert(bound, dtypes.FLOAT64)) < 2.0**63)):
-            raise ValueError(f"{caller}: a bound is NaN, or out of bounds for int64")
+            raise ValueError(f"{caller}: a parameter is NaN, or out of bounds for int64")
         return convert(bound, INT64)
     return bound
 

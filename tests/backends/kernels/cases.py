@@ -19,7 +19,9 @@ from tests.support import random_values, sample_operands
 
 # These take operands of fixed dtypes, so their functions' cases reach them.
 _INTERNAL = {ops.ASTYPE, ops.RAMP, ops.KEEP_LOWER, ops.ROUND_TO_FRACTION, ops.ROUND_TO_MULTIPLE}
-_INTERNAL |= {each for each in ops.BY_NAME.values() if each.header in ("indirect", "random")}
+_INTERNAL |= {
+    each for each in ops.BY_NAME.values() if each.header.startswith(("indirect", "random"))
+}
 # For complex operands, whether a partial result overflows or underflows depends on the method.
 _OVERFLOW_DIFFERENTLY = {ops.MULTIPLY, ops.SQUARE, ops.POW, ops.RSQRT, ops.EXPM1}
 # One dtype for each size of element.
@@ -240,6 +242,10 @@ def _draw(method, dtype, view, device):
     return view(getattr(rng, method)(*bounds, size=(65, 68), dtype=dtype, device=device))
 
 
+def _reject(method, parameters, device):
+    return getattr(xp.random.default_rng(0), method)(*parameters, (260, 3), device=device)
+
+
 def _complex_ramp(device):
     return xp.linspace(-1j, 3 + 2j, 1043, device=device)
 
@@ -280,6 +286,16 @@ DRAW_CASES = [
         ),
     ]
     for name in names
+] + [
+    Case(f"draw_{method}", partial(_reject, method, parameters), ulps)
+    for method, parameters, ulps in [
+        ("standard_gamma", [7], 32),
+        ("vonmises", [0, [0, 2, 1e9]], 2**12),  # The tangent magnifies its argument's rounding.
+        ("poisson", [[3, 25, 1e9]], 0),
+        ("binomial", [[9, 90, 10**9], 0.7], 0),
+        ("hypergeometric", [[9, 90, 10**8], 200, 150], 0),
+        ("zipf", [[1.7, 3, 50]], 0),
+    ]
 ]
 
 CASES = [

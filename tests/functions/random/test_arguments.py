@@ -24,7 +24,18 @@ choice(5, (2, 2), False); choice(v, 3, False, shuffle=False); choice(0, 0); choi
 choice(3, p=v / 6); choice(v, 2, False, [0.5, 0, 0.5]); choice(3, 2, p=np.float32([1, 1, 1]) / 3);
 choice(m, replace=False, axis=-1); choice(np.int64(4), 0, False); choice(2**62, 2, False);
 permutation(0); permutation(4); permutation(v); permutation(m, 1); permutation([1.5, 2]);
-permutation(range(3)); permutation(m[:0])
+permutation(range(3)); permutation(m[:0]); permuted(m); permuted(m, axis=0); permuted([1.5, 2]);
+permuted(m[:0], axis=1); standard_exponential(2, "f4", "inv"); standard_gamma(v, None, "f4");
+standard_gamma(2, out=v * 1.0); gamma(v, m); gamma(1, size=()); beta(v, 1, (2, 3)); beta([], 1);
+chisquare(True); f(v, [[1], [2]]); standard_t(np.float32(2)); standard_cauchy(); laplace(v);
+logistic(); gumbel(size=0); rayleigh(m); pareto(v); power(2, 2); weibull(v); wald(1, v);
+triangular(0, v, 9); vonmises(v, 1); noncentral_chisquare(v, 0); noncentral_f(1, 2, m); poisson();
+poisson(m); poisson(v * 0.5, (2, 3)); binomial(v, 0.5); binomial(3, v / 4); binomial(2.5, 0.5);
+negative_binomial(v, 0.5); geometric(v / 3); hypergeometric(v, m, 2); logseries(v / 4); zipf(v + 1);
+multinomial(3, v / 6); multinomial(v, [0.5, 0.5], (2, 3)); multinomial(3, m / 15, (4, 2));
+multinomial(3, [1], 0); dirichlet(v); dirichlet([1, 2], (2, 0)); multivariate_hypergeometric(v, 2);
+multivariate_hypergeometric(v, 2, (2, 1), "count"); multivariate_normal(v, np.eye(3));
+multivariate_normal([0], [[1]], (2, 0))
 """
 BAD = """
 random(-1); random(2.5); random(3, int); random(3, np.float16); random(dtype=complex);
@@ -41,7 +52,28 @@ choice(0); choice(-2, 3); choice([]); choice(2.5); choice(3, 4, False); choice(m
 choice(3, p=[0.5, 0.5]); choice(2, p=[[0.5, 0.5]]); choice(2, p=[1.5, -0.5]); choice(3, -1);
 choice(2, p=[0.5, 0.6]); choice(2, p=[NAN, 1]); choice(3, 2, False, [1, 0, 0]);
 permutation(2.5); permutation(m, 2); shuffle(3); shuffle((1, 2)); shuffle(m, 2);
-shuffle([1, 2], 1); shuffle(v[0, ...]); shuffle(xp.broadcast_to(v, (2, 3)))
+shuffle([1, 2], 1); shuffle(v[0, ...]); shuffle(xp.broadcast_to(v, (2, 3))); permuted(m, axis=2);
+permuted(m, out=v); permuted(v * 0.5, out=v); standard_gamma(-1); standard_gamma(1, dtype=int);
+standard_gamma(m, out=v * 1.0); standard_gamma(1, out=v); gamma(1, -1); gamma(-v); gamma(v, 1, 2);
+beta(0, 1); beta(1, v - 1); beta(1j, 1); chisquare(0); f(0, 1); f(1, 0); standard_t(0); power(0);
+noncentral_chisquare(0, 1); noncentral_chisquare(1, -1); noncentral_f(1, 0, 1); laplace(0, -1);
+logistic(0, -v); gumbel(0, -1); rayleigh(-1); pareto(0); weibull(-1); wald(0, 1); wald(1, 0);
+triangular(1, 0, 2); triangular(0, v, 2); triangular(1, 1, 1); vonmises(0, -1); poisson(-1);
+poisson(NAN); poisson(1e19); poisson(v * INF); binomial(-1, 0.5); binomial(1, 1.5);
+binomial(1, NAN); binomial(-v, 0.5); binomial(2**63, 0.5); binomial(v * 1.5, 0.5);
+negative_binomial(0, 0.5); negative_binomial(NAN, 0.5); negative_binomial(1, 0);
+negative_binomial(1e18, 0.01); geometric(0); geometric(v / 2); logseries(1); logseries(NAN);
+zipf(1); zipf(NAN); hypergeometric(-1, 3, 1); hypergeometric(v, 1, 3); hypergeometric(1, 1, -1);
+hypergeometric(2**62, 2**62, 1); multinomial(-1, [1]); multinomial(1, [0.6, 0.6, 0]);
+multinomial(1, [NAN, 0]); multinomial(1, [0, -0.1]); multinomial(1, []); multinomial(1, 0.5);
+multinomial(v, [1], 2); dirichlet([-1, 1]); dirichlet(m); dirichlet(2); dirichlet(v, -1);
+multivariate_hypergeometric(v, 7); multivariate_hypergeometric(v, -1);
+multivariate_hypergeometric(v, 1.5); multivariate_hypergeometric(v * 0.5, 1);
+multivariate_hypergeometric(m, 1); multivariate_hypergeometric(-v, 0);
+multivariate_hypergeometric(v, 1, method="best"); multivariate_normal(0, 1);
+multivariate_normal(v, m); multivariate_normal(v * 1j, np.eye(3));
+multivariate_normal(v, np.eye(3), method="qr"); multivariate_normal([0], [[-1]], None, "raise");
+multivariate_normal([0], [[-1]], method="cholesky"); multivariate_normal([0], [[1]], None, "no")
 """
 
 
@@ -129,6 +161,30 @@ def test_selections_keep_slices_whole(device):
     assert_same(x, want)
     assert (host.tolist(), items) == (want.tolist(), ["abcdefghi"[k] for k in order])
     assert list(queue) == order
+
+
+def test_permuted_gives_each_slice_its_own_order(device):
+    x, host = grid(device, 40, 9)
+    rows = xp.to_numpy(default_rng(0).permuted(x, axis=1))
+    assert np.array_equal(np.sort(rows, axis=1), host)
+    assert len(np.unique(rows % 9, axis=0)) == 40
+    assert default_rng(0).permuted(x, out=x) is x
+    assert_same(x, xp.to_numpy(default_rng(0).permutation(360, device=device)).reshape(40, 9))
+
+
+def test_choices_among_strings_and_objects_are_numpys():
+    names, places = ["a", "bc", "d"], default_rng(0).choice(3, 5, p=[0.2, 0.3, 0.5], device="cpu")
+    got = default_rng(0).choice(names, 5, p=[0.2, 0.3, 0.5])
+    assert got.dtype == "U2" and got.tolist() == [names[k] for k in places.tolist()]
+    assert isinstance(default_rng(0).choice(np.array(names)), str)
+    assert default_rng(0).choice([len, max]) in (len, max)
+    order = default_rng(0).permutation(3, device="cpu").tolist()
+    assert default_rng(0).permutation(names).tolist() == [names[k] for k in order]
+
+
+def test_bytes():
+    words = xp.to_numpy(default_rng(0).integers(2**64, size=2, dtype=xp.uint64, device="cpu"))
+    assert [default_rng(0).bytes(n) for n in (0, 11)] == [b"", words.tobytes()[:11]]
 
 
 def test_gradients_pass_through_the_parameters(device):

@@ -83,13 +83,21 @@ def exponential(key: HostArray, draw: HostArray, positions: HostArray, out: Host
     out[...] = _exponential_of(_parts(key, draw, positions, "u8"), out.dtype)
 
 
+def normal_of(
+    radius: HostArray, angle: HostArray, is_second: HostArray | int, dtype: DType
+) -> HostArray:
+    """One of the two samples of the Box-Muller transform, by the lowest bit of ``is_second``."""
+    angle, bits = angle.view(np.int64), np.finfo(dtype).nmant
+    turns = (angle & ((1 << bits) - 1) | 1).astype(dtype) * 2.0**-bits - 0.5
+    x = turns * (math.pi / 2)
+    side = np.where((angle ^ is_second) & 1, np.sin(x), np.cos(x))
+    sign = (1 - (angle >> (bits - 1) & 2)).astype(dtype)
+    samples: HostArray = np.sqrt(2 * _exponential_of(radius, dtype)) * sign * side
+    return samples
+
+
 def normal(key: HostArray, draw: HostArray, positions: HostArray, out: HostArray) -> None:
-    """Draws by the Box-Muller transform. Each pair of positions shares a radius and an angle."""
+    """Draws normal samples. Each pair of positions shares a radius and an angle."""
     pairs = _parts(key, draw, positions >> 1, f"V{2 * out.itemsize}")
     words = pairs.view(np.uint64).reshape(len(out), -1)
-    radius, angle, bits = words[:, 0], words[:, -1].view(np.int64), np.finfo(out.dtype).nmant
-    turns = (angle & ((1 << bits) - 1) | 1).astype(out.dtype) * 2.0**-bits - 0.5
-    x = turns * (math.pi / 2)
-    side = np.where((angle ^ positions) & 1, np.sin(x), np.cos(x))
-    sign = (1 - (angle >> (bits - 1) & 2)).astype(out.dtype)
-    np.multiply(np.sqrt(2 * _exponential_of(radius, out.dtype)) * sign, side, out=out)
+    out[...] = normal_of(words[:, 0], words[:, -1], positions, out.dtype)
