@@ -8,6 +8,7 @@ from functools import cache, lru_cache, partial
 from inspect import signature
 from typing import Any, TypeAlias
 
+from gparray._autodiff import convolution
 from gparray._autodiff.backward import Accumulator, BackwardPass
 from gparray._autodiff.cotangents import Cotangent
 from gparray._autodiff.errors import mark_not_differentiable, no_derivative_message
@@ -24,7 +25,7 @@ from gparray._functions.standard.manipulation import broadcast_to, flip, reshape
 from gparray._functions.standard.statistical import cumulative_sum
 from gparray._ops.derivatives import Partial, Selected, zero
 from gparray._ops.elementwise import Elementwise
-from gparray._ops.library import MATMUL, Library
+from gparray._ops.library import CONVOLVE, MATMUL, Library
 from gparray._ops.reductions import Reduction
 from gparray._runtime import Along, Array
 
@@ -193,6 +194,12 @@ def _library_backward(
     routine: Library, dtype: DType, call: _Call, accumulator: Accumulator, backward: BackwardPass
 ) -> None:
     cotangent = accumulator.cotangent()
+    if routine.moves_cotangent:
+        for traced, _, derivative in call.wanted(backward):
+            given = map(call.value, _needed_values(derivative))
+            moved = _apply_derivative(derivative, cotangent.packed(), None, *given)
+            backward.add(traced, Cotangent.unpacked(moved.values))
+        return
     g, used = convert(cotangent.zeroed(), dtype), None
     if routine is MATMUL and cotangent.mask is not None:
         # The rows of the first operand, and the columns of the second, that the result depends on.
@@ -200,6 +207,10 @@ def _library_backward(
     for traced, index, derivative in call.wanted(backward):
         needed = _needed_values(derivative)
         given = [call.value(each) for each in needed]
+        if routine is CONVOLVE and cotangent.mask is not None:
+            size, mask = traced.region.size, cotangent.mask
+            backward.add(traced, convolution.masked_gradient(index, size, g, mask, *given))
+            continue
         if used:
             given = [where(used[each], x, 0.0) for each, x in zip(needed, given)]
         gradient = _apply_derivative(derivative, g, None, *given)

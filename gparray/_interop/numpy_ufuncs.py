@@ -11,15 +11,13 @@ import numpy as np
 
 from gparray._core import dtypes
 from gparray._core.casting import SCALAR_DTYPES
-from gparray._core.dtypes import DType
 from gparray._core.promotion import common_dtype
 from gparray._functions.arguments import foreign
-from gparray._functions.arguments.conversion import on_one_device
+from gparray._functions.arguments.conversion import as_array_beside, on_one_device
 from gparray._functions.arguments.host_data import NotNumbersError
 from gparray._functions.arguments.outputs import into
-from gparray._functions.standard import manipulation
-from gparray._functions.standard.binary import outer_operands
 from gparray._functions.standard.data_types import operand_type
+from gparray._functions.standard.ufuncs import calling, objects
 from gparray._interop import dask_arrays, host_fallback
 from gparray._ops import elementwise as ops
 from gparray._runtime import Array, apply
@@ -38,16 +36,7 @@ _ARITHMETIC: dict[object, ops.Elementwise] = {
     np.multiply: ops.MULTIPLY,
     np.divide: ops.DIVIDE,
 }
-_METHODS: dict[tuple[object, str], str] = {
-    (np.add, "reduce"): "sum",
-    (np.multiply, "reduce"): "prod",
-    (np.maximum, "reduce"): "max",
-    (np.minimum, "reduce"): "min",
-    (np.logical_and, "reduce"): "all",
-    (np.logical_or, "reduce"): "any",
-    (np.add, "accumulate"): "cumsum",
-    (np.multiply, "accumulate"): "cumprod",
-}
+_REDUCING = ("reduce", "accumulate", "reduceat")
 
 
 @lru_cache(maxsize=1024)
@@ -80,77 +69,83 @@ def run(
     if any(map(_has_own_protocol, (*inputs, *outputs, keywords.get("where")))):
         return NotImplemented  # A data frame, say, which will call again with what it wraps.
     name = f"{ufunc.__name__}.{method}".removesuffix(".__call__")
-    options = {k: v for k, v in keywords.items() if k != "out" and not (k == "where" and v is True)}
-    if outputs and method not in ("__call__", "outer"):
-        options["out"] = outputs[0]  # Its dtype decides how a reduction accumulates.
-    result = None
+    written = inputs[:1] if method == "at" else [each for each in outputs if each is not None]
+    is_ours = [isinstance(each, Array) for each in written]
+    options = {k: v for k, v in keywords.items() if not (k == "where" and v is True)}
+    # One of NumPy's arrays can take a plain result, but not one that its own values decide.
+    is_copied = not all(is_ours) and method in ("__call__", "outer") and ufunc.nout == 1
+    if is_copied:
+        del options["out"]
+    can_serve = (all(is_ours) or is_copied) and (
+        "where" not in options or "out" in options or method == "reduce"
+    )
+    result = NotImplemented
     # NumPy's own code knows what to do with a matrix or a masked array.
-    if not foreign.holds_foreign((*inputs, *outputs)):
+    if can_serve and not foreign.holds_foreign((*inputs, *outputs)):
         with suppress(NotNumbersError):
-            result = _on_device(model.__array_namespace__(), ufunc, method, inputs, options)
-    if result is None:
-        written = inputs[:1] if method == "at" else outputs
-        if any(isinstance(each, Array) for each in written):
+            result = _on_device(model, ufunc, method, inputs, options)
+    if result is NotImplemented:
+        if any(is_ours):
             raise host_fallback.refusal_to_write(name)
         return host_fallback.run(name, getattr(ufunc, method), inputs, keywords)
-    if not outputs or "out" in options:
-        return result
-    if isinstance(outputs[0], Array):
-        return into(outputs[0], manipulation.broadcast_to(result, outputs[0].shape))
-    np.copyto(outputs[0], np.asarray(result))
-    return outputs[0]
+    if is_copied:
+        np.copyto(outputs[0], np.asarray(result), casting=options.get("casting", "same_kind"))
+        return outputs[0]
+    return result
 
 
 def _on_device(
-    xp: ModuleType, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]
-) -> Array | None:
-    """The ufunc's result from gparray's own function, or None if that cannot serve the call."""
-    if (ufunc, method) in _METHODS and isinstance(inputs[0], Array):
-        if options.get("dtype") is None:
-            options.pop("dtype", None)
-        known = {"axis", "out"} if isinstance(options.get("out"), Array) else {"axis"}
-        known |= {"keepdims", "dtype"} if ufunc in (np.add, np.multiply) else {"keepdims"}
-        reduce = getattr(inputs[0], _METHODS[ufunc, method])
-        return reduce(**{"axis": 0} | options) if options.keys() <= known else None
-    function = _counterpart(xp, ufunc)
-    if function is None or options.keys() - {"dtype"}:
-        return None
-    if method == "outer" and ufunc.nin == 2 and ufunc.signature is None:
-        inputs = outer_operands(f"{ufunc.__name__}.outer", *inputs)
-    elif method != "__call__":
-        return None
-    _, operands = on_one_device(ufunc.__name__, inputs)
-    if options.get("dtype") is not None:
-        return _in_dtype(xp, ufunc, operands, np.dtype(options["dtype"]))
+    model: Array, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]
+) -> Any:
+    """The ufunc's result from gparray's own function, or NotImplemented if that cannot serve."""
+    function = _counterpart(model.__array_namespace__(), ufunc)
+    if function is None or options.keys() & {"signature", "axes"}:
+        return NotImplemented
+    if method in (*_REDUCING, "at"):
+        if not isinstance(function, objects.ufunc):
+            return NotImplemented
+        x = as_array_beside(ufunc.__name__, inputs[0], model)
+        if method in _REDUCING and options.get("dtype") is None and x.dtype in dtypes.EXACT:
+            loop = ufunc.resolve_dtypes((x.dtype, x.dtype, None))
+            x = x.astype(loop[0]) if loop[0] in dtypes.FLOATING else x
+        return getattr(function, method)(x, *inputs[1:], **options)
+    if method == "outer":
+        inputs = objects.outer_operands(f"{ufunc.__name__}.outer", *inputs)
+    operands = on_one_device(ufunc.__name__, [model, *inputs])[1][1:]
+    if ufunc.signature is not None:
+        if options.keys() - {"out"}:
+            return NotImplemented
+        return into(options.get("out", [None])[0], function(*operands))
+    if options.get("dtype") is None:
+        options.pop("dtype", None)
+        if (operands := _promoted(ufunc, operands)) is NotImplemented:
+            return NotImplemented
+    elif ufunc is np.reciprocal and np.dtype(options["dtype"]) in dtypes.EXACT:
+        return NotImplemented
+    if not options:
+        return function(*operands)
+    if isinstance(function, objects.ufunc) and function.__name__ == ufunc.__name__:
+        return function(*operands, **options)
+    definition = calling.Definition(ufunc.__name__, function, ufunc.nin, ufunc.nout, model=ufunc)
+    return calling.call(definition, operands, **options)
+
+
+def _promoted(ufunc: np.ufunc, operands: Sequence[Any]) -> Any:
+    """The operands in the dtypes of NumPy's loop where ours differs, or else NotImplemented."""
     types = list(map(operand_type, operands))
     is_exact = common_dtype(types) in dtypes.EXACT
     if is_exact and ufunc is np.reciprocal:  # NumPy's gives integers.
-        return None
+        return NotImplemented
     # NumPy promotes integers where our own functions refuse, and has no conjugate of bools. Which
     # loop one of SciPy's ufuncs takes beside a Python number depends on the order of its loops.
     is_scipys = getattr(np, ufunc.__name__, None) is not ufunc
     has_number = not all(isinstance(x, Array) for x in operands)
-    is_standard = dtypes.NARROW.isdisjoint(types)
-    if (is_exact and ufunc.signature is None) or (is_scipys and has_number and is_standard):
+    if is_exact or (is_scipys and has_number and dtypes.NARROW.isdisjoint(types)):
         given = [dtypes.BOOL if each is bool else each for each in types]
-        *wanted, _ = ufunc.resolve_dtypes((*given, None))
+        wanted = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout))
         if wanted[0] in dtypes.FLOATING or ufunc is np.conjugate:
-            operands = [
+            return [
                 x.astype(t, copy=False) if isinstance(x, Array) else x
                 for x, t in zip(operands, wanted)
             ]
-    return function(*operands)
-
-
-def _in_dtype(
-    xp: ModuleType, ufunc: np.ufunc, operands: Sequence[Any], dtype: DType
-) -> Array | None:
-    """Runs a ufunc with ``dtype=``, after casting the operands as NumPy's chosen loop would."""
-    if not all(isinstance(each, Array) for each in operands):
-        return None
-    signature = (None,) * len(operands) + (dtype,)
-    *wanted, _ = ufunc.resolve_dtypes((*(x.dtype for x in operands), None), signature=signature)
-    if not dtypes.ANY.issuperset(wanted):
-        return None
-    converted = tuple(x.astype(each, copy=False) for x, each in zip(operands, wanted))
-    return _on_device(xp, ufunc, "__call__", converted, {})
+    return operands

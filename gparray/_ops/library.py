@@ -7,7 +7,7 @@ the record says otherwise, and only ``matmul`` gets narrow floats.
 
 from dataclasses import dataclass
 
-from gparray._ops.derivatives import Derivative
+from gparray._ops.derivatives import Derivative, convolution
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -23,14 +23,35 @@ class Library:
     # Whether a single tall matrix is best passed in Fortran order.
     works_by_columns: bool = False
     derivative: Derivative = None
+    # Whether the derivative only moves elements, so that their mask can move with them.
+    moves_cotangent: bool = False
 
 
 # Takes two matrices, or two equally long stacks of them, whose rows or columns are contiguous.
 MATMUL = Library("matmul", derivative=(lambda xp, g, x2: g @ x2.mT, lambda xp, g, x1: x1.mT @ g))
+# Takes a signal and no more taps than that, then how far the windows reach past the signal's two
+# ends, and NumPy's name for those margins.
+CONVOLVE = Library("convolve", derivative=convolution.CONVOLVE)
 
 # These work along the last axis, on input whose NaNs are positive. SORT may overwrite its input.
 SORT = Library("sort")
 ARGSORT = Library("argsort")
+# Takes real rows, and a row of int64 ranks for each. Gives the elements that a sort would put at
+# those ranks. A zero may have either sign.
+SELECT = Library("select")
+
+# These take a vector of integer keys, and the number of bins as their first option. Every key has
+# a bin, and a negative one counts from the end. COUNT first subtracts its second option from each.
+COUNT = Library("count")
+# These also take a row of real values for each key, and give a row for each bin. SCATTER_ADD gives
+# int64, or float64 that starts from its second option. SCATTER_EXTREME gives the maximum if that
+# option is true, and otherwise the minimum.
+SCATTER_ADD = Library(
+    "scatter_add", derivative=(None, lambda xp, g, x1: g[x1]), moves_cotangent=True
+)
+SCATTER_EXTREME = Library("scatter_extreme")
+# Takes a real vector, and two or more sorted edges in the dtype to compare in. Gives int64 counts.
+HISTOGRAM = Library("histogram")
 
 _SINGULAR = "the matrix is singular"
 CHOLESKY = Library("cholesky", "the matrix is not positive definite")

@@ -8,6 +8,7 @@ from typing import TypeAlias
 from gparray._core.casting import Scalar
 from gparray._runtime.array import Array, BaseArray, read_element
 from gparray._runtime.dispatch import (
+    BaseUfunc,
     apply,
     apply_into,
     apply_reduction,
@@ -15,6 +16,7 @@ from gparray._runtime.dispatch import (
     arrays_in,
     check_exit,
     describe_call,
+    is_traced,
     set_fallbacks,
     set_recorder,
     write,
@@ -62,6 +64,7 @@ __all__ = [
     "Along",
     "Array",
     "BaseArray",
+    "BaseUfunc",
     "Composite",
     "Fallbacks",
     "Fused",
@@ -91,6 +94,7 @@ __all__ = [
     "get_mark",
     "is_fusing",
     "is_shared",
+    "is_traced",
     "is_unchanged_since",
     "lend",
     "lend_to_numpy",

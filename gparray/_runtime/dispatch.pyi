@@ -1,3 +1,4 @@
+from collections.abc import Callable, Sequence
 from typing import Any, overload
 
 from gparray._array import Array
@@ -8,6 +9,14 @@ from gparray._ops.library import Library
 from gparray._ops.views import Join, Transfer, View
 from gparray._runtime.hooks import Fallbacks, Recorder
 from gparray._runtime.operands import Composite
+
+class BaseUfunc:
+    def __init__(
+        self,
+        operation: Elementwise | None,
+        count: int,
+        prepare: Callable[..., Sequence[Any]] | None,
+    ) -> None: ...
 
 def set_fallbacks(fallbacks: Fallbacks) -> None: ...
 def set_recorder(recorder: Recorder | None) -> None: ...
@@ -28,5 +37,6 @@ def write_unrecorded(
     target: Array, operation: Elementwise, operands: tuple[Any, ...], any_cast: bool = False
 ) -> None: ...
 def check_exit(x: Array, destination: str) -> int: ...
+def is_traced(x: Array) -> bool: ...
 def arrays_in(operands: tuple[Any, ...]) -> list[Array] | None: ...
 def describe_call(operation: Elementwise, operands: tuple[Any, ...]) -> tuple[DType, Shape]: ...

@@ -58,6 +58,34 @@ def apply_into(operation, out, where, *operands):
     return _fallbacks.apply_into(operation, out, where, *operands)
 
 
+cdef class BaseUfunc:
+    """Takes a ufunc's usual calls straight to its operation, and the others to ``_call``."""
+
+    cdef object _operation, _prepare
+    cdef Py_ssize_t _count
+
+    def __init__(self, operation, Py_ssize_t count, prepare):
+        """``prepare``, unless it is None, takes the operands and returns those to use."""
+        self._operation, self._count, self._prepare = operation, count, prepare
+
+    def __call__(self, *arguments, **keywords):
+        cdef tuple operands = arguments
+        cdef Py_ssize_t extra = len(arguments) - self._count
+        out = None
+        if extra == 1 and not keywords:
+            out, operands = arguments[self._count], arguments[:self._count]
+        elif extra == 0 and len(keywords) == 1:
+            out = keywords.get("out")
+        if self._operation is None or ((extra or keywords) and not isinstance(out, Strided)):
+            return self._call(arguments, keywords)
+        if self._prepare is not None:
+            operands = tuple(self._prepare(*operands))
+        if out is None:
+            return apply_to(self._operation, operands)
+        write_to(<Strided>out, self._operation, operands, False)
+        return out
+
+
 def apply_reduction(operation, x, axis, keepdims, out, *options):
     """A Composite that takes axes, ``keepdims`` and these options, with NumPy's ``out``."""
     if out is None and isinstance(x, Strided) and (axis is None or type(axis) is int):
@@ -86,6 +114,11 @@ cpdef int check_exit(Strided x, destination) except -1:
     if recorder is not None:
         recorder.check_exit(x, destination)
     return 0
+
+
+def is_traced(Strided x not None):
+    """Whether a gradient may have to pass through the array."""
+    return _recorder is not None and x._storage.mark is not None
 
 
 def arrays_in(tuple operands):

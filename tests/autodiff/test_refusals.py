@@ -28,9 +28,7 @@ def through_complex_memory(x):
 @pytest.mark.parametrize(
     ("function", "message"),
     [
-        (xp.sort, "^sort has no derivative.*test_refusals.py, line"),
-        (xp.median, "^median has no"),
-        (xp.linalg.det, "^det has no"),
+        (xp.linalg.det, "^det has no derivative.*test_refusals.py, line"),
         (np.linalg.inv, "^inv has no"),
         (lambda x: xp.concat([x, xp.special.gamma(x)])[:1], "^gamma has no"),
         (lambda x: xp.special.betainc(x, 1.0, 0.5), "^betainc has no derivative in its argument 1"),
@@ -84,7 +82,8 @@ def public_functions():
     for module in (xp, xp.linalg, xp.fft, xp.special):
         for name in module.__all__:
             function = getattr(module, name)
-            if inspect.isfunction(function) and not name.startswith(("_", "empty")):
+            is_function = inspect.isfunction(function) or isinstance(function, type(xp.add))
+            if is_function and not name.startswith(("_", "empty")):
                 parameters = inspect.signature(function).parameters.values()
                 count = sum(each.default is each.empty for each in parameters)
                 yield name, function, count

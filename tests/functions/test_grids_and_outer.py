@@ -1,8 +1,8 @@
 """``mgrid``, ``ogrid``, and the ``outer`` method of the binary functions."""
 
-import inspect
 import pickle
 
+import array_api_strict
 import numpy as np
 import pytest
 
@@ -12,8 +12,9 @@ from tests.support import assert_same, each_line, grid, kernels_of
 BINARY = [
     name
     for name in xp.__all__
-    if inspect.isfunction(function := getattr(xp, name))
-    and list(inspect.signature(function).parameters) == ["x1", "x2", "out", "where"]
+    if isinstance(function := getattr(xp, name), type(xp.add))
+    and function.nin == 2
+    and hasattr(array_api_strict, function.__name__)
 ]
 
 
@@ -87,6 +88,7 @@ def test_outer_fuses(device):
 
 
 def test_outer_pickles_by_its_public_name():
-    assert len(BINARY) >= 28 and not hasattr(xp.exp, "outer")
+    assert len(BINARY) >= 28
     stored = pickle.dumps(xp.add.outer)
-    assert pickle.loads(stored) is xp.add.outer and b"_functions" not in stored
+    assert pickle.loads(stored) == xp.add.outer and b"_functions" not in stored
+    assert pickle.loads(b"\x80\x04cgparray\nadd.outer\n.") == xp.add.outer

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gparray._backends.cpu.kernels import special
+from gparray._backends.cpu.kernels import binning, special
 from gparray._core import dtypes
 from gparray._core.casting import cast
 from gparray._core.dtypes import HostArray
@@ -59,8 +59,14 @@ def _fft(x: HostArray, axes: tuple[int, ...], is_inverse: bool) -> HostArray:
 
 _FUNCTIONS: dict[ops.Library, Callable[..., Any]] = {
     ops.MATMUL: _matmul,
+    ops.CONVOLVE: lambda signal, taps, margins, mode: np.convolve(signal, taps, mode),
     ops.SORT: _sort,
     ops.ARGSORT: lambda x: np.argsort(_as_keys(x), stable=True),
+    ops.SELECT: binning.select,
+    ops.COUNT: binning.count,
+    ops.SCATTER_ADD: binning.scatter_add,
+    ops.SCATTER_EXTREME: binning.scatter_extreme,
+    ops.HISTOGRAM: binning.histogram,
     ops.CHOLESKY: np.linalg.cholesky,
     ops.INV: np.linalg.inv,
     ops.SOLVE: np.linalg.solve,

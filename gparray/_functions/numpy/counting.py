@@ -1,10 +1,10 @@
 """Counting integers, and turning flat indices into coordinates."""
 
 import math
-from typing import Literal
 
 from gparray._core import dtypes
 from gparray._core.dtypes import FLOAT64, INT64
+from gparray._core.promotion import promote
 from gparray._core.shapes import IntsLike, to_int, to_shape
 from gparray._core.strides import dense_strides
 from gparray._functions.arguments.conversion import (
@@ -14,26 +14,18 @@ from gparray._functions.arguments.conversion import (
     convert,
     to_arrays,
 )
-from gparray._functions.keyed_sums import running_sums
-from gparray._functions.standard import statistical
+from gparray._functions.arguments.memory_order import Order, to_order
+from gparray._functions.standard import scattering
 from gparray._functions.standard.creation import zeros
-from gparray._functions.standard.elementwise import maximum, where
-from gparray._functions.standard.indexing import take
-from gparray._functions.standard.ranges import arange
 from gparray._functions.standard.reducing import require_real
-from gparray._functions.standard.searching import count_nonzero, searchsorted
-from gparray._functions.standard.sorting import sort
-from gparray._functions.standard.utility import diff
+from gparray._ops.elementwise import ADD
 from gparray._runtime import Array
-
-# Comparing every element with every bin beats sorting, up to about this many bins.
-_FEW_BINS = 32
 
 
 def _range_of(caller: str, x: Array) -> tuple[int, int]:
     if x.dtype not in dtypes.EXACT:
         raise TypeError(f"{caller} needs integers, not {x.dtype}")
-    return statistical.integer_range(x)
+    return scattering.key_range(x)
 
 
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
@@ -52,40 +44,39 @@ def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int =
         require_real("bincount", weights)
         if weights.shape != array.shape:
             raise ValueError(f"bincount: weights have shape {weights.shape}, not {array.shape}")
-    if not array.size:
-        return zeros(bins, dtype=INT64 if weights is None else FLOAT64, device=array.device)
+    if not array.size and (array.dtype in dtypes.EXACT or not hasattr(x, "dtype")):
+        return zeros(bins, dtype=INT64, device=array.device)  # As in NumPy, even with weights.
     lowest, highest = _range_of("bincount", array)
     if lowest < 0:
         raise ValueError(f"bincount cannot count the negative value {lowest}")
-    edges = arange(max(bins, highest + 1) + 1, device=array.device)
-    keys = convert(array, INT64)
-    if edges.size <= _FEW_BINS:
-        is_member = keys[:, None] == edges[:-1]
-        if weights is None:
-            return count_nonzero(is_member, axis=0)
-        return statistical.sum(where(is_member, weights[:, None], 0), axis=0, dtype=FLOAT64)
+    if weights is not None and weights.dtype in dtypes.EXACT:
+        weights = convert(weights, FLOAT64)
+    return tally(array, weights, max(bins, highest + 1))
+
+
+def tally(keys: Array, weights: Array | None, bins: int) -> Array:
+    """The count or the total weight of each key below ``bins``, in 64 bits. It never waits."""
+    if weights is None and keys.size:
+        return scattering.count_keys(keys, bins)
     if weights is None:
-        return diff(searchsorted(sort(keys), edges))
-    return _sum_by_key(keys, convert(weights, FLOAT64), edges)
+        return zeros(bins, dtype=INT64, device=keys.device)
+    if keys.size and not scattering.is_sparse(keys.size, bins):
+        return scattering.sum_by_key(keys, weights, bins, start=0.0)
+    dtype = INT64 if weights.dtype in dtypes.EXACT else promote(weights.dtype, FLOAT64)
+    sums, keys = zeros(bins, dtype=dtype, device=keys.device), convert(keys, INT64)
+    if keys.size:
+        scattering.update_sparsely(sums, ADD, keys, keys, weights)
+    return sums
 
 
-def _sum_by_key(keys: Array, weights: Array, edges: Array) -> Array:
-    keys, sums = running_sums(keys, weights)
-    bounds = searchsorted(keys, edges)
-    return where(diff(bounds) > 0, take(sums, maximum(bounds[1:] - 1, 0)), 0)
-
-
-def unravel_index(
-    indices: ArrayLike, shape: IntsLike, order: Literal["C", "F"] = "C"
-) -> tuple[Array, ...]:
+def unravel_index(indices: ArrayLike, shape: IntsLike, order: Order = "C") -> tuple[Array, ...]:
     """Converts flat indices into coordinates in ``shape``, with one array for each axis."""
     flat, extents = as_array(indices), to_shape("unravel_index", shape)
-    if order not in ("C", "F"):
-        raise ValueError(f"unravel_index: order must be 'C' or 'F', not {order!r}")
+    is_c_order = to_order("unravel_index", order, "C", "CF") == "C"
     for index in _range_of("unravel_index", flat) if flat.size else ():
         if not 0 <= index < math.prod(extents):
             raise ValueError(f"unravel_index: index {index} is out of range for shape {extents}")
-    strides = dense_strides(extents, 1, range(len(extents))[:: 1 if order == "C" else -1])
+    strides = dense_strides(extents, 1, range(len(extents))[:: 1 if is_c_order else -1])
     return tuple(
         convert(flat, INT64) // stride % extent for stride, extent in zip(strides, extents)
     )

@@ -1,99 +1,81 @@
-"""Histograms, by sorting. Atomic additions of weights would not be repeatable."""
+"""Histograms in one or more dimensions, and ``digitize``."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from gparray._core import dtypes
-from gparray._core.dtypes import FLOAT64, HostArray
-from gparray._core.shapes import to_int
-from gparray._functions.arguments.conversion import ArrayLike, as_array_beside, convert, to_arrays
-from gparray._functions.arguments.host_copies import to_numpy
-from gparray._functions.numpy.counting import bincount
-from gparray._functions.numpy.quantiles import quantile
+from gparray._core.dtypes import FLOAT64
+from gparray._core.shapes import check_size, to_int
+from gparray._functions.arguments.conversion import (
+    ArrayLike,
+    as_array_beside,
+    as_result,
+    convert,
+    to_arrays,
+)
+from gparray._functions.numpy.counting import tally
+from gparray._functions.numpy.statistics import bin_edges
+from gparray._functions.numpy.statistics.bin_edges import WIDTHS as WIDTHS
 from gparray._functions.standard import statistical, utility
-from gparray._functions.standard.elementwise import where
-from gparray._functions.standard.joining import concat, stack
+from gparray._functions.standard.elementwise import isnan, where
+from gparray._functions.standard.joining import with_common_dtype
 from gparray._functions.standard.manipulation import reshape
 from gparray._functions.standard.reducing import require_real
 from gparray._functions.standard.searching import searchsorted
-from gparray._functions.standard.sorting import sort
 from gparray._runtime import Array
 
 
-def _interquartile_width(x: Array, _: float) -> float:
-    first, third = quantile(x, [0.25, 0.75]).tolist()
-    return float(2 * (third - first) * x.size ** (-1 / 3))
+def _as_data(caller: str, x: Array) -> Array:
+    require_real(caller, x)
+    if x.dtype in (dtypes.BOOL, dtypes.BFLOAT16, *dtypes.FLOAT8):  # NumPy cannot space these.
+        x = convert(x, dtypes.UINT8 if x.dtype == dtypes.BOOL else dtypes.FLOAT32)
+    return reshape(x, x.size)
 
 
-def _automatic_width(x: Array, spread: float) -> float:
-    robust = max(_interquartile_width(x, spread), WIDTHS["sqrt"](x, spread) / 2)
-    return min(robust, WIDTHS["sturges"](x, spread))
+def _read_weights(caller: str, x: Array, weights: ArrayLike | None) -> Array | None:
+    if weights is None:
+        return None
+    _, (_, given) = to_arrays(caller, [x, weights])
+    if given.shape != x.shape:
+        raise ValueError(f"{caller}: weights have shape {given.shape}, not {x.shape}")
+    return reshape(given, x.size)
 
 
-# The rules for a bin's width. Each takes the data, and their maximum minus their minimum.
-WIDTHS: dict[str, Callable[[Array, float], float]] = {
-    "auto": _automatic_width,
-    "fd": _interquartile_width,
-    "rice": lambda x, spread: spread / (2 * x.size ** (1 / 3)),
-    "scott": lambda x, _: (24 * math.sqrt(math.pi) / x.size) ** (1 / 3) * float(statistical.std(x)),
-    "sqrt": lambda x, spread: spread / math.sqrt(x.size),
-    "sturges": lambda x, spread: spread / (math.log2(x.size) + 1),
-}
+def _read(
+    caller: str, a: ArrayLike, bins: Any, bounds: Any, weights: ArrayLike | None
+) -> tuple[Array, Array, Array | None]:
+    """The data as a vector, the edges, and the weights."""
+    array = as_array_beside(caller, a, bins, weights)
+    x, given = _as_data(caller, array), _read_weights(caller, array, weights)
+    if given is not None and isinstance(bins, str):
+        raise TypeError(f"{caller}: a rule for the number of bins cannot take weights")
+    return x, bin_edges.find_edges(caller, x, bins, bounds), given
 
 
-def _extremes(x: Array) -> HostArray:
-    return to_numpy(stack([statistical.min(x), statistical.max(x)]) if x.size else x)
+def _totals(columns: Sequence[Array], edges: Sequence[Array], weights: Array | None) -> Array:
+    """The count or weight in each cell of a grid. Each axis has an extra bin at either end."""
+    shape = tuple(each.size + 1 for each in edges)
+    check_size("histogram", shape, FLOAT64.itemsize)
+    keys: Any = 0
+    for x, each in zip(columns, edges):
+        places = where(x == each[-1], each.size - 1, searchsorted(each, x, side="right"))
+        keys = keys * (each.size + 1) + places
+    cells = math.prod(shape)
+    keys = convert(keys, dtypes.INT32) if cells < 2**31 else keys
+    return reshape(tally(keys, weights, cells), shape)[(slice(1, -1),) * len(shape)]
 
 
-def _even_edges(x: Array, bins: Any, bounds: Any) -> HostArray:
-    """Equally spaced edges, which NumPy computes from the data's minimum and maximum alone."""
-    if bounds is None:
-        extremes = _extremes(x)
-    else:
-        extremes = np.empty(0, x.dtype)
-        bounds = [to_numpy(each)[()] if isinstance(each, Array) else each for each in bounds]
-    if isinstance(bins, str):
-        first, last = np.histogram_bin_edges(extremes, 1, bounds).tolist()
-        inside = x if bounds is None else x[(x >= first) & (x <= last)]
-        least, most = (extremes if bounds is None else _extremes(inside)).tolist() or (0, 0)
-        width = WIDTHS[bins](inside, most - least) if most > least else 0
-        least_width = 1 if x.dtype in dtypes.EXACT else 0
-        bins = math.ceil((last - first) / max(width, least_width)) if width else 1
-    return np.histogram_bin_edges(extremes, to_int("histogram", "bins", bins), bounds)
-
-
-def _edges(x: Array, bins: Any, bounds: Sequence[Any] | None) -> Array:
-    if isinstance(bins, str) and bins not in WIDTHS:
-        raise ValueError(f"histogram: the rules for bins are {', '.join(WIDTHS)}, not {bins!r}")
-    if np.ndim(bins) == 0:
-        return convert(_even_edges(x, bins, bounds), backend=x._backend, copy=True)
-    _, (_, edges) = to_arrays("histogram", [x, bins])
-    if edges.ndim != 1 or not edges.size:
-        raise ValueError(f"histogram: bins must be a vector of edges, not of shape {edges.shape}")
-    if utility.any(edges[:-1] > edges[1:]):
-        raise ValueError("histogram: bins must not decrease")
-    return edges
-
-
-def _weighted_counts(x: Array, edges: Array, weights: Array) -> Array:
-    """Sums the weights in each bin. Values outside the edges go to two extra, discarded bins."""
-    count = edges.size
-    bin_indices = where(x == edges[-1], count - 1, searchsorted(edges, x, side="right"))
-
-    def add(part: Array) -> Array:
-        return bincount(bin_indices, part, count + 1)[1:count]
-
-    if weights.dtype not in dtypes.COMPLEX:
-        totals = add(weights)
-        if weights.dtype in dtypes.INTEGRAL and weights.itemsize < 8:  # They wrap, as NumPy's do.
-            totals = convert(totals, dtypes.INT64)
-        return convert(totals, weights.dtype, copy=True)
-    totals = convert(add(weights.real), weights.dtype)
-    totals.imag = add(weights.imag)
-    return totals
+def histogram_bin_edges(
+    a: ArrayLike,
+    bins: ArrayLike | str = 10,
+    range: Sequence[Any] | None = None,
+    weights: ArrayLike | None = None,
+) -> Array:
+    """The edges that ``histogram`` would use."""
+    return _read("histogram_bin_edges", a, bins, range, weights)[1]
 
 
 def histogram(
@@ -108,24 +90,111 @@ def histogram(
     ``bins`` is a number of equal bins over ``range``, the name of a rule for that number, or the
     edges. Only the last bin includes its upper edge.
     """
-    x = as_array_beside("histogram", a, bins, weights)
-    require_real("histogram", x)
-    if weights is not None:
-        _, (_, weights) = to_arrays("histogram", [x, weights])
-        if weights.shape != x.shape:
-            raise ValueError(f"histogram: weights have shape {weights.shape}, not {x.shape}")
-        if isinstance(bins, str):
-            raise TypeError("histogram: a rule for the number of bins cannot take weights")
-    if x.dtype in (dtypes.BOOL, dtypes.BFLOAT16, *dtypes.FLOAT8):  # NumPy cannot space these.
-        x = convert(x, dtypes.UINT8 if x.dtype == dtypes.BOOL else dtypes.FLOAT32)
-    x = reshape(x, x.size)
-    edges = _edges(x, bins, range)
-    if weights is None:
-        ordered = sort(x, stable=False)
-        starts = searchsorted(ordered, edges[:-1])
-        totals = utility.diff(concat([starts, searchsorted(ordered, edges[-1:], side="right")]))
+    x, edges, given = _read("histogram", a, bins, range, weights)
+    if given is None:
+        totals = bin_edges.count_between(x, edges)
     else:
-        totals = _weighted_counts(x, edges, reshape(weights, x.size))
+        totals = convert(_totals([x], [edges], given), given.dtype, copy=True)
     if density:
         totals = totals / convert(utility.diff(edges), FLOAT64) / statistical.sum(totals)
     return totals, edges
+
+
+def _columns(caller: str, sample: ArrayLike, *others: Any) -> list[Array]:
+    """The coordinates along each axis, from a matrix of points or from a sequence of vectors."""
+    if getattr(sample, "ndim", None) == 2:
+        return list(as_array_beside(caller, sample, *others).T)
+    is_nested = isinstance(sample, (list, tuple)) and sample and not bin_edges.is_count(sample[0])
+    given = sample if is_nested else [sample]
+    _, arrays = to_arrays(caller, [*given, *(each for each in others if isinstance(each, Array))])
+    columns = with_common_dtype(caller, arrays[: len(given)])
+    if {each.shape for each in columns} != {(columns[0].size,)}:
+        shapes = ", ".join(str(each.shape) for each in columns)
+        raise ValueError(f"{caller}: the coordinates must be vectors of one length, not {shapes}")
+    return columns
+
+
+def _edges_of_axis(caller: str, x: Array, bins: Any, bounds: Any) -> Array:
+    if not bin_edges.is_count(bins):
+        return bin_edges.given_edges(caller, x, bins)
+    extremes, bounds = bin_edges.extremes_and_bounds(x, bounds)
+    _, (edges,) = np.histogramdd(extremes[:, None], [to_int(caller, "bins", bins)], [bounds])
+    return convert(edges, backend=x._backend, copy=True)
+
+
+def _histogram_of(
+    caller: str, columns: list[Array], bins: Any, bounds: Any, density: Any, weights: Any
+) -> tuple[Array, list[Array]]:
+    count = len(columns)
+    bins = [bins] * count if bin_edges.is_count(bins) else bins
+    bounds = [None] * count if bounds is None else bounds
+    if not count or len(bins) != count or len(bounds) != count:
+        raise ValueError(f"{caller}: bins and range need an entry for each of {count} dimensions")
+    columns = [_as_data(caller, x) for x in columns]
+    edges = [_edges_of_axis(caller, *each) for each in zip(columns, bins, bounds)]
+    given = _read_weights(caller, columns[0], weights)
+    if given is not None:
+        require_real(caller, given)
+        given = convert(given, FLOAT64) if given.dtype in dtypes.EXACT else given
+    totals = convert(_totals(columns, edges, given), FLOAT64, copy=True)
+    if density:
+        whole = statistical.sum(totals)
+        for axis, each in enumerate(edges):
+            totals = totals / reshape(utility.diff(each), (-1, *[1] * (count - 1 - axis)))
+        totals = totals / whole
+    return totals, edges
+
+
+def histogramdd(
+    sample: ArrayLike,
+    bins: Any = 10,
+    range: Sequence[Any] | None = None,
+    density: bool | None = None,
+    weights: ArrayLike | None = None,
+) -> tuple[Array, list[Array]]:
+    """The histogram of points, in float64, and a list of the edges along each axis.
+
+    ``sample`` is a matrix with a row for each point, or a sequence with a vector for each axis.
+    """
+    columns = _columns("histogramdd", sample, bins, weights)
+    return _histogram_of("histogramdd", columns, bins, range, density, weights)
+
+
+def histogram2d(
+    x: ArrayLike,
+    y: ArrayLike,
+    bins: Any = 10,
+    range: Sequence[Any] | None = None,
+    density: bool | None = None,
+    weights: ArrayLike | None = None,
+) -> tuple[Array, Array, Array]:
+    """The histogram of the points ``(x, y)``, in float64, and the edges along each axis."""
+    columns = _columns("histogram2d", [x, y], bins, weights)
+    if not bin_edges.is_count(bins) and len(bins) > 2:  # One vector of edges for both axes.
+        bins = [bins, bins]
+    totals, (x_edges, y_edges) = _histogram_of(
+        "histogram2d", columns, bins, range, density, weights
+    )
+    return totals, x_edges, y_edges
+
+
+def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
+    """The number of the bin that holds each value, where the edges all rise or all fall.
+
+    A bin includes its greater edge if ``right`` is true, and otherwise its lesser one.
+    """
+    _, (values, edges) = to_arrays("digitize", [x, bins])
+    for each in (values, edges):
+        require_real("digitize", each)
+    if edges.ndim != 1:
+        raise ValueError(f"digitize: bins must be a vector of edges, not of shape {edges.shape}")
+    earlier, later = edges[:-1], edges[1:]
+    # A NaN counts as the greatest edge.
+    rises = utility.any((earlier < later) | (isnan(later) & ~isnan(earlier)))
+    falls = utility.any((earlier > later) | (isnan(earlier) & ~isnan(later)))
+    if is_falling := bool(falls):
+        if rises:
+            raise ValueError("digitize: bins must all rise or all fall")
+        edges = edges[::-1]
+    places = searchsorted(edges, values, side="left" if right else "right")
+    return as_result(edges.size - places if is_falling else places)

@@ -7,15 +7,14 @@ from gparray._core.dtypes import BOOL, INT64, UINT64
 from gparray._functions.arguments import conversion
 from gparray._functions.arguments.conversion import ArrayLike, as_array, convert
 from gparray._functions.arguments.memory_order import ordered_like
-from gparray._functions.standard import utility
+from gparray._functions.standard import scattering, utility
 from gparray._functions.standard.compaction import Compaction
-from gparray._functions.standard.creation import empty, full_like, ones, zeros
+from gparray._functions.standard.creation import empty, full_like, ones
 from gparray._functions.standard.manipulation import in_c_order, reshape
 from gparray._functions.standard.operands import compare, for_search
 from gparray._functions.standard.ranges import arange
 from gparray._functions.standard.searching import searchsorted
 from gparray._functions.standard.sorting import argsort, sort
-from gparray._functions.standard.statistical import integer_range
 from gparray._ops.elementwise import (
     CAST_TO,
     COPY,
@@ -68,6 +67,9 @@ class _Runs:
         self.firsts = Compaction(is_first)
         self.values = self.firsts.select(ordered)
 
+    def indices(self) -> Array:
+        return self.firsts.select(self.order)
+
     def counts(self) -> Array:
         return utility.diff(self.firsts.select(Iota((1,))), append=self._x.size)
 
@@ -79,19 +81,31 @@ class _Runs:
 
 
 class _Tally:
-    """Finds the distinct integers of a short range, such as class labels, without sorting."""
+    """Finds the distinct integers of a short range, such as class labels, by counting them."""
 
     def __init__(self, x: Array, lowest: int, highest: int) -> None:
-        self._x, self._lowest, self._occurring = x, lowest, None
-        self.values = arange(lowest, highest + 1, dtype=x.dtype, device=x.device)
-        if highest - lowest > 1:  # Otherwise all are known to occur.
-            occurs = zeros(self.values.shape, dtype=BOOL, device=x.device)
-            write(occurs, SCATTER, self._places(), True, True)
-            self._occurring = Compaction(occurs)
-            self.values = self._occurring.select(self.values)
+        self._x, self._lowest, self._bins = x, lowest, highest - lowest + 1
+        self._occurring: Compaction | None = None
+        self._counts: Array | None = None
+        if self._bins > 2:  # Otherwise all are known to occur.
+            self._counts = scattering.count_keys(x, self._bins, lowest)
+            self._occurring = Compaction(self._counts > 0)
+        self.values = self._kept(arange(lowest, highest + 1, dtype=x.dtype, device=x.device))
+
+    def _kept(self, each_bin: Array) -> Array:
+        return each_bin if self._occurring is None else self._occurring.select(each_bin)
 
     def _places(self) -> Fused:
         return Fused(SUBTRACT, Fused(CAST_TO[INT64], self._x), self._lowest)
+
+    def indices(self) -> Array:
+        places, positions = apply(COPY, self._places()), arange(self._x.size, device=self._x.device)
+        return self._kept(scattering.combine_by_key(MINIMUM, places, positions, self._bins))
+
+    def counts(self) -> Array:
+        if self._counts is None:
+            return scattering.count_keys(self._x, self._bins, self._lowest)
+        return self._kept(self._counts)
 
     def inverse_indices(self) -> Array:
         places = self._places()
@@ -103,7 +117,7 @@ class _Tally:
 def _distinct(x: ArrayLike, *, needs_order: bool) -> _Runs | _Tally:
     array = as_array(x)
     if array.size >= _FEWEST_TO_TALLY and array.dtype in dtypes.INTEGRAL - {UINT64}:
-        lowest, highest = integer_range(array)
+        lowest, highest = scattering.key_range(array)
         if highest - lowest < array.size:
             return _Tally(array, lowest, highest)
     return _Runs(array, needs_order=needs_order)
@@ -116,7 +130,7 @@ def unique_values(x: ArrayLike, /) -> Array:
 
 def unique_counts(x: ArrayLike, /) -> UniqueCountsResult:
     """The distinct values, and how often each occurs."""
-    runs = _Runs(x, needs_order=False)
+    runs = _distinct(x, needs_order=False)
     return UniqueCountsResult(runs.values, runs.counts())
 
 
@@ -128,13 +142,25 @@ def unique_inverse(x: ArrayLike, /) -> UniqueInverseResult:
 
 def unique_all(x: ArrayLike, /) -> UniqueAllResult:
     """The distinct values, their first flat indices, each element's index, and the counts."""
-    runs = _Runs(x, needs_order=True)
-    indices = runs.firsts.select(runs.order)
-    return UniqueAllResult(runs.values, indices, runs.inverse_indices(), runs.counts())
+    runs = _distinct(x, needs_order=True)
+    return UniqueAllResult(runs.values, runs.indices(), runs.inverse_indices(), runs.counts())
 
 
-def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:
-    """Whether each element of ``x1`` equals some element of ``x2``."""
+def isin(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    /,
+    assume_unique: bool = False,
+    invert: bool = False,
+    *,
+    kind: str | None = None,
+) -> Array:
+    """Whether each element of ``x1`` equals some element of ``x2``.
+
+    NumPy's ``assume_unique`` and ``kind`` are accepted and have no effect.
+    """
+    if kind not in (None, "sort", "table"):
+        raise ValueError(f"isin: kind must be None, 'sort' or 'table', not {kind!r}")
     _, (wanted, members) = conversion.to_operands("isin", [x1, x2])
     found = _isin(for_search(wanted, members), for_search(members, wanted), invert)
     return ordered_like(conversion.unscalar(found))

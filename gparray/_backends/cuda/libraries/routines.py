@@ -9,7 +9,16 @@ import numpy as np
 
 from gparray._backends.base import Buffer
 from gparray._backends.cuda import limits
-from gparray._backends.cuda.libraries import blas, eigen, fourier, solvers, sorting
+from gparray._backends.cuda.libraries import (
+    binning,
+    blas,
+    convolution,
+    eigen,
+    fourier,
+    selection,
+    solvers,
+    sorting,
+)
 from gparray._core import dtypes
 from gparray._core.dtypes import DType, to_dtype
 from gparray._core.strides import Layout, byte_span
@@ -104,8 +113,14 @@ def _eigvalsh(x: Any) -> Any:
 
 _FUNCTIONS: dict[ops.Library, Callable[..., Any]] = {
     ops.MATMUL: cupy.matmul,
+    ops.CONVOLVE: convolution.convolve,
     ops.SORT: sorting.sort,
     ops.ARGSORT: sorting.argsort,
+    ops.SELECT: selection.select,
+    ops.COUNT: binning.count,
+    ops.SCATTER_ADD: binning.scatter_add,
+    ops.SCATTER_EXTREME: binning.scatter_extreme,
+    ops.HISTOGRAM: binning.histogram,
     ops.FFT: fourier.fft,
     ops.RFFT: fourier.rfft,
     ops.IRFFT: fourier.irfft,

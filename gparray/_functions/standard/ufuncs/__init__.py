@@ -1,0 +1,1 @@
+"""Ufunc objects: the elementwise functions, with NumPy's keywords and methods."""
