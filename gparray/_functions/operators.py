@@ -94,7 +94,8 @@ def compare(operation: Elementwise, x: Array, other: Any) -> Array:
 def _equals_only_itself(obj: object) -> bool:
     kind = type(obj)
     is_single = not is_array_like(obj) and not hasattr(kind, "__len__")
-    return obj is None or (is_single and kind.__eq__ is object.__eq__)
+    is_default = kind.__eq__ is object.__eq__ and kind.__ne__ is object.__ne__
+    return obj is None or (is_single and is_default)
 
 
 def _compare_with_objects(operation: Elementwise, x: Array, other: Any) -> Array:

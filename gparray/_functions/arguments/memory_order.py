@@ -5,8 +5,11 @@ That order decides whether ``ravel`` and ``reshape`` copy.
 
 from typing import Literal, TypeAlias
 
+from gparray._backends.base import Backend
 from gparray._backends.registry import get_backend
-from gparray._core.strides import Strides, lies_in_order, memory_order
+from gparray._core.dtypes import DType
+from gparray._core.shapes import Shape
+from gparray._core.strides import lies_in_order, memory_order
 from gparray._ops.elementwise import COPY
 from gparray._runtime import Array, apply, new_dense, write
 
@@ -41,9 +44,13 @@ def resolve_order(order: str, *models: Array) -> str:
     return "F" if is_fortran else "C"
 
 
-def strides_in_order(order: str, ndim: int) -> Strides | None:
-    """The ``like`` argument with which ``new_dense`` lays an array out in "C" or "F" order."""
-    return tuple(range(1, ndim + 1)) if order == "F" else None
+def new_in_order(backend: Backend, shape: Shape, dtype: DType, order: str) -> Array:
+    """An array in "C" or "F" order whose values are not set."""
+    if order == "C" or len(shape) < 2:
+        return new_dense(backend, shape, dtype)
+    x = new_dense(backend, shape[::-1], dtype)
+    x._become(x.T)  # The transpose itself would be a view, and so have a ``base``.
+    return x
 
 
 def in_order(x: Array, order: object, copy: bool | None = None, caller: str = "copy") -> Array:
@@ -51,18 +58,18 @@ def in_order(x: Array, order: object, copy: bool | None = None, caller: str = "c
 
     "K" and None keep any layout, and "A" keeps both C and Fortran order.
     """
-    if order != "C":
-        order = resolve_order(to_order(caller, order), x)
-    if order == "K" or (is_c_contiguous(x) if order == "C" else is_f_contiguous(x)):
-        if not copy:
-            return x
-        result = apply(COPY, x)
-        result._is_scalar = x._is_scalar
-        return result
+    letter = "C" if order == "C" else resolve_order(to_order(caller, order), x)
+    is_ready = letter == "K" or (is_c_contiguous(x) if letter == "C" else is_f_contiguous(x))
+    if is_ready and not copy:
+        return x
     if copy is False:
         raise ValueError(f"copy=False, but strides {x.strides} need a copy to be in that order")
-    result = new_dense(x._backend, x.shape, x.dtype, strides_in_order(order, x.ndim))
-    write(result, COPY, x)
+    if is_ready and letter != "F":
+        result = apply(COPY, x)
+    else:
+        result = new_in_order(x._backend, x.shape, x.dtype, letter)
+        write(result, COPY, x)
+    result._is_scalar = x._is_scalar
     return result
 
 

@@ -1,16 +1,23 @@
 """Functions that rearrange axes and elements."""
 
-from typing import Literal
-
 from gparray._core.dtypes import INTEGRAL
-from gparray._core.shapes import IntsLike, to_axis, to_int, with_extent
+from gparray._core.shapes import IntsLike, to_axis, to_int, to_ints, with_extent
+from gparray._core.strides import memory_order
 from gparray._functions.arguments.conversion import ArrayLike, as_array
 from gparray._functions.arguments.keys import to_indices
+from gparray._functions.arguments.memory_order import (
+    Order,
+    in_order,
+    is_c_contiguous,
+    resolve_order,
+    to_order,
+)
 from gparray._functions.linalg.norms import diagonal
+from gparray._functions.standard import manipulation
 from gparray._functions.standard.creation import zeros
-from gparray._functions.standard.manipulation import permute_dims, reshape
+from gparray._functions.standard.manipulation import permute_dims
 from gparray._functions.standard.ranges import arange
-from gparray._runtime import Array, check_writable, storage_key
+from gparray._runtime import Array, check_writable, reshaped_view, storage_key
 
 
 def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array:
@@ -27,9 +34,45 @@ def transpose(a: ArrayLike, axes: IntsLike | None = None) -> Array:
     return as_array(a).transpose(axes)
 
 
-def ravel(a: ArrayLike, order: Literal["C", "F"] = "C") -> Array:
+def reshape(
+    a: ArrayLike, /, shape: IntsLike, order: Order = "C", *, copy: bool | None = None
+) -> Array:
+    """The elements in another shape: a view where strides allow, or else a copy.
+
+    They are read and placed in C or Fortran ``order``. "A" means the order that ``a`` is in.
+    """
+    if order == "C" and copy is None and (view := reshaped_view(a, shape)) is not None:
+        return view
+    if isinstance(copy, str):
+        raise ValueError(f"reshape: copy must be True, False or None, not {copy!r}")
+    array = as_array(a)
+    if resolve_order(to_order("reshape", order, "C", "CFA"), array) == "C":
+        return manipulation.reshape(array, shape, copy=copy)
+    return manipulation.reshape(array.T, to_ints("reshape", "shape", shape)[::-1], copy=copy).T
+
+
+def _in_reading_order(caller: str, x: Array, order: Order) -> Array:
+    """A view whose C order is the order in which NumPy's ``ravel`` reads the elements."""
+    letter = resolve_order(to_order(caller, order, "C"), x)
+    if letter == "K":
+        return permute_dims(x, memory_order(x.shape, [x.strides]))
+    return x.T if letter == "F" else x
+
+
+def ravel(a: ArrayLike, order: Order = "C") -> Array:
     """The elements as a vector: a view if they are contiguous in that order, or else a copy."""
-    return as_array(a).ravel(order)
+    if order == "C" and (view := reshaped_view(a, -1)) is not None:
+        return view
+    x = _in_reading_order("ravel", as_array(a), order)
+    return manipulation.reshape(x, x.size) if is_c_contiguous(x) else flattened(x)
+
+
+def flattened(x: Array, order: Order = "C") -> Array:
+    """A copy of the elements as a vector, which has no ``base``."""
+    flat = in_order(x if order == "C" else _in_reading_order("flatten", x, order), "C", copy=True)
+    flat._is_scalar = False
+    flat._become(manipulation.reshape(flat, flat.size))
+    return flat
 
 
 def diag(v: ArrayLike, k: int = 0) -> Array:

@@ -1,14 +1,12 @@
 """Copies of arrays."""
 
-from typing import Literal
-
 from numpy.typing import DTypeLike
 
 from gparray._core import dtypes
 from gparray._core.device import DeviceLike
 from gparray._core.shapes import to_int
-from gparray._functions.arguments.conversion import ArrayLike, as_array, convert
-from gparray._functions.arguments.memory_order import in_order
+from gparray._functions.arguments.conversion import ArrayLike, alias, as_array, convert
+from gparray._functions.arguments.memory_order import Order, in_order, resolve_order, to_order
 from gparray._functions.standard.creation import asarray
 from gparray._functions.standard.data_types import finfo
 from gparray._functions.standard.elementwise import isinf, isnan, where
@@ -21,7 +19,8 @@ def array(
     dtype: DTypeLike | None = None,
     *,
     copy: bool | None = True,
-    order: Literal["C", "F", "K"] = "K",
+    order: Order = "K",
+    subok: bool = False,
     ndmin: int = 0,
     device: DeviceLike | None = None,
 ) -> Array:
@@ -32,12 +31,17 @@ def array(
     x = asarray(object, dtype=dtype, device=device, copy=copy)
     if (missing := to_int("array", "ndmin", ndmin) - x.ndim) > 0:
         x = reshape(x, (1,) * missing + x.shape)
-    return in_order(x, order, copy=False if copy is False else None)
+    if order == "K":
+        return x
+    letter = to_order("array", order)
+    if letter == "A":  # It decides only the order of a copy.
+        letter = resolve_order("A", object if isinstance(object, Array) else x) if copy else "K"
+    return in_order(x, letter, copy=False if copy is False else None)
 
 
-def copy(a: ArrayLike, order: Literal["C", "F", "K"] = "K") -> Array:
+def copy(a: ArrayLike, order: Order = "K", subok: bool = False) -> Array:
     """A copy of the array. It keeps the memory order of ``a``, unless ``order`` says otherwise."""
-    return array(as_array(a), order=order)
+    return in_order(alias(x) if (x := as_array(a))._is_scalar else x, order, copy=True)
 
 
 def nan_to_num(

@@ -27,9 +27,9 @@ def _variables(caller: str, given: list[Array], rowvar: bool, dtype: DTypeLike |
     for x in given:
         if x.ndim > 2:
             raise ValueError(f"{caller} takes vectors and matrices, not shape {x.shape}")
-        rows.append(
-            convert(reshape(x, (1, x.size)) if x.ndim < 2 else x if rowvar else x.T, wanted)
-        )
+        # As in NumPy, a second input with one row is one variable, whatever ``rowvar`` says.
+        is_row = x.ndim < 2 or (len(rows) == 1 and len(x) == 1)
+        rows.append(convert(reshape(x, (1, x.size)) if is_row else x if rowvar else x.T, wanted))
     if rows[0].shape[1] != rows[-1].shape[1]:
         counts = " and ".join(str(each.shape[1]) for each in rows)
         raise ValueError(f"{caller}: the two inputs have {counts} observations")

@@ -50,6 +50,8 @@ def _read_slice(caller: str, key: object) -> _Axis:
 
 
 def _vector(caller: str, key: object) -> Array:
+    if isinstance(key, slice) and key.stop is None and not isinstance(key.step, complex):
+        key = slice(0, key.start or 0, key.step)  # As in ``arange``, a lone bound is the end.
     axis = _read_slice(caller, key)
     return axis.points(np.result_type(*axis.numbers)) if axis.is_counted else arange(*axis.numbers)
 

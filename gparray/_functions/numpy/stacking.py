@@ -6,10 +6,11 @@ from itertools import pairwise
 from numpy.typing import DTypeLike
 
 from gparray._core.dtypes import to_dtype
-from gparray._core.promotion import is_same_kind_cast
+from gparray._core.promotion import common_dtype
 from gparray._core.shapes import IntsLike, to_axis, to_int, to_ints
 from gparray._functions.arguments.conversion import ArrayLike, as_array, convert, to_arrays
-from gparray._functions.arguments.outputs import check_out, into
+from gparray._functions.arguments.outputs import Casting, check_casting, check_out, into
+from gparray._functions.standard import joining
 from gparray._functions.standard.joining import listed, with_common_dtype
 from gparray._functions.standard.manipulation import reshape, sliced
 from gparray._ops.views import CONCAT
@@ -23,24 +24,51 @@ def concatenate(
     out: Array | None = None,
     *,
     dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
 ) -> Array:
     """Joins arrays along an axis, or flattens and joins them if ``axis`` is None.
 
-    The arrays are converted to ``dtype`` by NumPy's "same_kind" rule.
+    The arrays are converted to ``dtype``, or to that of ``out``, by the rule ``casting``.
     """
     given = with_common_dtype("concatenate", arrays)
     if axis is None:
         given, axis = [reshape(x, x.size) for x in given], 0
     axis = to_axis("concatenate", axis, given[0].ndim)
-    if dtype is None and out is not None:  # NumPy casts each array straight into it.
-        dtype = check_out(out).dtype
-    if dtype is not None:
+    return into(out, apply(CONCAT, *_converted("concatenate", given, out, dtype, casting), axis))
+
+
+def stack(
+    arrays: Iterable[ArrayLike],
+    axis: int = 0,
+    out: Array | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+) -> Array:
+    """Arrays of one shape, joined along a new axis, and converted as in ``concatenate``."""
+    if out is None and dtype is None and casting == "same_kind":
+        return joining.stack(arrays, axis)
+    given = _converted("stack", joining.with_own_dtypes("stack", arrays), out, dtype, casting)
+    return into(out, joining.stack(given, axis))
+
+
+def _converted(
+    caller: str, given: list[Array], out: Array | None, dtype: DTypeLike | None, casting: Casting
+) -> list[Array]:
+    """The arrays to join, each cast straight to the result's dtype, as in NumPy."""
+    if out is not None:
+        if dtype is not None:
+            raise TypeError(f"{caller} takes out or dtype, but not both")
+        wanted = check_out(out).dtype
+    elif dtype is not None:
         wanted = to_dtype(dtype)
-        for x in given:
-            if not is_same_kind_cast(x.dtype, wanted):
-                raise TypeError(f"concatenate: {wanted} cannot hold an array of {x.dtype}")
-        given = [convert(x, wanted) for x in given]
-    return into(out, apply(CONCAT, *given, axis))
+    elif casting == "same_kind":
+        return given
+    else:
+        wanted = common_dtype(x.dtype for x in given)
+    for x in given:
+        check_casting(caller, x.dtype, wanted, casting)
+    return [convert(x, wanted) for x in given]
 
 
 def _at_least(caller: str, ndim: int, arrays: Iterable[ArrayLike]) -> list[Array]:
@@ -48,15 +76,19 @@ def _at_least(caller: str, ndim: int, arrays: Iterable[ArrayLike]) -> list[Array
     return [x if x.ndim >= ndim else reshape(x, (1,) * (ndim - x.ndim) + x.shape) for x in given]
 
 
-def vstack(tup: Iterable[ArrayLike], *, dtype: DTypeLike | None = None) -> Array:
+def vstack(
+    tup: Iterable[ArrayLike], *, dtype: DTypeLike | None = None, casting: Casting = "same_kind"
+) -> Array:
     """The arrays joined along the first axis, with vectors as rows."""
-    return concatenate(_at_least("vstack", 2, tup), 0, dtype=dtype)
+    return concatenate(_at_least("vstack", 2, tup), 0, dtype=dtype, casting=casting)
 
 
-def hstack(tup: Iterable[ArrayLike], *, dtype: DTypeLike | None = None) -> Array:
+def hstack(
+    tup: Iterable[ArrayLike], *, dtype: DTypeLike | None = None, casting: Casting = "same_kind"
+) -> Array:
     """The arrays joined along the second axis, or vectors end to end."""
     given = _at_least("hstack", 1, tup)
-    return concatenate(given, min(given[0].ndim - 1, 1), dtype=dtype)
+    return concatenate(given, min(given[0].ndim - 1, 1), dtype=dtype, casting=casting)
 
 
 def split(ary: ArrayLike, indices_or_sections: IntsLike | Array, axis: int = 0) -> list[Array]:

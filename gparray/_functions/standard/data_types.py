@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import ml_dtypes
 import numpy as np
@@ -12,11 +12,18 @@ from gparray._backends.registry import chosen_backend
 from gparray._core import dtypes
 from gparray._core.device import DeviceLike
 from gparray._core.dtypes import DType, to_dtype
-from gparray._core.promotion import DEFAULT_DTYPES, OperandType, common_dtype, promote
+from gparray._core.promotion import DEFAULT_DTYPES, OperandType, common_dtype
 from gparray._functions.arguments import conversion
+from gparray._functions.arguments.outputs import Casting, allows_cast
 from gparray._runtime import Array
 
 Kind: TypeAlias = DTypeLike | tuple[DTypeLike, ...]
+
+_NUMPY_FIELDS: dict[str, type] = {
+    **dict.fromkeys(("epsneg", "resolution", "smallest_subnormal", "tiny"), float),
+    **dict.fromkeys(("iexp", "machep", "maxexp", "minexp", "negep", "nexp", "nmant"), int),
+    "precision": int,
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,13 @@ class FloatInfo:
     min: float
     smallest_normal: float
     dtype: DType
+
+    def __getattr__(self, name: str) -> Any:
+        """Gives NumPy's further fields, such as ``tiny`` and ``nmant``."""
+        if name not in _NUMPY_FIELDS:
+            raise AttributeError(f"finfo has no field {name!r}")
+        info = ml_dtypes.finfo(self.dtype)  # type: ignore[no-untyped-call, unused-ignore]
+        return _NUMPY_FIELDS[name](getattr(info, name))
 
 
 @dataclass(frozen=True)
@@ -60,15 +74,18 @@ def astype(
     return conversion.deliver(array, to_dtype(dtype), chosen_backend(device), bool(copy) or None)
 
 
-def can_cast(from_: Array | DTypeLike, to: DTypeLike, /) -> bool:
-    """Whether ``from_`` promotes to ``to``."""
-    target = to_dtype(to)
-    return promote(_dtype_of(from_), target) == target
+def can_cast(from_: Array | DTypeLike, to: DTypeLike, casting: Casting = "safe") -> bool:
+    """Whether ``from_`` promotes to ``to``, or can be cast to it by another of NumPy's rules."""
+    return allows_cast("can_cast", _dtype_of(from_), to_dtype(to), casting)
 
 
-def finfo(type: Array | DTypeLike, /) -> FloatInfo:
+def _dtype_or_default(obj: Any) -> DType:
+    return DEFAULT_DTYPES[type(obj)] if type(obj) in DEFAULT_DTYPES else _dtype_of(obj)
+
+
+def finfo(dtype: Array | DTypeLike | complex) -> FloatInfo:
     """The limits of a floating dtype, or of a complex dtype's parts."""
-    return _float_info(dtypes.component_dtype(_dtype_of(type)))
+    return _float_info(dtypes.component_dtype(_dtype_or_default(dtype)))
 
 
 @cache
@@ -81,9 +98,9 @@ def _float_info(dtype: DType) -> FloatInfo:
     return FloatInfo(8 * dtype.itemsize, eps, highest, lowest, smallest_normal, dtype)
 
 
-def iinfo(type: Array | DTypeLike, /) -> IntInfo:
+def iinfo(int_type: Array | DTypeLike | int) -> IntInfo:
     """The limits of an integer dtype."""
-    dtype = _dtype_of(type)
+    dtype = _dtype_or_default(int_type)
     if dtype not in dtypes.INTEGRAL:
         raise ValueError(f"iinfo needs an integer dtype, not {dtype}")
     lowest, highest = dtypes.INTEGER_RANGES[dtype]

@@ -12,12 +12,16 @@ from gparray._backends.registry import get_backend
 from gparray._core import dtypes
 from gparray._core.casting import as_scalar, cast_scalar, check_cast
 from gparray._core.device import DeviceLike
-from gparray._core.shapes import to_int
+from gparray._core.promotion import common_dtype
+from gparray._core.shapes import to_axis, to_int
 from gparray._functions.arguments import conversion
+from gparray._functions.arguments.conversion import ArrayLike
 from gparray._functions.arguments.host_copies import to_numpy
 from gparray._functions.standard.creation import allocate, dtype_or
-from gparray._ops.elementwise import FLOOR, MULTIPLY, RAMP
-from gparray._runtime import Array, Iota, write
+from gparray._functions.standard.data_types import operand_type
+from gparray._functions.standard.manipulation import moveaxis
+from gparray._ops.elementwise import DIVIDE, FLOOR, MULTIPLY, RAMP, WHERE
+from gparray._runtime import Array, Fused, Iota, apply, write
 
 _INDEX = Iota((1,))
 
@@ -52,16 +56,18 @@ def _check_range(dtype: dtypes.DType, *values: complex) -> None:
 
 
 def arange(
-    start: float | Array,
-    /,
+    start: float | Array | None = None,
     stop: float | Array | None = None,
-    step: float | Array = 1,
+    step: float | Array | None = 1,
     dtype: DTypeLike | None = None,
     *,
     device: DeviceLike | None = None,
 ) -> Array:
     """Values ``step`` apart, from ``start`` up to but not including ``stop``."""
-    given = (0, start, step) if stop is None else (start, stop, step)
+    if start is None and stop is None:
+        raise TypeError("arange needs a stop")
+    bounds = (0, start) if stop is None else (0 if start is None else start, stop)
+    given = (*bounds, 1 if step is None else step)
     first, end, spacing = numbers = [_number("arange", value) for value in given]
     if any(isinstance(number, complex) for number in numbers):
         raise TypeError("arange takes real numbers, not complex ones")
@@ -96,59 +102,72 @@ def _float_count(first: float, end: float, spacing: float) -> int:
 
 @overload
 def linspace(
-    start: complex | Array,
-    stop: complex | Array,
+    start: ArrayLike,
+    stop: ArrayLike,
     num: int = ...,
     endpoint: bool = ...,
     retstep: Literal[False] = ...,
     dtype: DTypeLike | None = ...,
+    axis: int = ...,
     *,
     device: DeviceLike | None = ...,
 ) -> Array: ...
 @overload
 def linspace(
-    start: complex | Array,
-    stop: complex | Array,
+    start: ArrayLike,
+    stop: ArrayLike,
     num: int = ...,
     endpoint: bool = ...,
     *,
     retstep: Literal[True],
     dtype: DTypeLike | None = ...,
+    axis: int = ...,
     device: DeviceLike | None = ...,
 ) -> tuple[Array, Any]: ...
 def linspace(
-    start: complex | Array,
-    stop: complex | Array,
+    start: ArrayLike,
+    stop: ArrayLike,
     num: int = 50,
     endpoint: bool = True,
     retstep: bool = False,
     dtype: DTypeLike | None = None,
+    axis: int = 0,
     *,
     device: DeviceLike | None = None,
 ) -> Array | tuple[Array, Any]:
     """``num`` evenly spaced values from ``start`` to ``stop``. Integer dtypes round down.
 
-    With ``retstep``, it also gives their spacing, as a Python number.
+    With ``retstep``, it also gives their spacing, as a Python number if the ends are numbers.
+    Ends that are arrays broadcast together, and the values lie along a new ``axis``.
     """
+    count = to_int("linspace", "num", num)
+    if count < 0:
+        raise ValueError(f"linspace: num must not be negative, but is {count}")
+    if has_axes(start) or has_axes(stop):
+        lines, steps = _between_arrays(start, stop, count, bool(endpoint), dtype, device)
+        lines = moveaxis(lines, 0, axis)
+        return (lines, steps) if retstep else lines
+    to_axis("linspace", axis, 1)
     first, last = _number("linspace", start), _number("linspace", stop)
     is_complex = isinstance(first, complex) or isinstance(last, complex)
     exact, number = (dtypes.COMPLEX128, complex) if is_complex else (dtypes.FLOAT64, float)
-    first, last, count = number(first), number(last), to_int("linspace", "num", num)
+    first, last = number(first), number(last)
     wanted, backend = dtype_or(exact, dtype), get_backend(device)
     check_cast(exact, wanted)
-    if count < 0:
-        raise ValueError(f"linspace: num must not be negative, but is {count}")
     intervals = max(count - 1 if endpoint else count, 1)
     if count:
         _check_range(wanted, first, first + (last - first) * ((count - 1) / intervals))
     result = allocate("linspace", count, wanted, backend)
     overflows = cmath.isfinite(first) and cmath.isfinite(last) and cmath.isinf(last - first)
-    needs_second_pass = overflows or wanted in dtypes.INTEGRAL
+    underflows = last != first and (last - first) / intervals == 0
+    needs_second_pass = overflows or underflows or wanted in dtypes.INTEGRAL
     values = allocate("linspace", count, exact, backend) if needs_second_pass else result
 
     if overflows:
         write(values, RAMP, _INDEX, first / 2, (last / 2 - first / 2) / intervals)
         write(values, MULTIPLY, values, 2)
+    elif underflows:
+        write(values, RAMP, Fused(DIVIDE, _INDEX, float(intervals)), first, last - first)
     else:
         write(values, RAMP, _INDEX, first, (last - first) / intervals, any_cast=True)
     if endpoint and count > 1:
@@ -158,3 +177,38 @@ def linspace(
     result[...] = values
     step = (last - first) / intervals if count > bool(endpoint) else math.nan
     return (result, step) if retstep else result
+
+
+def has_axes(end: ArrayLike) -> bool:
+    return isinstance(end, (list, tuple, range)) or getattr(end, "ndim", 0) > 0
+
+
+def _between_arrays(
+    start: ArrayLike,
+    stop: ArrayLike,
+    count: int,
+    endpoint: bool,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+) -> tuple[Array, Any]:
+    """``linspace`` along the first axis, and its steps. As in NumPy, float32 ends stay so."""
+    if device is not None:
+        start, stop = (
+            conversion.convert(end, None, get_backend(device)) if has_axes(end) else end
+            for end in (start, stop)
+        )
+    backend, ends = conversion.to_operands("linspace", [start, stop])
+    exact = common_dtype([*map(operand_type, ends), float])
+    first, last = (conversion.convert(end, exact, backend) for end in ends)
+    distance, intervals = last - first, count - endpoint
+    positions = arange(count, dtype=exact, device=backend.device)[(..., *[None] * distance.ndim)]
+    step = distance / max(intervals, 1)
+    # Where the step underflows, divide the positions instead.
+    offsets = apply(WHERE, step == 0, positions / max(intervals, 1) * distance, positions * step)
+    values = offsets + first
+    if endpoint and count > 1:
+        values[-1] = last
+    wanted = dtype_or(exact, dtype)
+    check_cast(exact, wanted)
+    values = apply(FLOOR, values) if wanted in dtypes.INTEGRAL else values
+    return conversion.convert(values, wanted), step if intervals > 0 else math.nan

@@ -10,12 +10,14 @@ from gparray._core import dtypes
 from gparray._core.casting import check_cast
 from gparray._core.dtypes import DType, to_dtype
 from gparray._core.shapes import IntsLike, Shape, to_axes, to_ints
+from gparray._core.strides import dense_strides
 from gparray._functions.arguments.conversion import ArrayLike, as_array
-from gparray._functions.arguments.outputs import into
+from gparray._functions.arguments.outputs import into, to_mask
 from gparray._functions.standard.creation import full
-from gparray._ops.elementwise import CAST_TO
+from gparray._ops import reductions
+from gparray._ops.elementwise import CAST_TO, ISNAN, WHERE
 from gparray._ops.reductions import Reduction
-from gparray._runtime import Along, Array, Composite, Fused, Operand, apply
+from gparray._runtime import Along, Array, Composite, Fused, Iota, Operand, apply
 
 
 class Axes:
@@ -24,8 +26,19 @@ class Axes:
     def __init__(self, caller: str, shape: Shape, axis: IntsLike | None, keepdims: bool) -> None:
         self.caller, self.shape = caller, shape
         axes = range(len(shape)) if axis is None else sorted(to_axes(caller, axis, len(shape)))
-        self._along = Along(tuple(axes), bool(keepdims))
+        self.along = Along(tuple(axes), bool(keepdims))
         self.count = math.prod([shape[each] for each in axes])
+
+    def across(self, operation: Reduction, operand: Array) -> Array:
+        """Reduces an operand that has elements, and keeps these axes so that it broadcasts."""
+        along = Along(self.along.axes, True)
+        return result(Fused(operation, operand, along=along), operand.dtype)
+
+    def positions(self) -> Iota:
+        """Numbers the elements that each result reduces, in C order."""
+        axes = self.along.axes
+        steps = dict(zip(axes, dense_strides(tuple(self.shape[each] for each in axes), 1)))
+        return Iota(tuple(steps.get(each, 0) for each in range(len(self.shape))), self.shape)
 
     def reduce(
         self, operation: Reduction, operand: Array | Fused, empty: complex | None
@@ -35,8 +48,8 @@ class Axes:
         ``empty`` is the result if they hold no elements. With None, that case is a ValueError.
         """
         if self.count:
-            return Fused(operation, operand, along=self._along)
-        axes, keepdims = self._along
+            return Fused(operation, operand, along=self.along)
+        axes, keepdims = self.along
         if empty is None:
             raise ValueError(f"{self.caller}: axes {axes} of shape {self.shape} have no elements")
         kept = enumerate(self.shape)
@@ -66,6 +79,24 @@ def reduction(name: str, steps: Callable[..., Fused], *fixed: object) -> Composi
         return steps(*fixed, x, Axes(caller, x.shape, axis, keepdims), *options)
 
     return Composite(name, build)
+
+
+def is_complex_extreme(x: Array, axes: Axes, is_largest: bool) -> Array:
+    """Marks the candidates for the extreme of complex numbers, of which NumPy takes the first.
+
+    Numbers are ordered by their real and then their imaginary parts, and a NaN in either wins.
+    """
+    operation, weakest = (reductions.MAX, -math.inf) if is_largest else (reductions.MIN, math.inf)
+    is_nan = apply(ISNAN, x)
+    real = apply(WHERE, is_nan, math.nan, x.real)
+    leads = real == axes.across(operation, real)  # None does, if there is a NaN.
+    imag = apply(WHERE, leads, x.imag, weakest)
+    return is_nan | leads & (imag == axes.across(operation, imag))
+
+
+def masked(caller: str, x: Array, where: ArrayLike, filler: Any) -> Array:
+    """``x`` with ``filler`` where the mask of NumPy's ``where`` argument is false."""
+    return x if where is True else apply(WHERE, to_mask(caller, where, x), x, filler)
 
 
 def cast(operand: Operand, dtype: DType) -> Fused:

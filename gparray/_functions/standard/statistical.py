@@ -8,23 +8,44 @@ from numpy.typing import DTypeLike
 
 from gparray._core import dtypes
 from gparray._core.dtypes import DType, optional_dtype, to_dtype
-from gparray._core.promotion import promote
+from gparray._core.promotion import common_dtype, promote
 from gparray._core.shapes import IntsLike, to_axis, with_extent
-from gparray._functions.arguments.conversion import ArrayLike, as_array, convert
-from gparray._functions.arguments.outputs import check_out, into, working_dtype
+from gparray._functions.arguments.conversion import (
+    ArrayLike,
+    as_array,
+    as_array_beside,
+    as_result,
+    convert,
+    to_operands,
+)
+from gparray._functions.arguments.outputs import check_out, into, to_mask, working_dtype
 from gparray._functions.standard.creation import allocate
-from gparray._functions.standard.manipulation import reshape, sliced
+from gparray._functions.standard.data_types import operand_type
+from gparray._functions.standard.manipulation import broadcast_to, reshape, sliced
 from gparray._functions.standard.ranges import to_real
 from gparray._functions.standard.reducing import (
     Axes,
     cast,
     floating_dtype,
+    is_complex_extreme,
+    masked,
     reduction,
-    require_real,
     total_dtype,
 )
 from gparray._ops import reductions
-from gparray._ops.elementwise import CAST_TO, DIVIDE, DIVIDE_PARTS, NORM_SQRT
+from gparray._ops.elementwise import (
+    ADD,
+    CAST_TO,
+    DIVIDE,
+    DIVIDE_PARTS,
+    EQUAL,
+    MAXIMUM,
+    MINIMUM,
+    MULTIPLY,
+    NORM_SQRT,
+    SQUARED_MAGNITUDE,
+    WHERE,
+)
 from gparray._ops.reductions import Reduction
 from gparray._runtime import Along, Array, Composite, Fused, apply, apply_reduction, write
 
@@ -36,8 +57,13 @@ def total_steps(operation: Reduction, x: Array, axes: Axes, dtype: DType | None)
 
 
 def _extreme_steps(operation: Reduction, x: Array, axes: Axes) -> Fused:
-    require_real(axes.caller, x)
-    return cast(axes.reduce(operation, x, None), x.dtype)
+    if x.dtype not in dtypes.COMPLEX or not x.size:
+        return cast(axes.reduce(operation, x.real, None), x.dtype)
+    is_extreme, places = is_complex_extreme(x, axes, operation is reductions.MAX), axes.positions()
+    first = axes.across(reductions.MIN, apply(WHERE, is_extreme, places, axes.count))
+    # Adding negative zeros to the chosen element changes none of its bits.
+    chosen = apply(WHERE, Fused(EQUAL, places, first), x, complex(-0.0, -0.0))
+    return cast(axes.reduce(reductions.SUM, chosen, None), x.dtype)
 
 
 def _mean_steps(x: Array, axes: Axes) -> Fused:
@@ -72,13 +98,12 @@ _CUMULATIVE_SUM = Composite("cumulative_sum", partial(_scan_steps, reductions.CU
 _CUMULATIVE_PROD = Composite("cumulative_prod", partial(_scan_steps, reductions.CUMULATIVE_PROD))
 
 
-def _widened(x: ArrayLike, out: Array | None) -> ArrayLike:
+def _widened(x: Array, out: Array | None) -> Array:
     """``x`` in the precision of ``out``, if that is higher."""
     if out is None:
         return x
-    array = as_array(x)
-    precision = promote(floating_dtype(array.dtype), dtypes.component_dtype(check_out(out).dtype))
-    return convert(array, precision)
+    precision = promote(floating_dtype(x.dtype), dtypes.component_dtype(check_out(out).dtype))
+    return convert(x, precision)
 
 
 def _accumulator(x: ArrayLike, dtype: DTypeLike | None, out: Array | None) -> DType | None:
@@ -88,44 +113,117 @@ def _accumulator(x: ArrayLike, dtype: DTypeLike | None, out: Array | None) -> DT
     return working_dtype(as_array(x).dtype, out)
 
 
+def _initial(caller: str, initial: Any, dtype: DType, x: Array) -> Array:
+    """NumPy's ``initial`` argument, as a 0-d array of the result's dtype."""
+    value = convert(initial, dtype, x._backend)
+    if value.ndim:
+        raise ValueError(f"{caller}: initial must be one number, not of shape {value.shape}")
+    return value
+
+
+def _total(
+    operation: Composite,
+    a: ArrayLike,
+    axis: IntsLike | None,
+    dtype: DTypeLike | None,
+    out: Array | None,
+    keepdims: bool,
+    initial: Any,
+    where: ArrayLike,
+) -> Array:
+    """The common part of ``sum`` and ``prod``."""
+    caller, is_sum = operation.name, operation is _SUM
+    x = as_array_beside(caller, a, where, out)
+    x = masked(caller, x, where, not is_sum)
+    total = apply_reduction(operation, x, axis, keepdims, None, _accumulator(x, dtype, out))
+    if initial is not None:
+        total = apply(ADD if is_sum else MULTIPLY, _initial(caller, initial, total.dtype, x), total)
+    return into(out, total)
+
+
 def sum(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: IntsLike | None = None,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
     keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
 ) -> Array:
-    """The sum. Integers widen to 64 bits unless ``dtype`` is given."""
-    wanted = None if dtype is None and out is None else _accumulator(x, dtype, out)
-    return apply_reduction(_SUM, x, axis, keepdims, out, wanted)
+    """The sum over the given axes, or all. Integers widen to 64 bits unless ``dtype`` is given.
+
+    It starts from ``initial``, and leaves out the elements where the mask ``where`` is false.
+    """
+    if out is None and initial is None and where is True:
+        wanted = None if dtype is None else to_dtype(dtype)
+        return apply_reduction(_SUM, a, axis, keepdims, None, wanted)
+    return _total(_SUM, a, axis, dtype, out, keepdims, initial, where)
 
 
 def prod(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: IntsLike | None = None,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
     keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
 ) -> Array:
-    """The product. Integers widen to 64 bits unless ``dtype`` is given."""
-    wanted = None if dtype is None and out is None else _accumulator(x, dtype, out)
-    return apply_reduction(_PROD, x, axis, keepdims, out, wanted)
+    """The product over the given axes, or all. It takes the same arguments as ``sum``."""
+    if out is None and initial is None and where is True:
+        wanted = None if dtype is None else to_dtype(dtype)
+        return apply_reduction(_PROD, a, axis, keepdims, None, wanted)
+    return _total(_PROD, a, axis, dtype, out, keepdims, initial, where)
+
+
+def _extreme_from(
+    operation: Composite, a: Any, axis: Any, out: Any, keepdims: bool, initial: Any, where: Any
+) -> Array:
+    """``max`` or ``min`` with NumPy's ``initial`` or ``where``."""
+    caller = operation.name
+    if initial is None:
+        raise ValueError(f"{caller}: where needs initial, for a result with no chosen element")
+    x = as_array_beside(caller, a, where, out)
+    x = convert(x, working_dtype(x.dtype, out))
+    start = _initial(caller, initial, x.dtype, x)
+    x = masked(caller, x, where, start)
+    if x.size:
+        best = apply_reduction(operation, x, axis, keepdims, None)
+        return into(out, apply(MAXIMUM if operation is _MAX else MINIMUM, start, best))
+    empty = sum(x, axis, x.dtype, keepdims=keepdims)
+    empty[...] = start
+    return into(out, empty)
 
 
 def max(
-    x: ArrayLike, /, axis: IntsLike | None = None, out: Array | None = None, keepdims: bool = False
+    a: ArrayLike,
+    axis: IntsLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
 ) -> Array:
-    """The largest value, or NaN if there is one. Unlike in NumPy, complex input is a TypeError."""
-    return apply_reduction(_MAX, x, axis, keepdims, out)
+    """The largest value, or NaN if there is one. Complex numbers compare by real part first.
+
+    ``initial`` counts as one more element, which the mask ``where`` and empty input need.
+    """
+    if initial is None and where is True:
+        return apply_reduction(_MAX, a, axis, keepdims, out)
+    return _extreme_from(_MAX, a, axis, out, keepdims, initial, where)
 
 
 def min(
-    x: ArrayLike, /, axis: IntsLike | None = None, out: Array | None = None, keepdims: bool = False
+    a: ArrayLike,
+    axis: IntsLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
 ) -> Array:
-    """The smallest value, or NaN if there is one. Unlike in NumPy, complex input is a TypeError."""
-    return apply_reduction(_MIN, x, axis, keepdims, out)
+    """The smallest value, or NaN if there is one. It takes the same arguments as ``max``."""
+    if initial is None and where is True:
+        return apply_reduction(_MIN, a, axis, keepdims, out)
+    return _extreme_from(_MIN, a, axis, out, keepdims, initial, where)
 
 
 def integer_range(x: Array) -> tuple[int, int]:
@@ -135,73 +233,139 @@ def integer_range(x: Array) -> tuple[int, int]:
 
 
 def mean(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: IntsLike | None = None,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
     keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
 ) -> Array:
-    """The arithmetic mean. Integers give float64 unless ``dtype`` is given."""
-    if dtype is None:
-        return apply_reduction(_MEAN, x if out is None else _widened(x, out), axis, keepdims, out)
-    array = convert(x, to_dtype(dtype))
-    if array.dtype in dtypes.FLOATING:
-        return apply_reduction(_MEAN, array, axis, keepdims, out)
-    total = sum(array, axis, dtype, keepdims=keepdims)  # It wraps, as NumPy's does.
-    count = Axes("mean", array.shape, axis, keepdims).count
-    return into(out, convert(apply(DIVIDE, total, float(count)), array.dtype))
+    """The arithmetic mean of the elements where the mask ``where`` is true, by default all.
+
+    Integers give float64 unless ``dtype`` is given.
+    """
+    if dtype is None and out is None and where is True:
+        return apply_reduction(_MEAN, a, axis, keepdims, None)
+    x = as_array_beside("mean", a, where, out)
+    x = _widened(x, out) if dtype is None else convert(x, to_dtype(dtype))
+    if dtype is not None and x.dtype in dtypes.EXACT:
+        total = sum(x, axis, dtype, keepdims=keepdims, where=where)  # It wraps, as NumPy's does.
+        count = _count("mean", x, axis, keepdims, where)
+        return into(out, convert(apply(DIVIDE, total, count), x.dtype))
+    if where is True:
+        return apply_reduction(_MEAN, x, axis, keepdims, out)
+    average = _masked_mean("mean", in_double(x), axis, keepdims, where)
+    return into(out, convert(average, floating_dtype(x.dtype)))
 
 
-def _spread(
-    operation: Composite, x: Any, axis: Any, dtype: Any, keepdims: bool, ddof: Any, correction: Any
+def in_double(x: Array) -> Array:
+    """``x`` in double precision, in which sums and squares of narrower floats cannot overflow."""
+    return convert(x, promote(x.dtype, dtypes.FLOAT64))
+
+
+def _count(caller: str, x: Array, axis: Any, keepdims: bool, where: ArrayLike) -> Array | float:
+    """How many elements each result of a reduction has."""
+    if where is True:
+        return float(Axes(caller, x.shape, axis, keepdims).count)
+    mask = broadcast_to(to_mask(caller, where, x), x.shape)
+    return sum(mask, axis, dtypes.FLOAT64, keepdims=keepdims)
+
+
+def _masked_mean(caller: str, x: Array, axis: Any, keepdims: bool, where: ArrayLike) -> Array:
+    count = _count(caller, x, axis, keepdims, where)
+    total = sum(masked(caller, x, where, 0), axis, keepdims=keepdims)
+    return apply(DIVIDE_PARTS, total, count)
+
+
+def masked_variance(
+    caller: str, x: Array, axis: Any, keepdims: bool, correction: float, centre: Any, where: Any
 ) -> Array:
-    """The common part of ``var`` and ``std``."""
-    caller = operation.name
+    """The variance in float64 of the elements that ``where`` chooses, about ``centre`` if given."""
+    values = in_double(x)
+    where = where if where is True else to_mask(caller, where, x)
+    if centre is None:
+        centre = _masked_mean(caller, values, axis, True, where)
+    deviations = values - as_array_beside(caller, centre, x)
+    squares = masked(caller, apply(SQUARED_MAGNITUDE, deviations), where, 0)
+    spread, count = sum(squares, axis, keepdims=keepdims), _count(caller, x, axis, keepdims, where)
+    freedom = count - float(correction)
+    return as_result(apply(WHERE, (freedom > 0) & (count > 0), spread / freedom, math.nan))
+
+
+def to_correction(caller: str, ddof: Any, correction: Any) -> float:
     ddof, correction = to_real(caller, "ddof", ddof), to_real(caller, "correction", correction)
     if ddof and correction:
         raise ValueError(f"{caller}: ddof is NumPy's name for correction; give only one of them")
-    if dtype is None:
-        return apply_reduction(operation, x, axis, keepdims, None, ddof or correction)
-    if (wanted := to_dtype(dtype)) not in dtypes.FLOATING:
+    return float(ddof or correction)
+
+
+def _spread(
+    operation: Composite,
+    a: ArrayLike,
+    axis: IntsLike | None,
+    dtype: DTypeLike | None,
+    out: Array | None,
+    keepdims: bool,
+    correction: float,
+    centre: ArrayLike | None,
+    where: ArrayLike,
+) -> Array:
+    """The common part of ``var`` and ``std``."""
+    is_plain = centre is None and where is True
+    if is_plain and dtype is None and out is None:
+        return apply_reduction(operation, a, axis, keepdims, None, correction)
+    caller, wanted = operation.name, optional_dtype(dtype)
+    if wanted is not None and wanted not in dtypes.FLOATING:
         raise TypeError(f"{caller} needs a floating-point dtype, not {wanted}")
-    return convert(
-        apply_reduction(operation, convert(x, wanted), axis, keepdims, None, ddof or correction),
-        wanted,
-    )
+    x = convert(_widened(as_array_beside(caller, a, where, centre, out), out), wanted)
+    if is_plain:
+        spread = apply_reduction(operation, x, axis, keepdims, None, correction)
+        return into(out, convert(spread, wanted))
+    if wanted is None:
+        given = [] if centre is None else to_operands(caller, [x, centre])[1]
+        natural = common_dtype([x.dtype, *map(operand_type, given)])
+        wanted = dtypes.component_dtype(floating_dtype(natural))
+    spread = masked_variance(caller, x, axis, keepdims, correction, centre, where)
+    return into(out, convert(apply(NORM_SQRT, spread) if operation is _STD else spread, wanted))
 
 
 def var(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: IntsLike | None = None,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
     ddof: float = 0,
     keepdims: bool = False,
     *,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
     correction: float = 0.0,
 ) -> Array:
     """The variance: the sum of squared deviations from the mean, divided by ``N - correction``.
 
-    It is NaN unless that divisor is above 0. ``ddof`` is NumPy's name for ``correction``.
+    It is NaN unless that divisor is above 0. ``ddof`` is NumPy's name for ``correction``. The mask
+    ``where`` chooses the elements, and ``mean`` gives their mean, with the reduced axes kept.
     """
-    return into(out, _spread(_VAR, _widened(x, out), axis, dtype, keepdims, ddof, correction))
+    correction = to_correction("var", ddof, correction)
+    return _spread(_VAR, a, axis, dtype, out, keepdims, correction, mean, where)
 
 
 def std(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: IntsLike | None = None,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
     ddof: float = 0,
     keepdims: bool = False,
     *,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
     correction: float = 0.0,
 ) -> Array:
     """The standard deviation: the square root of ``var``."""
-    return into(out, _spread(_STD, _widened(x, out), axis, dtype, keepdims, ddof, correction))
+    correction = to_correction("std", ddof, correction)
+    return _spread(_STD, a, axis, dtype, out, keepdims, correction, mean, where)
 
 
 def _scan(
@@ -230,10 +394,12 @@ def cumulative_sum(
     *,
     axis: int | None = None,
     dtype: DTypeLike | None = None,
+    out: Array | None = None,
     include_initial: bool = False,
 ) -> Array:
     """The running sums along an axis, after a 0 if ``include_initial``."""
-    return _scan("cumulative_sum", _CUMULATIVE_SUM, x, axis, dtype, 0 if include_initial else None)
+    dtype, initial = _accumulator(x, dtype, out), 0 if include_initial else None
+    return into(out, _scan("cumulative_sum", _CUMULATIVE_SUM, x, axis, dtype, initial))
 
 
 def cumulative_prod(
@@ -242,12 +408,12 @@ def cumulative_prod(
     *,
     axis: int | None = None,
     dtype: DTypeLike | None = None,
+    out: Array | None = None,
     include_initial: bool = False,
 ) -> Array:
     """The running products along an axis, after a 1 if ``include_initial``."""
-    return _scan(
-        "cumulative_prod", _CUMULATIVE_PROD, x, axis, dtype, 1 if include_initial else None
-    )
+    dtype, initial = _accumulator(x, dtype, out), 1 if include_initial else None
+    return into(out, _scan("cumulative_prod", _CUMULATIVE_PROD, x, axis, dtype, initial))
 
 
 def numpy_scan(

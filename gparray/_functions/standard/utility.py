@@ -5,7 +5,7 @@ from gparray._core.shapes import IntsLike, to_axis, to_int, with_extent
 from gparray._functions.arguments.conversion import ArrayLike, as_array, as_array_beside
 from gparray._functions.standard.joining import with_own_dtypes
 from gparray._functions.standard.manipulation import broadcast_to, sliced
-from gparray._functions.standard.reducing import Axes, cast, reduction
+from gparray._functions.standard.reducing import Axes, cast, masked, reduction
 from gparray._ops import reductions
 from gparray._ops.elementwise import NOT_EQUAL, SUBTRACT
 from gparray._ops.reductions import Reduction
@@ -24,36 +24,49 @@ _ANY = reduction("any", _truth_steps, reductions.MAX)
 
 
 def all(
-    x: ArrayLike, /, axis: IntsLike | None = None, out: Array | None = None, keepdims: bool = False
+    a: ArrayLike,
+    axis: IntsLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
 ) -> Array:
-    """Whether no element is zero. NaN counts as true."""
-    return apply_reduction(_ALL, x, axis, keepdims, out)
+    """Whether no element is zero, among those that ``where`` chooses. NaN counts as true."""
+    if where is not True:
+        a = masked("all", as_array_beside("all", a, where, out), where, True)
+    return apply_reduction(_ALL, a, axis, keepdims, out)
 
 
 def any(
-    x: ArrayLike, /, axis: IntsLike | None = None, out: Array | None = None, keepdims: bool = False
+    a: ArrayLike,
+    axis: IntsLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
 ) -> Array:
-    """Whether some element is not zero. NaN counts as true."""
-    return apply_reduction(_ANY, x, axis, keepdims, out)
+    """Whether some element is not zero, among those that ``where`` chooses. NaN counts as true."""
+    if where is not True:
+        a = masked("any", as_array_beside("any", a, where, out), where, False)
+    return apply_reduction(_ANY, a, axis, keepdims, out)
 
 
 def diff(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     n: int = 1,
     axis: int = -1,
     prepend: ArrayLike | None = None,
     append: ArrayLike | None = None,
 ) -> Array:
-    """``x[i + 1] - x[i]`` along an axis, ``n`` times over. Bools give ``!=``."""
+    """``a[i + 1] - a[i]`` along an axis, ``n`` times over. Bools give ``!=``."""
     order = to_int("diff", "n", n)
     if order < 0:
         raise ValueError(f"diff: n must not be negative, but is {order}")
     if prepend is None and append is None:
-        array = as_array(x)
+        array = as_array(a)
         axis = to_axis("diff", axis, array.ndim)
     else:
-        x = as_array_beside("diff", x, prepend, append)
+        x = as_array_beside("diff", a, prepend, append)
         axis = to_axis("diff", axis, x.ndim)
         edge = with_extent(x.shape, axis, 1)
         pieces = with_own_dtypes("diff", [p for p in (prepend, x, append) if p is not None])
