@@ -42,8 +42,8 @@ def _ldexp_rule(name: str, types: Sequence[OperandType]) -> Signature:
     mantissa, exponent = types
     if promote(common_dtype([exponent]), dtypes.INT64) != dtypes.INT64:
         raise TypeError(f"{name} needs exponents that int64 holds, not {common_dtype([exponent])}")
-    # Beside an array of exponents, NumPy gives a Python integer the narrowest float.
-    is_weak = mantissa is int and not isinstance(exponent, type)
+    # Beside an array of integers, NumPy gives a Python integer the narrowest float.
+    is_weak = mantissa is int and exponent in dtypes.INTEGRAL
     dtype = dtypes.FLOAT16 if is_weak else TO_REAL_FLOAT(name, [mantissa]).output
     return Signature((dtype, dtypes.INT64), dtype)
 

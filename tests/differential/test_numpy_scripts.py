@@ -1,15 +1,12 @@
 """Lines and scripts that were written for NumPy run with only the import changed."""
 
-import builtins
 import inspect
 import re
 
 import numpy as np
 import pytest
-from scipy import stats
 
 import gparray as xp
-from gparray._functions.numpy.missing import EQUIVALENTS
 from gparray._ops.elementwise import BY_NAME
 from tests.differential.test_against_numpy import assert_agrees
 from tests.support import (
@@ -112,7 +109,8 @@ def test_numpys_errors(line, device):
 )
 def test_every_elementwise_function_takes_out(name, device):
     function, (x, _) = getattr(xp, name), grid(device, 5)
-    operands = [x if "bitwise" in name else x / 8] * BY_NAME[name].arity
+    takes_integers = "bitwise" in name or name in ("gcd", "lcm", "ldexp")
+    operands = [x if takes_integers else x / 8] * BY_NAME[name].arity
     want = xp.to_numpy(function(*operands))
     out = xp.ones(10, want.dtype, device=device)[::2]
     if "where" in inspect.signature(function).parameters:
@@ -166,59 +164,23 @@ def test_bools_and_narrow_floats(dtype, device):
     assert xp.unique(x).tolist() == [0, 1] and xp.allclose(xp.nan_to_num(x), x)
 
 
-def equivalents(*namespaces):
-    pairs = [(name, *pair) for name in namespaces for pair in EQUIVALENTS[name].items()]
-    return pytest.mark.parametrize(("namespace", "call", "equivalent"), pairs)
-
-
-def our_names(**more):
-    return {name: getattr(xp, name) for name in xp.__all__} | {"__builtins__": builtins} | more
-
-
-@equivalents(*EQUIVALENTS)
-def test_a_missing_name_gives_its_equivalent(namespace, call, equivalent):
-    owner = (
-        xp.random.default_rng() if "Generator" in namespace else eval(namespace, {"gparray": xp})
-    )
-    with pytest.raises(AttributeError, match=re.escape(f"for NumPy's {call}, use {equivalent}")):
-        getattr(owner, re.match(r"\w+", call)[0])
-    if call.isidentifier():
-        assert hasattr(np, call) and callable(eval(equivalent, our_names()))
-
-
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-@equivalents("gparray", "gparray.linalg", "gparray.fft")
-def test_an_equivalent_gives_numpys_result(namespace, call, equivalent):
-    theirs = f"{namespace.replace('gparray', 'np')}.{call.replace('sort(', 'np.sort(')}"
-    if not call.isidentifier():
-        assert_both_agree(equivalent, theirs, xp.empty(0).device, our_names())
-
-
-@equivalents("gparray.random", "gparray.random.Generator")
-def test_an_equivalent_draws_from_numpys_distribution(namespace, call, equivalent):
-    given = {"x": np.array([1.0, -2.0]), "A": np.array([[2.0, 1.0], [1.0, 3.0]])}
-    given["n"] = 50 if "n, n" in call else 2500
-    got = eval(equivalent, our_names(rng=xp.random.default_rng(0), **given))
-    if not isinstance(got, xp.Array):
-        assert isinstance(got, xp.random.Generator) or call == "shuffle(x)"
-        return
-    theirs = (np.random.default_rng if "Generator" in namespace else np.random.RandomState)(0)
-    want = eval(f"theirs.{call}", given | {"theirs": theirs})
-    assert got.shape == want.shape
-    columns = (np.reshape(each, (len(want), -1))[:, -1] for each in (xp.to_numpy(got), want))
-    assert stats.ks_2samp(*columns, method="asymp").pvalue > 1e-3
-
-
-def test_other_missing_names():
-    with pytest.raises(AttributeError, match=r"^gparray has no attribute 'roots'; NumPy has it"):
-        xp.roots  # noqa: B018
-    with pytest.raises(AttributeError, match=re.escape("use numpy.savetxt(file, to_numpy(x))")):
-        xp.savetxt  # noqa: B018
-    with pytest.raises(AttributeError, match=r"'poisson'; NumPy has it"):
-        xp.random.default_rng().poisson  # noqa: B018
-    with pytest.raises(AttributeError, match=r"^gparray.linalg has no attribute 'nrom'$"):
-        xp.linalg.nrom  # noqa: B018
+def test_a_missing_name_says_what_to_do():
+    with pytest.raises(AttributeError, match=r"^gparray has no attribute 'isnat'; NumPy has it"):
+        xp.isnat  # noqa: B018
+    with pytest.raises(AttributeError, match="'longdouble'; the widest float is float64"):
+        xp.longdouble  # noqa: B018
+    with pytest.raises(AttributeError, match=r"^gparray has no attribute 'nrom'$"):
+        xp.nrom  # noqa: B018
     assert not hasattr(xp, "__wrapped__")
+
+
+def test_the_docs_list_exactly_the_missing_names():
+    page = (ROOT / "docs/numpy.md").read_text()
+    rows = re.findall(
+        r"(?m)^\|[^|]*\|([^|]*)\|", page.split("## Missing names")[1].split("\n## ")[0]
+    )
+    listed = set(re.findall(r"`(\w+)`", "".join(rows))) & set(np.__all__)
+    assert listed == {name for name in np.__all__ if name[0] != "_" and not hasattr(xp, name)}
 
 
 def run_example(name, library, device, *arguments):

@@ -1,0 +1,1 @@
+"""NumPy's input and output."""

@@ -1,0 +1,1 @@
+"""NumPy's functional programming, error handling and other routines."""
