@@ -1,7 +1,11 @@
-"""Random numbers: a Monte Carlo estimate, and plain draws, beside PyTorch and CuPy."""
+"""Random numbers: a Monte Carlo estimate, and plain draws, beside PyTorch and CuPy.
+
+With ``--all`` it times every distribution, which takes longer because more kernels are compiled.
+"""
 
 import math
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -19,6 +23,20 @@ from benchmarks.report import describe_gpu, finish, print_header, print_row
 COUNT = 2**28
 REQUIRED_GAIN, AIMED_GAIN = 5, 10
 OURS, CUPYS = xp.random.default_rng(0), cupy.random.default_rng(0)
+SHAPED_COUNT, SLOWEST_RATIO = 2**24, 1.25
+# The first lot reach each rejection loop and each of its algorithms.
+DISTRIBUTIONS: list[tuple[Any, ...]] = [
+    *(("gamma", 2.5), ("gamma", 0.5), ("beta", 2, 5), ("poisson", 4), ("poisson", 100)),
+    *(("binomial", 20, 0.3), ("binomial", 1000, 0.3), ("geometric", 0.2), ("zipf", 2)),
+    *(("hypergeometric", 50, 40, 10), ("hypergeometric", 500, 400, 300), ("vonmises", 0, 4)),
+    *(("logseries", 0.6), ("standard_t", 5), ("laplace", 0, 1)),
+]
+FURTHER_DISTRIBUTIONS: list[tuple[Any, ...]] = [
+    *(("chisquare", 3), ("f", 5, 9), ("noncentral_chisquare", 3, 2), ("noncentral_f", 5, 9, 2)),
+    *(("negative_binomial", 5, 0.2), ("standard_cauchy",), ("logistic", 0, 1), ("gumbel", 0, 1)),
+    *(("rayleigh", 1), ("pareto", 3), ("power", 3), ("weibull", 3), ("triangular", 0, 1, 3)),
+    ("wald", 2, 3),
+]
 
 
 def estimate(ns: Any, draw: Callable[[], Any]) -> Any:
@@ -99,8 +117,26 @@ def print_draws() -> None:
         print_row(label, *(f"{seconds(call, rounds=5, calls=3) * 1e3:.2f}" for call in calls))
 
 
+def distribution_targets(distributions: list[tuple[Any, ...]]) -> list[tuple[str, bool]]:
+    """Compares with CuPy's ``Generator``, or with its function where that lacks the method."""
+    print_header("2^24 stored samples", "gparray, ms", "CuPy", "Ratio")
+    ratios = {}
+    for name, *parameters in distributions:
+        ours = partial(getattr(OURS, name), *parameters, size=SHAPED_COUNT)
+        owner = CUPYS if hasattr(CUPYS, name) else cupy.random
+        theirs = partial(getattr(owner, name), *parameters, size=SHAPED_COUNT)
+        times = [seconds(call, rounds=3, calls=3) for call in (partial(evaluated, ours), theirs)]
+        label = f"`{name}({', '.join(map(str, parameters))})`"
+        ratios[label] = times[0] / times[1]
+        print_row(label, *(f"{t * 1e3:.2f}" for t in times), f"{ratios[label]:.2f}")
+    slowest = max(ratios, key=ratios.__getitem__)
+    text = f"{slowest} takes {ratios[slowest]:.2f} times CuPy's time, of at most {SLOWEST_RATIO}"
+    return [(text, ratios[slowest] <= SLOWEST_RATIO)]
+
+
 if __name__ == "__main__":
     print(describe_gpu())
     targets = estimate_targets()
     print_draws()
-    finish(targets)
+    further = FURTHER_DISTRIBUTIONS if "--all" in sys.argv else []
+    finish(targets + distribution_targets(DISTRIBUTIONS + further))

@@ -82,6 +82,7 @@ def _operation_cases():
         given = (
             (dtypes.BOOL, dtype, dtype) if operation is ops.WHERE else (dtype,) * operation.arity
         )
+        given = (dtype, dtypes.INT64) if operation.name == "ldexp" else given
         try:
             is_native = operation not in _INTERNAL and operation.rule("", given).inputs == given
         except TypeError:
