@@ -13,7 +13,7 @@ def masked_gradient(
 ) -> Cotangent:
     """The cotangent of operand ``index``, which has ``size`` elements.
 
-    Elements of the other operand that no selected result reads count as zeros, even if they are NaN.
+    The other operand's elements count as zeros, even if NaN, unless a selected result reads them.
     """
     xp, selected = g.__array_namespace__(), convert(mask, g.dtype)
 

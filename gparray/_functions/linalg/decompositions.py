@@ -15,11 +15,12 @@ from gparray._functions.linalg.matrices import (
     scaled_if_finite,
     unscaled,
 )
-from gparray._functions.standard.creation import empty, tril
+from gparray._functions.standard.creation import empty, tril, triu
 from gparray._functions.standard.elementwise import conj, sqrt
 from gparray._ops import library
+from gparray._ops.elementwise import CONJ, EQUAL, LESS, WHERE
 from gparray._ops.library import Library
-from gparray._runtime import Array
+from gparray._runtime import Array, Fused, Iota, apply
 
 _TALL_ROWS, _TALL_RATIO = 16384, 8
 # The largest condition number for _tall_svd. Its square times float64's eps is far below float32's.
@@ -58,21 +59,50 @@ def cholesky(x: ArrayLike, /, *, upper: bool = False) -> Array:
     return restored(factor.mT if upper else factor, array.dtype)
 
 
-def qr(x: ArrayLike, /, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
-    """The QR decomposition: ``Q`` has orthonormal columns, and ``R`` is upper triangular."""
-    if mode not in ("reduced", "complete"):
-        raise ValueError(f"qr: mode must be 'reduced' or 'complete', not {mode!r}")
-    array = as_matrices("qr", x)
+@overload
+def qr(a: ArrayLike, mode: Literal["reduced", "complete"] = ...) -> QRResult: ...
+@overload
+def qr(a: ArrayLike, mode: Literal["r"]) -> Array: ...
+@overload
+def qr(a: ArrayLike, mode: Literal["raw"]) -> tuple[Array, Array]: ...
+def qr(a: ArrayLike, mode: str = "reduced") -> QRResult | Array | tuple[Array, Array]:
+    """The QR decomposition: ``Q`` has orthonormal columns, and ``R`` is upper triangular.
+
+    The mode "complete" makes ``Q`` square, and "r" gives ``R`` alone. "raw" gives LAPACK's form:
+    the transpose of a matrix with ``R`` above the Householder vectors, and those vectors' factors.
+    """
+    if mode not in ("reduced", "complete", "r", "raw"):
+        raise ValueError(f"qr: mode must be 'reduced', 'complete', 'r' or 'raw', not {mode!r}")
+    array = as_matrices("qr", a)
     working = in_working_dtype(array)
+    *batch, rows, columns = array.shape
     if working.size:
         working, factor = scaled(working)
-        q, r = run("qr", library.QR, working, mode)
-        r = unscaled(r, factor[..., None])
+        results, factor = run("qr", library.QR, working, mode), factor[..., None]
+        if mode == "raw":  # The vectors do not depend on the scale.
+            results[0] = tril(unscaled(results[0], factor)) + triu(results[0], k=1)
+        else:
+            results[-1] = unscaled(results[-1], factor)
+    elif mode == "raw":
+        results = [
+            working.mT,
+            empty((*batch, min(rows, columns)), working.dtype, device=array.device),
+        ]
     else:
-        *batch, rows, columns = array.shape
         inner = rows if mode == "complete" else min(rows, columns)
-        q, r = (identities((*batch, *each), working) for each in ((rows, inner), (inner, columns)))
-    return QRResult(restored(q, array.dtype), restored(r, array.dtype))
+        results = [identities((*batch, *n), working) for n in ((rows, inner), (inner, columns))]
+    if mode == "r":
+        return restored(results[-1], array.dtype)
+    first, second = (restored(each, array.dtype) for each in results)
+    return (first, second) if mode == "raw" else QRResult(first, second)
+
+
+def from_lower_triangle(caller: str, x: ArrayLike) -> Array:
+    """The Hermitian matrices that have the same lower triangles."""
+    array = as_matrices(caller, x, square=True)
+    side = Iota((-1, 1))
+    upper = Fused(WHERE, Fused(EQUAL, side, 0), array.real, Fused(CONJ, array.mT))
+    return apply(WHERE, Fused(LESS, side, 0), array, upper)
 
 
 def _tall_svd(caller: str, x: Array, is_values_only: bool) -> list[Array] | None:
@@ -128,18 +158,23 @@ def scaled_svd(caller: str, x: Array, full_matrices: bool | None) -> tuple[list[
 
 @overload
 def svd(
-    x: ArrayLike, /, full_matrices: bool = ..., compute_uv: Literal[True] = ...
+    a: ArrayLike, full_matrices: bool = ..., compute_uv: Literal[True] = ..., hermitian: bool = ...
 ) -> SVDResult: ...
 @overload
-def svd(x: ArrayLike, /, full_matrices: bool = ..., *, compute_uv: Literal[False]) -> Array: ...
-def svd(x: ArrayLike, /, full_matrices: bool = True, compute_uv: bool = True) -> SVDResult | Array:
+def svd(
+    a: ArrayLike, full_matrices: bool = ..., *, compute_uv: Literal[False], hermitian: bool = ...
+) -> Array: ...
+def svd(
+    a: ArrayLike, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
+) -> SVDResult | Array:
     """The singular value decomposition ``U, S, Vh``, or only ``S`` unless ``compute_uv``.
 
-    The singular values are in descending order.
+    The singular values are in descending order. With ``hermitian``, only the lower triangle is
+    read.
     """
+    array = from_lower_triangle("svd", a) if hermitian else as_matrices("svd", a)
     if not compute_uv:
-        return svdvals(x)
-    array = as_matrices("svd", x)
+        return svdvals(array)
     (u, values, vh), factor = scaled_svd("svd", array, bool(full_matrices))
     return SVDResult(*(restored(each, array.dtype) for each in (u, unscaled(values, factor), vh)))
 
@@ -170,21 +205,29 @@ def _eigen(routine: Library, x: ArrayLike, *, is_hermitian: bool) -> list[Array]
     return [restored(each, array.dtype) for each in results]
 
 
-def eigh(x: ArrayLike, /) -> EighResult:
-    """Ascending eigenvalues and their eigenvectors, from a Hermitian matrix's lower triangle."""
-    return EighResult(*_eigen(library.EIGH, x, is_hermitian=True))
+def _as_lower(caller: str, a: ArrayLike, triangle: str) -> Array:
+    """The matrices, with the triangle that ``UPLO`` names as their lower one."""
+    if not isinstance(triangle, str) or triangle.upper() not in ("L", "U"):
+        raise ValueError(f"{caller}: UPLO must be 'L' or 'U', not {triangle!r}")
+    array = as_matrices(caller, a, square=True)
+    return array if triangle.upper() == "L" else conj(array.mT)
 
 
-def eigvalsh(x: ArrayLike, /) -> Array:
-    """Ascending eigenvalues, from a Hermitian matrix's lower triangle."""
-    return _eigen(library.EIGVALSH, x, is_hermitian=True)[0]
+def eigh(a: ArrayLike, UPLO: Literal["L", "U", "l", "u"] = "L") -> EighResult:
+    """Ascending eigenvalues and eigenvectors, from a Hermitian matrix's lower or upper triangle."""
+    return EighResult(*_eigen(library.EIGH, _as_lower("eigh", a, UPLO), is_hermitian=True))
 
 
-def eig(x: ArrayLike, /) -> EigResult:
+def eigvalsh(a: ArrayLike, UPLO: Literal["L", "U", "l", "u"] = "L") -> Array:
+    """Ascending eigenvalues, from a Hermitian matrix's lower or upper triangle."""
+    return _eigen(library.EIGVALSH, _as_lower("eigvalsh", a, UPLO), is_hermitian=True)[0]
+
+
+def eig(a: ArrayLike) -> EigResult:
     """The eigenvalues and right eigenvectors. Unlike NumPy's, they are always complex."""
-    return EigResult(*_eigen(library.EIG, x, is_hermitian=False))
+    return EigResult(*_eigen(library.EIG, a, is_hermitian=False))
 
 
-def eigvals(x: ArrayLike, /) -> Array:
+def eigvals(a: ArrayLike) -> Array:
     """The eigenvalues. Unlike NumPy's, they are always complex."""
-    return _eigen(library.EIGVALS, x, is_hermitian=False)[0]
+    return _eigen(library.EIGVALS, a, is_hermitian=False)[0]

@@ -1,36 +1,58 @@
-"""Direct convolution."""
+"""Direct convolution and correlation, in time proportional to the product of the lengths."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from gparray._core import dtypes
 from gparray._core.promotion import promote
-from gparray._functions.arguments.conversion import ArrayLike, to_arrays
-from gparray._functions.numpy.padding import pad
-from gparray._functions.standard.manipulation import reshape
-from gparray._functions.standard.reducing import Axes, cast, result
-from gparray._ops import elementwise as ops
-from gparray._ops.reductions import SUM
-from gparray._ops.views import RESHAPE
-from gparray._runtime import Array, Fused, Iota, apply
+from gparray._functions.arguments.conversion import ArrayLike, convert, to_arrays
+from gparray._functions.standard.linear_algebra import matmul
+from gparray._functions.standard.manipulation import in_c_order, reshape
+from gparray._ops.elementwise import CONJ, COPY
+from gparray._ops.library import CONVOLVE
+from gparray._runtime import Array, apply
+
+Mode: TypeAlias = Literal["full", "same", "valid", 0, 1, 2]
+_MODES = ("valid", "same", "full")  # NumPy also takes these by number.
 
 
-def convolve(a: ArrayLike, v: ArrayLike, mode: Literal["full", "same", "valid"] = "full") -> Array:
-    """The convolution of two vectors, in time proportional to the product of their lengths."""
-    _, given = to_arrays("convolve", [a, v])
-    if any(x.ndim > 1 or not x.size for x in given):
+def convolve(a: ArrayLike, v: ArrayLike, mode: Mode = "full") -> Array:
+    """The convolution of two vectors.
+
+    It has a result wherever they overlap ("full"), as many as the longer one has elements ("same"),
+    or only those where the shorter one lies wholly within the longer ("valid").
+    """
+    first, second = _vectors("convolve", a, v, least_ndim=0)
+    signal, taps = (first, second) if first.size >= second.size else (second, first)
+    return _convolve("convolve", signal, taps, mode)
+
+
+def correlate(a: ArrayLike, v: ArrayLike, mode: Mode = "valid") -> Array:
+    """The sums of ``a[n + k] * conj(v[n])`` for each lag ``k``. Its modes are ``convolve``'s."""
+    first, second = _vectors("correlate", a, v, least_ndim=1)
+    second = apply(CONJ, second) if second.dtype in dtypes.COMPLEX else second
+    if first.size >= second.size:
+        return _convolve("correlate", first, second[::-1], mode)
+    return apply(COPY, _convolve("correlate", second, first[::-1], mode)[::-1])
+
+
+def _vectors(caller: str, a: ArrayLike, v: ArrayLike, least_ndim: int) -> list[Array]:
+    _, given = to_arrays(caller, [a, v])
+    if not all(least_ndim <= x.ndim <= 1 and x.size for x in given):
         shapes = " and ".join(str(x.shape) for x in given)
-        raise ValueError(f"convolve needs two vectors with elements, not shapes {shapes}")
-    signal, taps = sorted((reshape(x, x.size) for x in given), key=lambda x: -x.size)
+        raise ValueError(f"{caller} needs two vectors with elements, not shapes {shapes}")
+    return [reshape(x, x.size) for x in given]
+
+
+def _convolve(caller: str, signal: Array, taps: Array, mode: Mode) -> Array:
+    name = _MODES[mode] if type(mode) is int and 0 <= mode < len(_MODES) else mode
+    if not isinstance(name, str) or name not in _MODES:
+        raise ValueError(f"{caller}: mode must be 'full', 'same' or 'valid', not {mode!r}")
     count = taps.size
+    if name == "valid" and count == signal.size:
+        return reshape(matmul(signal, taps[::-1]), 1)
     margins = {"full": (count - 1,) * 2, "same": (count // 2, (count - 1) // 2), "valid": (0, 0)}
-    if not isinstance(mode, str) or mode not in margins:
-        raise ValueError(f"convolve: mode must be 'full', 'same' or 'valid', not {mode!r}")
-    padded = pad(signal, margins[mode])
-    windows = apply(RESHAPE, padded, (padded.size - count + 1, count), padded.strides * 2)
     dtype = promote(signal.dtype, taps.dtype)
-    factors = (cast(x, dtypes.widened(dtype)) for x in (windows, taps[::-1]))
-    # Leave the padding out of the sum: an infinite tap times its zeros would give NaN.
-    index = Fused(ops.SUBTRACT, Iota((1, 1)), margins[mode][0])
-    is_inside = Fused(ops.EQUAL, index, Fused(ops.CLIP, index, 0, signal.size - 1))
-    products = Fused(ops.WHERE, is_inside, Fused(ops.MULTIPLY, *factors), False)
-    return result(Axes("convolve", windows.shape, -1, False).reduce(SUM, products, 0), dtype)
+    # A sum of ones never wraps round to zero in floating point.
+    working = dtypes.FLOAT32 if dtype == dtypes.BOOL else dtypes.widened(dtype)
+    operands = (in_c_order(x, working) for x in (signal, taps))
+    return convert(apply(CONVOLVE, *operands, margins[name], name)[0], dtype)

@@ -58,7 +58,8 @@ void entry(int blocks, int threads, Word* words, unsigned long long* shared) {{
 
 
 def forget_kernels():
-    for cached in (binning._kernel, binning.device_size, selection._kernel):
+    kernels = binning._kernel, selection._select_kernel, selection._partition_kernel
+    for cached in (*kernels, binning.device_size):
         cached.cache_clear()
 
 
@@ -75,6 +76,7 @@ def run(request, tmp_path_factory):
             stand_in = SimpleNamespace(
                 zeros=lambda shape, dtype: upload(np.zeros(shape, dtype)),
                 empty=lambda shape, dtype: upload(np.full(shape, 77, dtype)),
+                full=lambda *given: upload(np.full(*given)),
                 RawKernel=partial(HostKernel, tmp_path_factory.mktemp("kernels")),
                 cuda=SimpleNamespace(Device=lambda _: SimpleNamespace(attributes=attributes)),
             )
@@ -202,3 +204,16 @@ def test_select(dtype, run):
         ranks[0, :3] = [length - 1, 0, 0][:wanted]
         got, want = run(selection.select, rows, ranks), np.take_along_axis(np.sort(rows), ranks, 1)
         assert np.array_equal(got, want, equal_nan=True)
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.float32])
+def test_partition_is_stable(dtype, run):
+    random = np.random.default_rng(6)
+    values = edge_values(np.dtype(dtype))
+    for shape, rank in [((1, 1), 0), ((3, 2500), 1200), ((1, 17_000), 16_999)]:
+        rows = random.choice(values[values != 0], shape)
+        places = np.unique(rows, return_inverse=True)[1]
+        order = np.argsort(np.sign(places - np.sort(places)[:, [rank]]), stable=True)
+        assert_same_values(run(selection.partition, rows, rank, True), order)
+        got = run(selection.partition, rows, rank, False)
+        assert_same_values(got, np.take_along_axis(rows, order, 1))

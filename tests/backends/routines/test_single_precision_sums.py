@@ -1,4 +1,4 @@
-"""Long float32 sums and variances do little in double precision, and keep their accuracy and range."""
+"""Long float32 sums and variances do little in double, and keep their accuracy and range."""
 
 import math
 import re

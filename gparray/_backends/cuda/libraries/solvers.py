@@ -7,6 +7,9 @@ import cupy
 import cupyx
 
 from gparray._backends.cuda import limits
+from gparray._backends.cuda.codegen.tiny_stacks import choose_routine
+from gparray._backends.cuda.libraries import tiny_stacks
+from gparray._core.dtypes import to_dtype
 
 # Values of cusolverStatus_t.
 _ALLOCATION_FAILED, _INVALID_VALUE = 2, 3
@@ -16,6 +19,8 @@ def solve(name: str, function: Callable[..., Any], *operands: Any) -> Any:
     """Calls a solver on matrices, or equally long stacks of them, followed by its options."""
     arrays = [each for each in operands if isinstance(each, cupy.ndarray)]
     x, options = arrays[0], operands[len(arrays) :]
+    if tiny := choose_routine(name, to_dtype(x.dtype), [each.shape for each in arrays], options):
+        return tiny_stacks.run(tiny, arrays)
     check_size(name, x)
     try:
         # By default CuPy ignores cuSOLVER's status, and returns garbage for a singular matrix.
