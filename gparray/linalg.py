@@ -1,9 +1,10 @@
-"""The standard's linear algebra extension, and NumPy's ``lstsq`` and ``norm``."""
+"""The standard's linear algebra extension, and the rest of ``numpy.linalg``."""
 
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from numpy.linalg import LinAlgError
 
+from gparray._functions.linalg.conditioning import cond
 from gparray._functions.linalg.decompositions import (
     EighResult,
     EigResult,
@@ -29,6 +30,7 @@ from gparray._functions.linalg.solving import (
     slogdet,
     solve,
 )
+from gparray._functions.linalg.tensors import multi_dot, tensorinv, tensorsolve
 from gparray._functions.numpy.least_squares import LstsqResult, lstsq
 from gparray._functions.numpy.missing import explain_missing as _explain_missing
 from gparray._functions.numpy.products import norm
@@ -44,6 +46,7 @@ __all__ = [
     "SVDResult",
     "SlogdetResult",
     "cholesky",
+    "cond",
     "cross",
     "det",
     "diagonal",
@@ -58,6 +61,7 @@ __all__ = [
     "matrix_power",
     "matrix_rank",
     "matrix_transpose",
+    "multi_dot",
     "norm",
     "outer",
     "pinv",
@@ -67,6 +71,8 @@ __all__ = [
     "svd",
     "svdvals",
     "tensordot",
+    "tensorinv",
+    "tensorsolve",
     "trace",
     "vecdot",
     "vector_norm",

@@ -54,5 +54,4 @@ def test_empty_stacks_and_no_axes(device):
     assert xp.fft.rfft(x).shape == (0, 4) and xp.fft.irfft(x).shape == (0, 10)
     assert_same(xp.fft.fft(x, n=2, axis=0), np.zeros((2, 6), complex))
     z = xp.ones(3, dtype=xp.complex64, device=device)
-    xp.fft.fftn(z, axes=())[0] = 5
-    assert_same(z, np.ones(3, np.complex64))
+    assert xp.fft.fftn(z, axes=()) is z  # As in NumPy.

@@ -31,14 +31,14 @@ def _frequencies(
 
 
 def fftfreq(
-    n: int, /, d: float = 1.0, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+    n: int, d: float = 1.0, device: DeviceLike | None = None, *, dtype: DTypeLike | None = None
 ) -> Array:
     """The frequencies that ``fft`` gives for ``n`` samples ``d`` apart."""
     return _frequencies("fftfreq", n, d, dtype, device, is_half=False)
 
 
 def rfftfreq(
-    n: int, /, d: float = 1.0, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+    n: int, d: float = 1.0, device: DeviceLike | None = None, *, dtype: DTypeLike | None = None
 ) -> Array:
     """The frequencies that ``rfft`` gives for ``n`` samples ``d`` apart."""
     return _frequencies("rfftfreq", n, d, dtype, device, is_half=True)
@@ -50,11 +50,11 @@ def _shift(caller: str, x: ArrayLike, axes: IntsLike | None, direction: int) -> 
     return roll(array, [direction * (array.shape[axis] // 2) for axis in chosen], axis=chosen)
 
 
-def fftshift(x: ArrayLike, /, axes: IntsLike | None = None) -> Array:
+def fftshift(x: ArrayLike, axes: IntsLike | None = None) -> Array:
     """Moves the zero frequency to the middle of these axes, or of all axes by default."""
     return _shift("fftshift", x, axes, 1)
 
 
-def ifftshift(x: ArrayLike, /, axes: IntsLike | None = None) -> Array:
+def ifftshift(x: ArrayLike, axes: IntsLike | None = None) -> Array:
     """The inverse of ``fftshift``."""
     return _shift("ifftshift", x, axes, -1)

@@ -8,12 +8,15 @@ import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
+from numpy.exceptions import AxisError
+
 from gparray._core import dtypes
 from gparray._core.dtypes import DType
 from gparray._core.promotion import promote
 from gparray._core.shapes import IntsLike, to_axes, to_axis, to_int, to_ints
 from gparray._functions.arguments.conversion import ArrayLike, as_array, convert
 from gparray._functions.arguments.memory_order import ordered_like
+from gparray._functions.arguments.outputs import into
 from gparray._functions.standard.creation import allocate
 from gparray._functions.standard.manipulation import in_c_order, moveaxis
 from gparray._functions.standard.reducing import floating_dtype, require_real
@@ -22,7 +25,7 @@ from gparray._ops.library import FFT, IRFFT, RFFT
 from gparray._ops.views import COMPONENT, SELECT
 from gparray._runtime import Array, apply, write
 
-Norm: TypeAlias = Literal["backward", "ortho", "forward"]
+Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 
 
 class _Transform(NamedTuple):
@@ -63,7 +66,7 @@ def _read(
     x: ArrayLike,
     s: IntsLike | None,
     axes: IntsLike | None,
-    norm: Norm | None,
+    norm: Norm,
     *,
     is_inverse: bool = False,
     from_half: bool = False,
@@ -109,12 +112,13 @@ def _at_end(transform: _Transform) -> _Transform:
 
 
 def _complex(transform: _Transform) -> Array:
+    if not transform.axes:  # NumPy also returns the input, and not a complex copy.
+        return transform.x
     moved = _at_end(transform)
-    x = _resized(moved.x, moved.shape(), moved.complex_dtype, copy=not moved.axes)
+    x = _resized(moved.x, moved.shape(), moved.complex_dtype)
     if not x.size:
         return transform.empty(x.dtype)
-    if moved.axes:
-        (x,) = apply(FFT, x, moved.axes, moved.is_inverse)
+    (x,) = apply(FFT, x, moved.axes, moved.is_inverse)
     return transform.finished(x, moved.axes)
 
 
@@ -148,7 +152,7 @@ def _to_real(caller: str, transform: _Transform) -> Array:
 
 def _require_axis(caller: str, transform: _Transform) -> None:
     if not transform.axes:
-        raise ValueError(f"{caller} needs an axis to transform, in shape {transform.x.shape}")
+        raise AxisError(f"{caller} needs an axis to transform, in shape {transform.x.shape}")
 
 
 def _read_one(
@@ -160,78 +164,160 @@ def _read_one(
     return _read(caller, array, n, to_axis(caller, axis, array.ndim), norm, **kind)
 
 
-def fft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def fft(
+    a: ArrayLike,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = "backward",
+    out: Array | None = None,
+) -> Array:
     """The discrete Fourier transform along one axis."""
-    return _complex(_read_one("fft", x, n, axis, norm))
+    return into(out, _complex(_read_one("fft", a, n, axis, norm)))
 
 
-def ifft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def ifft(
+    a: ArrayLike,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = "backward",
+    out: Array | None = None,
+) -> Array:
     """The inverse of ``fft``."""
-    return _complex(_read_one("ifft", x, n, axis, norm, is_inverse=True))
+    return into(out, _complex(_read_one("ifft", a, n, axis, norm, is_inverse=True)))
 
 
-def rfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def rfft(
+    a: ArrayLike,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = "backward",
+    out: Array | None = None,
+) -> Array:
     """The Fourier transform of a real signal, at the non-negative frequencies only."""
-    return _from_real("rfft", _read_one("rfft", x, n, axis, norm))
+    return into(out, _from_real("rfft", _read_one("rfft", a, n, axis, norm)))
 
 
-def irfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def irfft(
+    a: ArrayLike,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = "backward",
+    out: Array | None = None,
+) -> Array:
     """The inverse of ``rfft``: a real signal of length ``n``, which is even by default."""
-    return _to_real("irfft", _read_one("irfft", x, n, axis, norm, is_inverse=True, from_half=True))
+    transform = _read_one("irfft", a, n, axis, norm, is_inverse=True, from_half=True)
+    return into(out, _to_real("irfft", transform))
 
 
-def hfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def hfft(
+    a: ArrayLike,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = "backward",
+    out: Array | None = None,
+) -> Array:
     """The real spectrum of a Hermitian signal, given its first half."""
-    transform = _read_one("hfft", x, n, axis, norm, from_half=True)
-    return _to_real("hfft", transform._replace(x=apply(ops.CONJ, transform.x)))
+    transform = _read_one("hfft", a, n, axis, norm, from_half=True)
+    return into(out, _to_real("hfft", transform._replace(x=apply(ops.CONJ, transform.x))))
 
 
-def ihfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def ihfft(
+    a: ArrayLike,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = "backward",
+    out: Array | None = None,
+) -> Array:
     """The inverse of ``hfft``."""
-    half = _from_real("ihfft", _read_one("ihfft", x, n, axis, norm, is_inverse=True))
+    half = _from_real("ihfft", _read_one("ihfft", a, n, axis, norm, is_inverse=True))
     write(half, ops.CONJ, half)
-    return half
+    return into(out, half)
 
 
 def fftn(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
     norm: Norm = "backward",
+    out: Array | None = None,
 ) -> Array:
     """The discrete Fourier transform along several axes, or all of them by default."""
-    return _complex(_read("fftn", x, s, axes, norm))
+    return into(out, _complex(_read("fftn", a, s, axes, norm)))
 
 
 def ifftn(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
     norm: Norm = "backward",
+    out: Array | None = None,
 ) -> Array:
     """The inverse of ``fftn``."""
-    return _complex(_read("ifftn", x, s, axes, norm, is_inverse=True))
+    return into(out, _complex(_read("ifftn", a, s, axes, norm, is_inverse=True)))
 
 
 def rfftn(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
     norm: Norm = "backward",
+    out: Array | None = None,
 ) -> Array:
     """``fftn`` of a real signal, with only the non-negative frequencies of the last axis."""
-    return _from_real("rfftn", _read("rfftn", x, s, axes, norm))
+    return into(out, _from_real("rfftn", _read("rfftn", a, s, axes, norm)))
 
 
 def irfftn(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     s: Sequence[int] | None = None,
     axes: Sequence[int] | None = None,
     norm: Norm = "backward",
+    out: Array | None = None,
 ) -> Array:
     """The inverse of ``rfftn``."""
-    return _to_real("irfftn", _read("irfftn", x, s, axes, norm, is_inverse=True, from_half=True))
+    transform = _read("irfftn", a, s, axes, norm, is_inverse=True, from_half=True)
+    return into(out, _to_real("irfftn", transform))
+
+
+def fft2(
+    a: ArrayLike,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = (-2, -1),
+    norm: Norm = "backward",
+    out: Array | None = None,
+) -> Array:
+    """``fftn``, along the last two axes by default."""
+    return fftn(a, s, axes, norm, out)
+
+
+def ifft2(
+    a: ArrayLike,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = (-2, -1),
+    norm: Norm = "backward",
+    out: Array | None = None,
+) -> Array:
+    """``ifftn``, along the last two axes by default."""
+    return ifftn(a, s, axes, norm, out)
+
+
+def rfft2(
+    a: ArrayLike,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = (-2, -1),
+    norm: Norm = "backward",
+    out: Array | None = None,
+) -> Array:
+    """``rfftn``, along the last two axes by default."""
+    return rfftn(a, s, axes, norm, out)
+
+
+def irfft2(
+    a: ArrayLike,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = (-2, -1),
+    norm: Norm = "backward",
+    out: Array | None = None,
+) -> Array:
+    """``irfftn``, along the last two axes by default."""
+    return irfftn(a, s, axes, norm, out)

@@ -1,14 +1,14 @@
 """Linear systems, inverses, determinants and ranks."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from gparray._core import dtypes
 from gparray._core.promotion import common_dtype, promote
 from gparray._core.shapes import broadcast_shapes, to_int
 from gparray._functions.arguments import conversion
 from gparray._functions.arguments.conversion import ArrayLike, convert
-from gparray._functions.linalg.decompositions import scaled_svd
+from gparray._functions.linalg.decompositions import from_lower_triangle, scaled_svd
 from gparray._functions.linalg.matrices import (
     as_matrices,
     identities,
@@ -17,6 +17,7 @@ from gparray._functions.linalg.matrices import (
     restored,
     run,
     scaled_down,
+    unscaled,
 )
 from gparray._functions.standard import statistical
 from gparray._functions.standard.creation import full
@@ -66,15 +67,15 @@ def _inverse(caller: str, x: Array) -> Array:
     return _solve(caller, working, None) if x.size else identities(x.shape, working)
 
 
-def inv(x: ArrayLike, /) -> Array:
+def inv(a: ArrayLike) -> Array:
     """The inverse. A singular matrix is a LinAlgError."""
-    array = as_matrices("inv", x, square=True)
+    array = as_matrices("inv", a, square=True)
     return restored(_inverse("inv", array), array.dtype)
 
 
-def solve(x1: ArrayLike, x2: ArrayLike, /) -> Array:
-    """The ``x`` for which ``x1 @ x`` is ``x2``. A singular matrix is a LinAlgError."""
-    _, (a, given) = conversion.to_arrays("solve", [x1, x2])
+def solve(a: ArrayLike, b: ArrayLike) -> Array:
+    """The ``x`` for which ``a @ x`` is ``b``. A singular matrix is a LinAlgError."""
+    _, (a, given) = conversion.to_arrays("solve", [a, b])
     size = as_matrices("solve", a, square=True).shape[-1]
     b = given[:, None] if given.ndim == 1 else given
     if b.ndim < 2 or b.shape[-2] != size:
@@ -84,6 +85,8 @@ def solve(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     a, b = (convert(x, dtypes.widened(dtype)) for x in (a, b))
     b = broadcast_to(b, batch + b.shape[-2:])
     if not b.size:
+        if math.prod(batch):
+            _inverse("solve", a)  # It may be singular.
         x = apply(ops.COPY, b)
     elif batch and a.size == size * size:  # One factorisation serves all the columns.
         columns = moveaxis(b, -2, 0)
@@ -111,24 +114,24 @@ def _log_determinant(caller: str, x: Array) -> list[Array]:
     return [sign, logarithm + statistical.sum(lost, axis=(-2, -1))]
 
 
-def slogdet(x: ArrayLike, /) -> SlogdetResult:
+def slogdet(a: ArrayLike) -> SlogdetResult:
     """The determinant's sign and the logarithm of its magnitude: 0 and -inf if it is singular."""
-    array = as_matrices("slogdet", x, square=True)
+    array = as_matrices("slogdet", a, square=True)
     dtype, (sign, logarithm) = floating_dtype(array.dtype), _log_determinant("slogdet", array)
     return SlogdetResult(convert(sign, dtype), convert(logarithm, dtypes.component_dtype(dtype)))
 
 
-def det(x: ArrayLike, /) -> Array:
+def det(a: ArrayLike) -> Array:
     """The determinant."""
-    array = as_matrices("det", x, square=True)
+    array = as_matrices("det", a, square=True)
     sign, logarithm = _log_determinant("det", array)
     determinant = Fused(ops.MULTIPLY, sign, Fused(ops.EXP, logarithm))
     return apply(ops.CAST_TO[floating_dtype(array.dtype)], determinant)
 
 
-def matrix_power(x: ArrayLike, n: int, /) -> Array:
+def matrix_power(a: ArrayLike, n: int) -> Array:
     """A square matrix multiplied by itself ``n`` times, or its inverse ``-n`` times."""
-    array = as_matrices("matrix_power", x, square=True)
+    array = as_matrices("matrix_power", a, square=True)
     exponent = to_int("matrix_power", "n", n)
     if exponent == 0:
         return identities(array.shape, array)
@@ -146,37 +149,66 @@ def matrix_power(x: ArrayLike, n: int, /) -> Array:
     return restored(power, array.dtype)
 
 
-def _is_significant(caller: str, x: Array, values: Array, rtol: ArrayLike | None) -> Array:
-    """Which singular values exceed ``rtol`` times the largest."""
-    if rtol is None:
-        rtol = max(x.shape[-2:]) * finfo(values.dtype).eps
-    _, (_, tolerance) = conversion.to_operands(caller, [x, rtol])
+def _to_tolerance(caller: str, x: Array, given: ArrayLike) -> Array | float:
+    """A real number, or one for each matrix with a last axis of size 1."""
+    _, (_, tolerance) = conversion.to_operands(caller, [x, given])
     if (dtype := common_dtype([operand_type(tolerance)])) in dtypes.COMPLEX:
         raise TypeError(f"{caller}: rtol must be real, not {dtype}")
     if isinstance(tolerance, Array):
         broadcast_shapes(caller, [x.shape[:-2], tolerance.shape])
-        tolerance = tolerance[..., None]
-    return apply(ops.GREATER, values, Fused(ops.MULTIPLY, values[..., :1], tolerance))
+        return tolerance[..., None]
+    return cast(float, tolerance)
 
 
-def matrix_rank(x: ArrayLike, /, *, rtol: ArrayLike | None = None) -> Array:
-    """The number of singular values above ``rtol`` times the largest.
+def _is_significant(caller: str, x: Array, values: Array, rtol: ArrayLike | None) -> Array:
+    """Which singular values exceed ``rtol`` times the largest."""
+    if rtol is None:
+        rtol = max(x.shape[-2:]) * finfo(values.dtype).eps
+    limit = Fused(ops.MULTIPLY, values[..., :1], _to_tolerance(caller, x, rtol))
+    return apply(ops.GREATER, values, limit)
 
-    ``rtol`` is ``max(M, N) * eps`` by default.
+
+def matrix_rank(
+    A: ArrayLike,
+    tol: ArrayLike | None = None,
+    hermitian: bool = False,
+    *,
+    rtol: ArrayLike | None = None,
+) -> Array:
+    """The number of singular values above ``tol``, or above ``rtol`` times the largest.
+
+    ``rtol`` is ``max(M, N) * eps`` by default. With ``hermitian``, only the lower triangle is read.
     """
-    array = as_matrices("matrix_rank", x)
-    (values,), _ = scaled_svd("matrix_rank", array, None)
-    return count_nonzero(_is_significant("matrix_rank", array, values, rtol), axis=-1)
+    if tol is not None and rtol is not None:
+        raise ValueError("matrix_rank: give tol or rtol, not both")
+    array = conversion.as_array(A)
+    if array.ndim < 2:
+        return convert(count_nonzero(array) > 0, dtypes.INT64)
+    array = from_lower_triangle("matrix_rank", array) if hermitian else array
+    (values,), factor = scaled_svd("matrix_rank", array, None)
+    if tol is None:
+        return count_nonzero(_is_significant("matrix_rank", array, values, rtol), axis=-1)
+    limit = _to_tolerance("matrix_rank", array, tol)
+    return count_nonzero(unscaled(values, factor) > limit, axis=-1)
 
 
-def pinv(x: ArrayLike, /, *, rtol: ArrayLike | None = None) -> Array:
+def pinv(
+    a: ArrayLike,
+    rcond: ArrayLike | None = None,
+    hermitian: bool = False,
+    *,
+    rtol: ArrayLike | None = None,
+) -> Array:
     """The pseudo-inverse, ignoring singular values up to ``rtol`` times the largest.
 
-    ``rtol`` is ``max(M, N) * eps`` by default, where NumPy's is 1e-15.
+    ``rtol`` is ``max(M, N) * eps`` by default, where NumPy's is 1e-15. ``rcond`` is NumPy's name
+    for it. With ``hermitian``, only the lower triangle is read.
     """
-    array = as_matrices("pinv", x)
+    if rcond is not None and rtol is not None:
+        raise ValueError("pinv: rcond is NumPy's name for rtol; give only one of them")
+    array = from_lower_triangle("pinv", a) if hermitian else as_matrices("pinv", a)
     (u, values, vh), factor = scaled_svd("pinv", array, False)
-    is_kept = _is_significant("pinv", array, values, rtol)
+    is_kept = _is_significant("pinv", array, values, rtol if rcond is None else rcond)
     inverses = apply(ops.WHERE, is_kept, Fused(ops.RECIPROCAL, values), 0)
     transposed = matmul(apply(ops.MULTIPLY, u, inverses[..., None, :]), vh).mT
     inverse = apply(ops.DIVIDE_PARTS, Fused(ops.CONJ, transposed), factor[..., None])

@@ -3,16 +3,20 @@
 import itertools
 import math
 import re
+import string
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from gparray._core import dtypes
 from gparray._core.promotion import common_dtype
-from gparray._functions.arguments.conversion import ArrayLike, as_result, convert, to_arrays
-from gparray._functions.arguments.memory_order import ordered_like
+from gparray._core.shapes import to_int
+from gparray._functions.arguments.conversion import as_result, convert, to_arrays
+from gparray._functions.arguments.memory_order import Order, in_order, resolve_order, to_order
+from gparray._functions.arguments.outputs import Casting, check_casting, check_out, into
 from gparray._functions.standard import statistical
 from gparray._functions.standard.creation import dtype_or
 from gparray._functions.standard.linear_algebra import matmul
@@ -22,6 +26,7 @@ from gparray._runtime import Array, apply
 
 # The name of an axis: a letter, or a negative index for an axis that the ellipsis stands for.
 Label: TypeAlias = str | int
+_LETTERS = string.ascii_uppercase + string.ascii_lowercase
 _TERM = re.compile(r"([A-Za-z]*)(\.\.\.)?([A-Za-z]*)")
 
 
@@ -44,21 +49,34 @@ class _Term(NamedTuple):
 
 
 def einsum(
-    subscripts: str, /, *operands: ArrayLike, dtype: DTypeLike | None = None, optimize: Any = False
+    *operands: Any,
+    out: Array | None = None,
+    dtype: DTypeLike | None = None,
+    order: Order = "K",
+    casting: Casting | None = None,
+    optimize: Any = False,
 ) -> Array:
     """Sums products of the operands over the labels that the output lacks, as in NumPy.
 
-    The pair with the smallest product is always contracted first, whatever ``optimize`` is.
+    The labels come first, as in ``einsum("ij,j->i", a, b)``, or as lists after each operand, as in
+    ``einsum(a, [0, 1], b, [1], [0])``. The operands are cast to ``dtype`` by any rule, unless
+    ``casting`` names one. The pair with the smallest product is always contracted first, whatever
+    ``optimize`` is.
     """
-    if not isinstance(subscripts, str):
-        raise TypeError(f"einsum takes subscripts such as 'ij,jk->ik', not {subscripts!r}")
-    _, arrays = to_arrays("einsum", operands)
+    subscripts, given = _with_subscripts(operands)
+    beside = [] if out is None else [check_out(out)]
+    arrays = to_arrays("einsum", [*given, *beside])[1][: len(given)]
     labels, output = _parse(subscripts, arrays)
     extents = _extents(labels, arrays)
-    wanted = dtype_or(common_dtype(x.dtype for x in arrays), dtype)
-    if len(arrays) == 1 and set(labels[0]) == set(output):  # NumPy gives a view, whatever dtype is.
+    letter = resolve_order(to_order("einsum", order), *arrays)
+    if out is None and len(arrays) == 1 and set(labels[0]) == set(output):
+        # NumPy gives a view, whatever dtype and order are.
         view = _without_repeats(arrays[0], labels[0], extents).along(output)
         return view if output else view[()]
+    wanted = dtype_or(common_dtype(x.dtype for x in arrays + beside), dtype)
+    for x in arrays:
+        check_casting("einsum", x.dtype, wanted, casting or "unsafe")
+    arrays = [convert(x, wanted) for x in arrays]
     terms = [
         _without_repeats(convert(x, dtypes.widened(wanted)), own, extents)
         for x, own in zip(arrays, labels)
@@ -72,7 +90,36 @@ def einsum(
         product = _contract(terms[first], terms[second], pairs[first, second], extents)
         terms = [term for k, term in enumerate(terms) if k not in (first, second)] + [product]
     result = convert(terms[0].summed_to(output).along(output), wanted)
-    return as_result(result if len(arrays) == 1 else ordered_like(result))
+    if out is not None:
+        check_casting("einsum", wanted, out.dtype, casting or "safe")
+        return into(out, convert(result, out.dtype))
+    return as_result(in_order(result, "C" if letter == "K" and len(arrays) > 1 else letter))
+
+
+def einsum_path(*operands: Any, optimize: Any = "greedy") -> tuple[list[Any], str]:
+    """NumPy's order of contractions for these shapes, and its report. ``einsum`` finds its own."""
+    subscripts, given = _with_subscripts(operands)
+    stand_ins = [np.broadcast_to(0, x.shape) for x in to_arrays("einsum_path", given)[1]]
+    return np.einsum_path(subscripts, *stand_ins, optimize=optimize)
+
+
+def _with_subscripts(operands: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]]:
+    """The subscripts as text, and the arrays, from either form of the arguments."""
+    if len(operands) < 2:
+        raise ValueError("einsum needs subscripts and an operand, or an operand and its labels")
+    if isinstance(operands[0], str):
+        return operands[0], operands[1:]
+    output = f"->{_spelled(operands[-1])}" if len(operands) % 2 else ""
+    return ",".join(map(_spelled, operands[1::2])) + output, operands[:-1:2]
+
+
+def _spelled(labels: Any) -> str:
+    if isinstance(labels, str) or not isinstance(labels, Iterable):
+        raise TypeError(f"einsum needs a list of labels after each operand, not {labels!r}")
+    numbers = [each if each is ... else to_int("einsum", "a label", each) for each in labels]
+    if any(each is not ... and not 0 <= each < len(_LETTERS) for each in numbers):
+        raise ValueError(f"einsum: labels must be from 0 to {len(_LETTERS) - 1}, not {labels!r}")
+    return "".join("..." if each is ... else _LETTERS[each] for each in numbers)
 
 
 def _labels_of(text: str, ellipsis_ndim: int) -> list[Label]:

@@ -1,0 +1,1 @@
+"""NumPy's polynomials, whose coefficients run from the highest power down."""
