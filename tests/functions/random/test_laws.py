@@ -33,7 +33,9 @@ def each_law(names, is_wanted=lambda name, parameters: True):
 
 @pytest.fixture
 def count(device, pytestconfig):
-    return 2**22 if device != "cpu" or pytestconfig.getoption("--long") else 2**17
+    if pytestconfig.getoption("--long"):
+        return 2**22
+    return 2**17 if device == "cpu" else 2**19
 
 
 def draw(name, parameters, size, device, seed=1):

@@ -47,14 +47,15 @@ DRAWS = {
 }
 
 
-@pytest.fixture(params=["numpy", "host compiler", "cuda"])
+@pytest.fixture(params=["python", "numpy", "host compiler", "cuda"])
 def fill_block(request, tmp_path):
     """Takes five words, and computes the last two from the others."""
     if request.param == "host compiler":
         library = compile_library(ONE_BLOCK, str(tmp_path / "philox.so"))
         return lambda words: library.one_block(ctypes.c_void_p(words.ctypes.data))
-    if request.param == "numpy":
-        return lambda w: np.copyto(w[3:], numpy_random.philox(w[2:3], w[1:2], w[:1])[0])
+    if request.param != "cuda":
+        copies = 1 if request.param == "python" else 99  # A few blocks do not use NumPy.
+        return lambda w: np.copyto(w[3:], numpy_random.philox(w[2:3], w[1:2], w[[0] * copies])[0])
     request.getfixturevalue("gpu")
     import cupy
 

@@ -4,6 +4,7 @@ Every element of a block has the same key and draw, so only their first elements
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from gparray._core.dtypes import DType, HostArray
 _MULTIPLIERS = np.array([[0xD2511F53], [0xCD9E8D57]], np.uint64)
 _KEY_STEPS = np.arange(10, dtype=np.uint32)[:, None] * np.array([0x9E3779B9, 0xBB67AE85], np.uint32)
 _LOW_HALF = 0xFFFFFFFF
+# Up to this many blocks, Python's integers are quicker than NumPy's sixty calls.
+_FEW_BLOCKS = 6
 
 
 def _halves(words: HostArray) -> HostArray:
@@ -19,11 +22,25 @@ def _halves(words: HostArray) -> HostArray:
     return words[..., None].view(np.uint32)
 
 
+def _one_block(round_keys: list[list[int]], draw: int, block: int) -> tuple[int, int]:
+    (first_factor,), (second_factor,) = _MULTIPLIERS.tolist()
+    a, b, c, d = block & _LOW_HALF, block >> 32, draw & _LOW_HALF, draw >> 32
+    for low_key, high_key in round_keys:
+        first, second = a * first_factor, c * second_factor
+        a, c = second >> 32 ^ b ^ low_key, first >> 32 ^ d ^ high_key
+        b, d = second & _LOW_HALF, first & _LOW_HALF
+    return b << 32 | a, d << 32 | c
+
+
 def philox(key: HostArray, draw: HostArray, blocks: HostArray) -> HostArray:
     """Computes Philox4x32-10, and gives a row of two 64-bit words for each block number."""
+    round_keys = _halves(key[:1]) + _KEY_STEPS
+    if len(blocks) <= _FEW_BLOCKS:
+        compute = partial(_one_block, round_keys.tolist(), int(draw[0]))
+        return np.array(list(map(compute, blocks.tolist())), np.uint64)
     state = np.stack([blocks.view(np.uint64), np.broadcast_to(draw[0], blocks.shape)])
     multiplied, carried = state & _LOW_HALF, state >> 32
-    for round_key in (_halves(key[:1]) + _KEY_STEPS).astype(np.uint64)[..., None]:
+    for round_key in round_keys.astype(np.uint64)[..., None]:
         multiplied *= _MULTIPLIERS
         products = multiplied[::-1]
         carried ^= products >> 32
