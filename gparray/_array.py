@@ -1,11 +1,13 @@
 """The Array class. Its methods are thin wrappers around ``_functions`` and ``_interop``."""
 
-import math
 import operator
+import os
+import pickle
 import sys
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from types import GenericAlias, ModuleType
-from typing import Any, Literal
+from typing import IO, Any, Literal, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -14,13 +16,18 @@ from gparray._backends.registry import get_backend
 from gparray._core import dtypes
 from gparray._core.device import Device, DeviceLike
 from gparray._core.dtypes import INTEGRAL, HostArray, to_dtype
-from gparray._core.shapes import IntsLike, to_ints, to_shape
+from gparray._core.shapes import IntsLike, to_int, to_shape
 from gparray._functions import operators, subscripts
 from gparray._functions.arguments import conversion, host_copies
-from gparray._functions.arguments.memory_order import in_order
-from gparray._functions.arguments.outputs import into
+from gparray._functions.arguments.memory_order import Order, in_order, resolve_order, to_order
+from gparray._functions.arguments.outputs import Casting, check_casting, into
 from gparray._functions.linalg import norms
 from gparray._functions.numpy import arranging
+from gparray._functions.numpy.indexing import inserting, selecting
+from gparray._functions.numpy.ndarray import reinterpreting, transfers
+from gparray._functions.numpy.ndarray.flags import Flags
+from gparray._functions.numpy.ndarray.flat import flatiter
+from gparray._functions.numpy.sorting import partitioning
 from gparray._functions.standard import (
     creation,
     data_types,
@@ -44,11 +51,9 @@ from gparray._interop import (
     printing,
     tokens,
 )
-from gparray._ops.views import REINTERPRET
 from gparray._runtime import (
     BaseArray,
     Fallbacks,
-    apply,
     check_exit,
     materialize,
     quick_product,
@@ -87,20 +92,16 @@ class Array(BaseArray):
         buffer: None = None,
         offset: int = 0,
         strides: None = None,
-        order: Literal["C", "F"] | None = None,
+        order: Order = None,
     ) -> None:
         try:
             if buffer is not None or offset or strides is not None:
                 raise TypeError(
                     "ndarray takes no buffer, offset or strides; use asarray(numpy.ndarray(...))"
                 )
-            if order not in (None, "C", "F"):
-                raise ValueError(f"ndarray: order must be 'C' or 'F', not {order!r}")
+            is_fortran = to_order("ndarray", order) == "F"
             extents = to_shape("ndarray", shape)
-            if order == "F":
-                self._become(creation.empty(extents[::-1], dtype).T)
-            else:
-                self._become(creation.empty(extents, dtype))
+            self._become(creation.empty(extents, dtype, "F" if is_fortran else "C"))
         finally:
             del self  # After an error it has no memory, so a debugger must not find and print it.
 
@@ -119,9 +120,45 @@ class Array(BaseArray):
         """A view with the last two axes swapped."""
         return manipulation.matrix_transpose(self)
 
-    def view(self, dtype: DTypeLike | None = None) -> "Array":
-        """A view of the same bytes as another dtype. A new item size rescales the last axis."""
-        return apply(REINTERPRET, self, self.dtype if dtype is None else to_dtype(dtype))
+    @property
+    def base(self) -> "Array | None":
+        """For a view, the array whose memory it shows, and otherwise None."""
+        return getattr(self, "_base", None)
+
+    @property
+    def flags(self) -> Flags:
+        """The memory layout, as in ``x.flags.c_contiguous``, and the flag ``writeable``."""
+        return Flags(self)
+
+    def setflags(self, write: bool | None = None) -> None:
+        """Sets ``flags.writeable``."""
+        if write is not None:
+            self.flags.writeable = write
+
+    @property
+    def flat(self) -> flatiter:
+        """The elements in C order, to iterate over, or to read and write by one index."""
+        return flatiter(self)
+
+    @flat.setter
+    def flat(self, values: Any) -> None:
+        flatiter(self)[...] = values
+
+    def view(self, dtype: Any = None, type: "type[Array] | None" = None) -> "Array":
+        """A view of the same bytes as another dtype. A new item size rescales the last axis.
+
+        Only NumPy has dtypes for raw bytes and records, which give a view of ``numpy.asarray(x)``.
+        """
+        if type not in (None, Array):
+            raise TypeError(f"view: a gparray array cannot be viewed as {type!r}")
+        return cast(
+            Array,
+            reinterpreting.view(self, self.dtype if dtype is None or dtype is Array else dtype),
+        )
+
+    def byteswap(self, inplace: bool = False) -> "Array":
+        """The array with the bytes of each number reversed: a copy, unless ``inplace``."""
+        return reinterpreting.byteswap(self, inplace)
 
     def to_device(self, device: DeviceLike, /, *, stream: int | None = None) -> "Array":
         """The array on a device: itself if it is there already, or else a copy.
@@ -176,6 +213,13 @@ class Array(BaseArray):
     def __contains__(self, value: Any) -> bool:
         is_equal = self == value
         return bool(is_equal.any() if hasattr(is_equal, "any") else is_equal)
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        """A scalar hashes as its number does. As in NumPy, other arrays cannot be hashed."""
+        if not self._is_scalar:
+            raise TypeError(f"unhashable type: an Array of shape {self.shape} is not a scalar")
+        number = self.item()
+        return hash(number) if number == number else object.__hash__(self)
 
     def __bytes__(self) -> bytes:
         """The elements' bytes in C order. As in NumPy, a 0-d integer gives that many zero bytes."""
@@ -265,58 +309,83 @@ class Array(BaseArray):
         """The elements as nested lists of Python numbers."""
         return host_copies.to_numpy(self).tolist()
 
-    def tobytes(self, order: Literal["C", "F"] = "C") -> bytes:
+    def to_numpy(self) -> HostArray:
+        """A host copy, as from ``gparray.to_numpy``. Plotting libraries look for this method."""
+        return host_copies.to_numpy(self)
+
+    def get(
+        self,
+        stream: object = None,
+        order: Order = "C",
+        out: HostArray | None = None,
+        blocking: bool = True,
+    ) -> HostArray:
+        """A copy in a NumPy array, as in CuPy. It always waits, so ``stream`` has no effect."""
+        return transfers.to_host("get", self, order, out)
+
+    def set(self, arr: HostArray, stream: object = None) -> None:
+        """Copies in a NumPy array of the same shape and dtype, as in CuPy."""
+        transfers.from_host(self, arr)
+
+    def tobytes(self, order: Order = "C") -> bytes:
         """A host copy of the elements' bytes, in C or Fortran order."""
-        return host_copies.to_numpy(self).tobytes(order)
+        return transfers.to_bytes(self, order)
+
+    def tofile(self, file: Any, /, sep: str = "", format: str = "%s") -> None:
+        """Writes the elements in C order: as raw bytes, or as text if there is a separator."""
+        self.get().tofile(file, sep, format)
+
+    def dumps(self) -> bytes:
+        """The array as a pickle."""
+        return pickle.dumps(self)
+
+    def dump(self, file: str | os.PathLike[str] | IO[bytes]) -> None:
+        """Writes the array as a pickle, to a path or an open file."""
+        if isinstance(file, (str, os.PathLike)):
+            Path(file).write_bytes(self.dumps())
+        else:
+            pickle.dump(self, file)
 
     def astype(
         self,
-        dtype: DTypeLike,
-        order: Literal["C", "F", "K"] = "K",
-        *,
+        dtype: DTypeLike | None,
+        order: Order = "K",
+        casting: Casting = "unsafe",
+        subok: bool = True,
         copy: bool = True,
+        *,
         device: DeviceLike | None = None,
     ) -> "Array":
-        """The array in another dtype.
+        """The array in another dtype, if the rule ``casting`` allows that.
 
         Floats become integers by truncating and saturating, and NaN becomes 0.
         """
+        dtype = float if dtype is None else dtype
+        if casting != "unsafe":
+            check_casting("astype", self.dtype, to_dtype(dtype), casting)
         result = data_types.astype(self, dtype, copy=copy, device=device)
-        return in_order(result, order)
+        if order == "K":
+            return result
+        return in_order(result, resolve_order(to_order("astype", order), self))
 
-    def copy(self, order: Literal["C", "F", "K"] = "C") -> "Array":
+    def copy(self, order: Order = "C") -> "Array":
         """A copy in C order, in Fortran order, or in the array's own order (``"K"``)."""
-        return in_order(self, order, copy=True)
+        return in_order(self, "C" if order is None else order, True)
 
     def fill(self, value: Any) -> None:
         """Sets every element to ``value``."""
         self[...] = value
 
-    def reshape(
-        self, *shape: Any, order: Literal["C", "F"] = "C", copy: bool | None = None
-    ) -> "Array":
+    def reshape(self, *shape: Any, order: Order = "C", copy: bool | None = None) -> "Array":
         """The elements in another shape: a view where strides allow, or else a copy."""
         extents = shape[0] if len(shape) == 1 else shape
-        if order == "C" and not copy and (view := reshaped_view(self, extents)) is not None:
+        if order == "C" and copy is None and (view := reshaped_view(self, extents)) is not None:
             return view
-        if order == "F":
-            return manipulation.reshape(
-                self.T, to_ints("reshape", "shape", extents)[::-1], copy=copy
-            ).T
-        if order != "C":
-            raise ValueError(f"reshape: order must be 'C' or 'F', not {order!r}")
-        return manipulation.reshape(self, extents, copy=copy)
+        return arranging.reshape(self, extents, order, copy=copy)
 
-    def ravel(self, order: Literal["C", "F"] = "C") -> "Array":
-        """The elements as a vector: a view if they lie in that order, or else a copy."""
-        if order == "C" and (view := reshaped_view(self, -1)) is not None:
-            return view
-        flat = self.reshape(math.prod(self.shape), order=order)
-        return flat if flat.size < 2 or flat.strides == (self.itemsize,) else flat.copy()
-
-    def flatten(self, order: Literal["C", "F"] = "C") -> "Array":
+    def flatten(self, order: Order = "C") -> "Array":
         """A copy of the elements as a vector."""
-        return self.reshape(math.prod(self.shape), order=order, copy=True)
+        return arranging.flattened(self, order)
 
     def squeeze(self, axis: IntsLike | None = None) -> "Array":
         """A view without the given axes of size 1, or without all such axes."""
@@ -326,10 +395,6 @@ class Array(BaseArray):
         """A view with the axes in the given order, or reversed by default."""
         order = axes[0] if len(axes) == 1 else axes or None
         return self.T if order is None else manipulation.permute_dims(self, order)
-
-    def swapaxes(self, axis1: int, axis2: int) -> "Array":
-        """A view with two axes swapped."""
-        return arranging.swapaxes(self, axis1, axis2)
 
     def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> "Array":
         """A diagonal of the matrices that ``axis1`` and ``axis2`` span, as the last axis."""
@@ -354,6 +419,20 @@ class Array(BaseArray):
         """The elements at these indices along an axis. NumPy's ``mode`` is not supported."""
         return into(out, indexing.take(self, indices, axis=axis))
 
+    def put(self, indices: Any, values: Any, mode: Any = "raise") -> None:
+        """Writes the values, repeated as needed, at these indices of the flattened array."""
+        inserting.put(self, indices, values, mode)
+
+    def choose(self, *choices: Any, out: "Array | None" = None, mode: Any = "raise") -> "Array":
+        """For each element, the element in that place of the choice that it numbers."""
+        return selecting.choose(self, choices[0] if len(choices) == 1 else choices, out, mode)
+
+    def compress(
+        self, condition: Any, axis: int | None = None, out: "Array | None" = None
+    ) -> "Array":
+        """The slices along an axis, or the flattened array's elements, where a condition holds."""
+        return selecting.compress(condition, self, axis, out)
+
     def nonzero(self) -> tuple["Array", ...]:
         """For each axis, the indices of the elements that are not zero, in C order."""
         return searching.nonzero(self)
@@ -364,15 +443,24 @@ class Array(BaseArray):
         """The indices at which inserting ``v`` would keep this sorted vector in order."""
         return searching.searchsorted(self, v, side=side, sorter=sorter)
 
-    def sort(self, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
+    def sort(
+        self,
+        axis: int = -1,
+        kind: str | None = None,
+        order: None = None,
+        *,
+        stable: bool | None = None,
+    ) -> None:
         """Sorts in place along an axis, with NaN last. Every ``kind`` is stable."""
-        self[...] = sorting.sort(self, axis=axis)
+        self[...] = sorting.sort(self, to_int("sort", "axis", axis), kind, order)
 
-    def argsort(
-        self, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
-    ) -> "Array":
-        """The indices that sort the array along an axis. Every ``kind`` is stable."""
-        return sorting.argsort(self, axis)
+    def partition(
+        self, kth: Any, axis: int = -1, kind: str = "introselect", order: None = None
+    ) -> None:
+        """Rearranges in place, so that elements ``kth`` of an axis are where a sort puts them."""
+        self[...] = partitioning.partition(
+            self, kth, to_int("partition", "axis", axis), kind, order
+        )
 
     def conj(self) -> "Array":
         """The complex conjugate, or a real array itself."""
@@ -406,94 +494,6 @@ class Array(BaseArray):
         product = linear_algebra.tensordot(self, b, axes=(-1, -min(ndim, 2)))
         return into(out, product if product.ndim else product[()])
 
-    def sum(
-        self,
-        axis: IntsLike | None = None,
-        dtype: DTypeLike | None = None,
-        out: "Array | None" = None,
-        keepdims: bool = False,
-    ) -> "Array":
-        """The sum over the given axes, or all. Integers widen to 64 bits by default."""
-        return statistical.sum(self, axis, dtype, out, keepdims)
-
-    def prod(
-        self,
-        axis: IntsLike | None = None,
-        dtype: DTypeLike | None = None,
-        out: "Array | None" = None,
-        keepdims: bool = False,
-    ) -> "Array":
-        """The product over the given axes, or all. Integers widen to 64 bits by default."""
-        return statistical.prod(self, axis, dtype, out, keepdims)
-
-    def mean(
-        self,
-        axis: IntsLike | None = None,
-        dtype: DTypeLike | None = None,
-        out: "Array | None" = None,
-        keepdims: bool = False,
-    ) -> "Array":
-        """The arithmetic mean over the given axes, or all. Integers give float64 by default."""
-        return statistical.mean(self, axis, dtype, out, keepdims)
-
-    def var(
-        self,
-        axis: IntsLike | None = None,
-        dtype: DTypeLike | None = None,
-        out: "Array | None" = None,
-        ddof: float = 0,
-        keepdims: bool = False,
-    ) -> "Array":
-        """The variance over the given axes, or all. It is NaN unless ``N - ddof`` is above 0."""
-        return statistical.var(self, axis, dtype, out, ddof, keepdims)
-
-    def std(
-        self,
-        axis: IntsLike | None = None,
-        dtype: DTypeLike | None = None,
-        out: "Array | None" = None,
-        ddof: float = 0,
-        keepdims: bool = False,
-    ) -> "Array":
-        """The standard deviation: the square root of ``var``."""
-        return statistical.std(self, axis, dtype, out, ddof, keepdims)
-
-    def max(
-        self, axis: IntsLike | None = None, out: "Array | None" = None, keepdims: bool = False
-    ) -> "Array":
-        """The largest value over the given axes, or all. Complex input is a TypeError."""
-        return statistical.max(self, axis, out, keepdims)
-
-    def min(
-        self, axis: IntsLike | None = None, out: "Array | None" = None, keepdims: bool = False
-    ) -> "Array":
-        """The smallest value over the given axes, or all. Complex input is a TypeError."""
-        return statistical.min(self, axis, out, keepdims)
-
-    def all(
-        self, axis: IntsLike | None = None, out: "Array | None" = None, keepdims: bool = False
-    ) -> "Array":
-        """Whether every element is true, over the given axes or all."""
-        return utility.all(self, axis, out, keepdims)
-
-    def any(
-        self, axis: IntsLike | None = None, out: "Array | None" = None, keepdims: bool = False
-    ) -> "Array":
-        """Whether any element is true, over the given axes or all."""
-        return utility.any(self, axis, out, keepdims)
-
-    def argmax(
-        self, axis: int | None = None, out: "Array | None" = None, *, keepdims: bool = False
-    ) -> "Array":
-        """The index of the first NaN or largest value, along an axis or in the flattened array."""
-        return searching.argmax(self, axis, out, keepdims=keepdims)
-
-    def argmin(
-        self, axis: int | None = None, out: "Array | None" = None, *, keepdims: bool = False
-    ) -> "Array":
-        """The index of the first NaN or smallest value, along an axis or in the flattened array."""
-        return searching.argmin(self, axis, out, keepdims=keepdims)
-
     def cumsum(
         self, axis: int | None = None, dtype: DTypeLike | None = None, out: "Array | None" = None
     ) -> "Array":
@@ -505,6 +505,23 @@ class Array(BaseArray):
     ) -> "Array":
         """The running products along an axis, or along the flattened array."""
         return statistical.numpy_scan("cumprod", self, axis, dtype, out)
+
+    # These functions take the array first, and then just what the methods take.
+    all = utility.all
+    any = utility.any
+    argmax = searching.argmax
+    argmin = searching.argmin
+    argpartition = partitioning.argpartition
+    argsort = sorting.argsort
+    max = statistical.max
+    mean = statistical.mean
+    min = statistical.min
+    prod = statistical.prod
+    ravel = arranging.ravel
+    std = statistical.std
+    sum = statistical.sum
+    swapaxes = arranging.swapaxes
+    var = statistical.var
 
 
 set_array_class(Array)

@@ -1,56 +1,49 @@
-"""``__array_function__``: runs NumPy's functions on the device where gparray has an equivalent."""
+"""``__array_function__``: runs NumPy's functions on the device where gparray has an equivalent.
+
+The equivalent is our function of the same name, if its signature accepts the call.
+"""
 
 import inspect
-import sys
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from gparray._core import dtypes
+from gparray._core.dtypes import DType
 from gparray._functions.arguments import foreign
 from gparray._functions.arguments.conversion import as_array_beside
 from gparray._functions.arguments.host_data import NotNumbersError
-from gparray._functions.arguments.memory_order import in_order
-from gparray._functions.numpy import einsum, histograms, padding, quantiles
-from gparray._functions.standard import creation, elementwise, utility
-from gparray._interop import host_fallback, host_views
-from gparray._ops.elementwise import COPY
-from gparray._runtime import Array, write
+from gparray._functions.standard import elementwise, utility
+from gparray._interop import dask_arrays, host_fallback, host_views
+from gparray._runtime import Array
 
-# These functions take the same arguments as Array's methods of the same names.
-_METHODS = (
-    "all any argmax argmin argsort cumprod cumsum diagonal dot max mean min nonzero prod ravel "
-    "repeat searchsorted squeeze std sum take trace var"
-)
-# Our functions of these names take NumPy's arguments, or else fewer of them. `unique` is left to
-# NumPy: code written for NumPy alone uses its results as dictionary keys and attributes.
-_SAME_NAMES = (
-    "allclose array_equal astype bincount broadcast_arrays broadcast_to can_cast clip concatenate "
-    "convolve copy corrcoef count_nonzero cov cumulative_prod cumulative_sum diag "
-    "expand_dims flip hstack interp isclose isin matrix_transpose median meshgrid moveaxis "
-    "nan_to_num nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmedian nanmin nanprod "
-    "nanstd nansum nanvar outer result_type roll sort split stack swapaxes tensordot tile "
-    "transpose unique_all unique_counts unique_inverse unique_values unravel_index unstack vstack "
-    "where"
-)
-# These reach us through NumPy's ``like`` argument.
-_CREATIONS = (np.arange, np.array, np.asarray, np.empty, np.eye, np.full, np.ones, np.zeros)
-_SAME_IN_LINALG = (
-    "cholesky cross det diagonal eigh eigvalsh inv lstsq matmul matrix_norm matrix_power "
-    "matrix_transpose norm outer slogdet solve svd svdvals tensordot trace vecdot vector_norm"
-)
-_SAME_IN_FFT = "fft fftn fftshift hfft ifft ifftn ifftshift ihfft irfft irfftn rfft rfftn"
-# Functions that read no element, each with the number of leading arguments that it makes views of.
-_ONLY_VIEWS: dict[object, int] = {
-    **dict.fromkeys((np.atleast_1d, np.atleast_2d, np.atleast_3d), sys.maxsize),
-    **dict.fromkeys((np.array_split, np.dsplit, np.hsplit, np.vsplit), 1),
-    **dict.fromkeys((np.fliplr, np.flipud, np.rollaxis, np.rot90, sliding_window_view), 1),
+Function: TypeAlias = Callable[..., Any]
+
+_LEFT_TO_NUMPY = {
+    # Ours follow the standard, and so differ from these in a dtype or a default.
+    *(np.linspace, np.logspace, np.linalg.eig, np.linalg.eigvals, np.linalg.pinv),
+    # These call back code that was written for NumPy's arrays.
+    *(np.apply_along_axis, np.apply_over_axes, np.piecewise),
+    # These need the host, which a caller who knows nothing of gparray should be warned of.
+    *(np.save, np.savetxt, np.savez, np.savez_compressed),
+    *(np.array2string, np.array_repr, np.array_str),
+    # Code that was written for NumPy uses its results as dictionary keys and attributes.
+    np.unique,
 }
+# These write into their first argument, which may be a NumPy array.
+_IN_PLACE = {np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask}
+# These reach us through NumPy's ``like`` argument.
+_CREATIONS: set[object] = {
+    *(np.array, np.asarray, np.asanyarray, np.ascontiguousarray, np.asfortranarray, np.require),
+    *(np.arange, np.empty, np.eye, np.full, np.identity, np.ones, np.tri, np.zeros),
+}
+# Functions that read no element, each with the number of leading arguments that it makes views of.
+_ONLY_VIEWS: dict[object, int] = {sliding_window_view: 1}
 
 
 def _diff(a: Any, n: Any = 1, axis: Any = -1, prepend: Any = None, append: Any = None) -> Any:
@@ -65,188 +58,109 @@ def _round(a: Any, decimals: Any = 0, out: Any = None) -> Array:
     )
 
 
-def _triangle(keep: Callable[..., Array], m: Array, k: Any = 0) -> Any:
-    return keep(m, k) if m.ndim > 1 else NotImplemented
+def _take(a: Any, indices: Any, axis: Any = None, out: Any = None) -> Array:
+    return as_array_beside("take", a, indices, out).take(indices, axis, out)
 
 
-def _pad(
-    array: Array, pad_width: Any, mode: Any = "constant", *, constant_values: Any = None
-) -> Any:
-    if mode not in padding.MODES or isinstance(pad_width, dict):
-        return NotImplemented
-    return padding.pad(array, pad_width, mode, constant_values=constant_values)
+# Where our function of the same name would not give NumPy's answer.
+_ADAPTERS: dict[object, Function] = {
+    np.around: _round,
+    np.diff: _diff,
+    np.imag: lambda val: val.imag,
+    np.may_share_memory: partial(host_views.overlap, np.may_share_memory),
+    np.round: _round,
+    np.shares_memory: partial(host_views.overlap, np.shares_memory),
+    np.take: _take,
+}
 
 
-def _einsum(subscripts: Any, *operands: Any, dtype: Any = None, optimize: Any = False) -> Any:
-    is_text = isinstance(subscripts, str)
-    return einsum.einsum(subscripts, *operands, dtype=dtype) if is_text else NotImplemented
-
-
-def _like(
-    create: Callable[..., Array],
-    a: Array,
-    dtype: Any = None,
-    order: Any = "K",
-    subok: bool = True,
-    shape: Any = None,
-) -> Any:
-    """Adapts ``create``, one of our ``*_like`` functions, to NumPy's arguments."""
-    if order not in (None, "C", "F", "K"):
-        return NotImplemented
-    if shape is not None:
-        a = creation.zeros(shape, a.dtype, device=a.device)  # Deferred, so it takes no memory.
-    return in_order(create(a, dtype=dtype), order or "K")
-
-
-def _full_like(
-    a: Array,
-    fill_value: Any,
-    dtype: Any = None,
-    order: Any = "K",
-    subok: bool = True,
-    shape: Any = None,
-) -> Any:
-    return _like(partial(creation.full_like, fill_value=fill_value), a, dtype, order, subok, shape)
-
-
-def _histogram(
-    a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
-) -> Any:
-    if isinstance(bins, str) and bins not in histograms.WIDTHS:
-        return NotImplemented
-    return histograms.histogram(a, bins, range, density, weights)
-
-
-def _quantile(
-    function: Callable[..., Array],
-    a: Any,
-    q: Any,
-    axis: Any = None,
-    out: Any = None,
-    overwrite_input: bool = False,
-    method: Any = "linear",
-    keepdims: bool = False,
-) -> Any:
-    if method not in quantiles.METHODS:
-        return NotImplemented
-    return function(a, q, axis, out, overwrite_input, method, keepdims)
-
-
-def _copyto(dst: Any, src: Any) -> Any:
-    if not isinstance(dst, Array):
-        return NotImplemented
-    write(dst, COPY, src)
-    return None
+@lru_cache(maxsize=1024)
+def _counterpart(xp: ModuleType, function: Function) -> Function | None:
+    """Our function for one of NumPy's, if there is one."""
+    package, *path = f"{function.__module__}.{function.__name__}".split(".")
+    if package != "numpy" or function in _LEFT_TO_NUMPY:
+        return None
+    ours: Any = xp
+    for name in path:
+        ours = getattr(ours, name, None)
+    return _ADAPTERS.get(function, None if ours is function else ours)
 
 
 @cache
-def _counterparts(xp: ModuleType) -> dict[object, Callable[..., Any]]:
-    """Maps NumPy's functions to ours.
+def _places(function: Function, count: int, keywords: tuple[str, ...]) -> dict[str, int] | None:
+    """Where ``out`` and ``dtype`` are among a call's arguments, or None if the call does not fit.
 
-    Each of ours takes NumPy's arguments, and may return NotImplemented for those that it does not
-    support.
+    The call has ``count`` positional arguments, and then these keywords.
     """
-    table: dict[object, Callable[..., Any]] = {
-        np.amax: xp.Array.max,
-        np.amin: xp.Array.min,
-        np.around: _round,
-        np.copyto: _copyto,
-        np.diff: _diff,
-        np.einsum: _einsum,
-        np.empty_like: partial(_like, xp.empty_like),
-        np.full_like: _full_like,
-        np.ones_like: partial(_like, xp.ones_like),
-        np.zeros_like: partial(_like, xp.zeros_like),
-        np.histogram: _histogram,
-        np.imag: lambda val: val.imag,
-        np.iscomplexobj: lambda x: x.dtype in dtypes.COMPLEX,
-        np.isrealobj: lambda x: x.dtype not in dtypes.COMPLEX,
-        np.may_share_memory: partial(host_views.overlap, np.may_share_memory),
-        np.ndim: lambda a: a.ndim,
-        np.pad: _pad,
-        np.percentile: partial(_quantile, xp.percentile),
-        np.put_along_axis: lambda arr, indices, values, axis: (
-            xp.put_along_axis(arr, indices, values, axis)
-            if isinstance(arr, Array)
-            else NotImplemented
-        ),
-        np.quantile: partial(_quantile, xp.quantile),
-        np.real: lambda val: val.real,
-        np.reshape: lambda a, shape, order="C", *, copy=None: a.reshape(
-            shape, order=order, copy=copy
-        ),
-        np.round: _round,
-        np.shape: lambda a: a.shape,
-        np.shares_memory: partial(host_views.overlap, np.shares_memory),
-        np.size: lambda a, axis=None: np.size(np.broadcast_to(0, a.shape), axis),
-        np.take_along_axis: lambda arr, indices, axis=-1: (
-            NotImplemented if axis is None else xp.take_along_axis(arr, indices, axis=axis)
-        ),
-        np.tril: partial(_triangle, xp.tril),
-        np.triu: partial(_triangle, xp.triu),
-        np.linalg.qr: lambda a: xp.linalg.qr(a),
-    }
-    for theirs, ours, names in (
-        (np, xp.Array, _METHODS),
-        (np, xp, _SAME_NAMES),
-        (np.linalg, xp.linalg, _SAME_IN_LINALG),
-        (np.fft, xp.fft, _SAME_IN_FFT),
-    ):
-        table |= {getattr(theirs, name): getattr(ours, name) for name in names.split()}
-    return table
-
-
-_signature = cache(inspect.signature)
-
-
-def _takes(
-    function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
-) -> bool:
-    """Whether the function's signature accepts these arguments."""
+    named = {keyword: count + place for place, keyword in enumerate(keywords)}
     try:
-        _signature(function).bind(*arguments, **keywords)
+        bound = inspect.signature(function).bind(*range(count), **named).arguments
     except TypeError:
+        return None
+    return {name: bound[name] for name in ("out", "dtype") if name in bound}
+
+
+def _serves(ours: Function, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
+    """Whether our function takes these arguments, and can give the result that they ask for."""
+    places = _places(ours, len(arguments), tuple(keywords))
+    if places is None:
         return False
-    return True
+    given = (*arguments, *keywords.values())
+    out, dtype = (given[places[name]] if name in places else None for name in ("out", "dtype"))
+    return not isinstance(out, np.ndarray) and (dtype is None or not _needs_numpy(np.dtype(dtype)))
+
+
+def _needs_numpy(dtype: DType) -> bool:
+    """Whether a result of this dtype is made on the host.
+
+    Records stay a TypeError, which is how libraries ask whether an array type has them.
+    """
+    return dtypes.supported_dtype(dtype) is None and dtype.names is None
+
+
+def _by_position(
+    function: Function, arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """Passes by position what can be, since the standard's names for arrays are not NumPy's."""
+    try:
+        bound = inspect.signature(function).bind(*arguments, **keywords)
+    except (TypeError, ValueError):  # Before NumPy 2.4, functions in C have no signatures.
+        return arguments, keywords
+    return bound.args, bound.kwargs
 
 
 def _create(
-    model: Array, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
+    model: Array, ours: Function, arguments: tuple[Any, ...], keywords: dict[str, Any]
 ) -> Any:
     """Runs a creation function that was called with ``like=model``, on the model's device."""
-    create = getattr(model.__array_namespace__(), function.__name__)
+    dask_arrays.register_if_imported(type(model))
     # NumPy passes some of its defaults on by name.
     options = {k: v for k, v in keywords.items() if v is not None or k == "copy"}
-    order = options.pop("order", "K")
-    if function is np.eye:
-        arguments = (*arguments, options.pop("M")) if "M" in options else arguments
-    if (
-        order not in ("C", "F", "K")
-        or "device" in options
-        or not _takes(create, arguments, options)
-    ):
+    if "device" in options or not _serves(ours, arguments, options):
         return NotImplemented
-    result = create(*arguments, **options, device=model.device)
-    return in_order(result, order, copy=False if options.get("copy") is False else None)
+    if _serves(ours, arguments, on_device := options | {"device": model.device}):
+        return ours(*arguments, **on_device)
+    return ours(*arguments, **options).to_device(model.device)
 
 
 def _on_device(
-    ours: Callable[..., Any], name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
+    function: Function, ours: Function, arguments: tuple[Any, ...], keywords: dict[str, Any]
 ) -> Any:
     options = {k: v for k, v in keywords.items() if not (k == "out" and v is None)}
-    if isinstance(options.get("out"), np.ndarray) or not _takes(ours, arguments, options):
+    if not (arguments and _serves(ours, arguments, options)):
+        arguments, options = _by_position(function, arguments, options)
+        if not _serves(ours, arguments, options):
+            return NotImplemented
+    if function in _IN_PLACE and not (arguments and isinstance(arguments[0], Array)):
         return NotImplemented
-    given = list(arguments)
     with suppress(NotNumbersError):
-        if getattr(ours, "__qualname__", "").startswith("Array."):
-            given[0] = as_array_beside(name, *arguments, *options.values())
-        return ours(*given, **options)
+        return ours(*arguments, **options)
     return NotImplemented
 
 
 def run(
     model: Array,
-    function: Callable[..., Any],
+    function: Function,
     types: Collection[type],
     arguments: tuple[Any, ...],
     keywords: dict[str, Any],
@@ -256,15 +170,14 @@ def run(
     if any(getattr(each, "__array_function__", None) not in usual for each in types):
         return NotImplemented  # Let the other type handle the call.
     name, given = function.__name__, (*arguments, *keywords.values())
-    result = NotImplemented
-    if function in _CREATIONS:
-        result = _create(model, function, arguments, keywords)
-    elif (ours := _counterparts(model.__array_namespace__()).get(function)) is not None:
-        if not foreign.holds_foreign(given):
-            result = _on_device(ours, name, arguments, keywords)
-        elif any(map(foreign.handles_functions, given)):
-            # NumPy does not dispatch on this argument, so the fallback would drop its unit.
-            return NotImplemented
+    ours, result = _counterpart(model.__array_namespace__(), function), NotImplemented
+    if ours is not None and function in _CREATIONS:
+        result = _create(model, ours, arguments, keywords)
+    elif ours is not None and not foreign.holds_foreign(given):
+        result = _on_device(function, ours, arguments, keywords)
+    elif ours is not None and any(map(foreign.handles_functions, given)):
+        # NumPy does not dispatch on this argument, so the fallback would drop its unit.
+        return NotImplemented
     if result is not NotImplemented:
         return result
     # NumPy's own code knows what to do with a matrix, a masked array or a labelled one.

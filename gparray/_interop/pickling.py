@@ -18,6 +18,7 @@ from gparray._core.formats import check_format
 from gparray._core.strides import memory_order
 from gparray._functions.arguments import conversion
 from gparray._functions.standard import manipulation
+from gparray._interop import dask_arrays
 from gparray._runtime import Array, copy_to_numpy, storage_key
 
 FORMAT = 1
@@ -50,7 +51,9 @@ def reduce(x: Array) -> tuple[Any, ...]:
 def _restore_array(version: int, *fields: Any) -> Array:
     """Rebuilds a pickled array. Pickles name it ``gparray._restore_array``, which must stay."""
     check_format("array", version, FORMAT)
-    return _from_format_1(*fields)
+    x = _from_format_1(*fields)
+    dask_arrays.register_if_imported(type(x))  # This is how a worker first meets our arrays.
+    return x
 
 
 def _from_format_1(

@@ -28,6 +28,9 @@ def _each(names, arguments):
 CALLS = [
     *_each(_REDUCTIONS, "x; z; t, 1; x, 0, out=out(4); x, out=out(); t, (0, 2), keepdims=True"),
     *_each(_NAN_REDUCTIONS, "x; z; t, 1; x, axis=0, keepdims=True"),
+    *_each("sum prod max min nansum nanprod nanmax nanmin", "x, 0, where=m, initial=2"),
+    *_each("all any mean var std nanmean nanvar nanstd", "x, where=m; x, 1, where=True"),
+    *_each("nansum nanprod nanmax nanmin nanmean nanvar nanstd nanargmax", "x, 0, out=out(4)"),
     *_each("sum prod mean nansum nanprod cumsum cumprod nancumsum nancumprod", "x, 0, d"),
     *_each("argmax argmin nanargmax nanargmin count_nonzero", "x; t, 1; x, 0, keepdims=True"),
     *_each("cumsum cumprod nancumsum nancumprod", "x; z; t, 1"),
@@ -63,7 +66,11 @@ CALLS = [
     *_each("matmul linalg.matmul", "x, s; v, w; t, v; t, y.T"),
     *_each("vecdot linalg.vecdot", "v, w; t, y"),
     *_each("tensordot linalg.tensordot", "x, y; t, v, axes=1; v, w, axes=0"),
-    # These only make views, and run as NumPy's own code.
+    *_each("nanpercentile nanquantile", "x, 0.3; t, [0.2, 1], 1"),
+    *_each("fft.fft2 fft.ifft2 fft.rfft2 fft.irfft2", "x; t, axes=(1, 0)"),
+    *_each("linalg.cond linalg.matrix_rank", "s"),
+    *_each("inner vdot kron correlate polyadd polysub polymul polyval", "v, w"),
+    *_each("polyder polyint poly", "v"),
     *_each("flipud fliplr rot90 atleast_1d atleast_2d atleast_3d", "x; t"),
     *_each("atleast_1d atleast_2d atleast_3d", "z; v, w; v[0]"),
     *_each("array_split hsplit vsplit dsplit split", "t, [1, 1, 2]; t, 1"),
@@ -121,7 +128,14 @@ np.linalg.norm(v); np.linalg.norm(s, 'nuc'); np.linalg.lstsq(s, v)[2]; np.take(v
 np.einsum('', z); np.einsum('i->', v); np.interp(z, [0, 1], [1, 2]); np.isclose(v[0], k);
 np.real(v[0]); np.imag(v[0]); np.copy(v[0]); np.round(v[0], 1); np.nan_to_num(v[0]);
 np.squeeze(v[0]); np.roll(z, 1); np.tile(z, ()); np.pad(z, 0); np.where(m[0, 0], v, k);
-np.stack([v[0], w[0]]); v[0].copy(); v[0].astype(d); v[0].conj(); z.copy(); z.conj()
+np.stack([v[0], w[0]]); v[0].copy(); v[0].astype(d); v[0].conj(); z.copy(); z.conj();
+np.partition(x, 1)[:, 1]; np.sort(np.argpartition(v, 1)); np.digitize(x, r);
+np.cross(x[:, :3], v[:3]);
+np.histogram_bin_edges(x, 3); np.histogramdd(x.T, 2); np.histogram2d(v, w, 2);
+np.linalg.tensorsolve(s, v); np.linalg.tensorinv(s, 1); np.linalg.multi_dot([x, s, v]);
+np.asanyarray(x, like=x); np.ascontiguousarray(x, like=x); np.asfortranarray(x, like=x);
+np.identity(2, like=x); np.tri(2, 3, like=x); np.require(x, None, 'C', like=x);
+np.polyfit([0, 1, 2, 3], v, 1); np.polydiv(v, [1, 2])[0]; np.sort(abs(np.roots(s[1])))
 """
 CALLS += [each.strip() for each in _SINGLE_CALLS.split(";")]
 UNARY = ["x", "z", "x, out=out(3, 4)", "v, dtype=d"]

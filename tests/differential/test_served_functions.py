@@ -3,6 +3,7 @@
 Values, dtypes, views and scalars are compared, through ``numpy.f`` and through ``gparray.f``.
 """
 
+import inspect
 import re
 import zlib
 from contextlib import nullcontext
@@ -14,6 +15,7 @@ import scipy.special
 
 import gparray as xp
 from gparray._interop import numpy_functions, numpy_ufuncs
+from tests.differential import routine_cases
 from tests.differential.cases import BINARY, CALLS, UNARY
 from tests.differential.comparing import RefusedError, describe, differences, operands_of
 from tests.support import host_copy_warning
@@ -54,6 +56,9 @@ def is_listed_difference(call, module, operands):
         return any(
             np.max(abs(each)) > 7 for each in (*arrays, operands.get("k", 0), operands.get("g", 0))
         )
+    if re.match(r"np\.(a|nan)?(max|min)", call) and operands.get("out") == np.complex64:
+        # NumPy rounds the extreme so far to `out`, after which equal real parts no longer tie.
+        return any(each.dtype == np.complex128 for each in arrays)
     if module is np and call.startswith(("np.", "abs(np.")):
         return False
     if "reciprocal" in call:
@@ -115,14 +120,36 @@ def test_scipys_ufuncs_give_scipys_answer(name, device):
         np.testing.assert_allclose(xp.to_numpy(got), want, 1e-5, 1e-7, strict=True)
 
 
+SERVED = {
+    function: ours
+    for module in (np, np.linalg, np.fft, np.lib.stride_tricks)
+    for function in vars(module).values()
+    if isinstance(function, type(np.sum)) and (ours := numpy_functions._counterpart(xp, function))
+}
+
+
 def test_every_served_function_has_a_case():
-    names = re.findall(r"np\.([\w.]+)\(", " ".join(CALLS + UFUNC_CALLS))
-    tried = {attrgetter(name)(np) for name in names}
-    served = {
-        *numpy_functions._counterparts(xp),
-        *numpy_functions._CREATIONS,
-        *numpy_functions._ONLY_VIEWS,
-        *UFUNCS.values(),
-        *(getattr(ufunc, method) for ufunc, method in numpy_ufuncs._METHODS),
-    }
+    names = re.findall(r"np\.([\w.]+)\(", " ".join(CALLS + UFUNC_CALLS + routine_cases.CALLS))
+    tried = {attrgetter(name)(np) for name in names if has(np, name)}
+    served = {*SERVED, *numpy_functions._CREATIONS, *UFUNCS.values()}
+    assert len(SERVED) > 200
     assert [each.__name__ for each in served - tried] == []
+
+
+def optional_positions(function):
+    parameters = inspect.signature(function).parameters.values()
+    return {
+        place: each.name
+        for place, each in enumerate(parameters)
+        if each.kind == each.POSITIONAL_OR_KEYWORD and each.default is not each.empty
+    }
+
+
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.4.0", reason="needs C signatures")
+def test_an_argument_in_one_position_means_what_it_does_in_numpy():
+    """Calls are passed on as they are, so another meaning would give a wrong result."""
+    renamed = {"a_min": "min", "a_max": "max"}
+    for function, ours in SERVED.items():
+        given, theirs = optional_positions(ours), optional_positions(function)
+        for place in given.keys() & theirs.keys():
+            assert given[place] in (theirs[place], renamed.get(theirs[place])), function

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from functools import partial
 
 import pytest
 
@@ -17,6 +18,10 @@ TAKING_AN_AXIS = [
     and "axis" in inspect.signature(function).parameters
 ]
 OTHER_ARGUMENTS = {
+    **{name: [1] for name in ("partition", "argpartition", "nanpercentile", "nanquantile")},
+    **{name: [1] for name in ("array_split", "delete", "geomspace", "linspace", "logspace")},
+    "append": [[[1, 2, 3]]],
+    "insert": [0, 1],
     "put_along_axis": [[[0]], 1],
     "take": [[0]],
     "take_along_axis": [[[0]]],
@@ -31,9 +36,15 @@ OTHER_ARGUMENTS = {
 @pytest.mark.parametrize("function", TAKING_AN_AXIS)
 @pytest.mark.parametrize(("axis", "error"), [(7, IndexError), (-7, ValueError), (1.5, TypeError)])
 def test_a_bad_axis(function, axis, error, device):
-    name, x = function.__name__, xp.ones((3, 3), device=device)
+    name, x = (
+        function.__name__,
+        xp.ones((3, 3), "u1" if "bits" in function.__name__ else None, device=device),
+    )
     first = next(iter(inspect.signature(function).parameters))
-    given = {"arrays": [[x]], "x1": [x, x]}.get(first, [x, *OTHER_ARGUMENTS.get(name, [])])
+    if first == "func1d":
+        function = partial(function, xp.sum, arr=x)
+    usual = {"arrays": [[x]], "x1": [x, x], "condition": [[True], x], "func1d": []}
+    given = [x, x] if name == "cross" else usual.get(first, [x, *OTHER_ARGUMENTS.get(name, [])])
     with pytest.raises(error, match=f"^{name}: .*{axis}"):
         function(*given, axis=axis)
 
@@ -42,8 +53,7 @@ def test_a_bad_axis(function, axis, error, device):
 FAULTS = [
     (lambda x: xp.sum(x, axis=(0, -2)), ValueError, "sum (0, -2) twice"),
     (lambda x: xp.sum(x * 1j, dtype=xp.float32), TypeError, "sum complex128 float32"),
-    (lambda x: xp.max(x * 1j), TypeError, "max complex128"),
-    (lambda x: xp.argmin(x * 1j), TypeError, "argmin complex128"),
+    (lambda x: xp.max(x, where=x > 0), ValueError, "max where initial"),
     (lambda x: xp.argmax(x, axis=(0, 1)), TypeError, "argmax (0, 1)"),
     (lambda x: xp.var(x, correction="1"), TypeError, "var correction '1'"),
     (lambda x: xp.cumulative_sum(x), ValueError, "cumulative_sum axis (2, 3)"),
@@ -83,7 +93,7 @@ FAULTS = [
     (lambda x: linalg.inv(x), linalg.LinAlgError, "inv square (2, 3)"),
     (lambda x: linalg.svd(x[0]), linalg.LinAlgError, "svd (3,)"),
     (lambda x: linalg.solve(x[:, :2], x.T), ValueError, "solve (3, 2) (2, 2)"),
-    (lambda x: linalg.qr(x, mode="r"), ValueError, "qr 'r'"),
+    (lambda x: linalg.qr(x, mode="q"), ValueError, "qr 'q'"),
     (lambda x: linalg.matrix_power(x[:, :2], 0.5), TypeError, "matrix_power 0.5"),
     (lambda x: linalg.matrix_norm(x, ord=3), ValueError, "matrix_norm 3"),
     (lambda x: linalg.vector_norm(x, ord="fro"), TypeError, "vector_norm 'fro'"),

@@ -24,7 +24,7 @@ from gparray._backends.registry import get_backend
 from gparray._core import dtypes
 from gparray._functions.arguments import host_copies
 from gparray._interop import host_fallback, pickling
-from tests.support import ROOT, each_dtype, each_line, edge_values
+from tests.support import ROOT, each_dtype, each_line, edge_values, host_copy_warning
 
 pytestmark = pytest.mark.xdist_group("dask")
 HOST = np.random.default_rng(0).random((12, 10))
@@ -34,13 +34,20 @@ x.max(); x.min(axis=0); (x > 0.5).any(); x.argmin(axis=0); x.cumsum(axis=0); da.
 x @ x.T; x.dot(x.T); x.T @ x[:, 0]; da.einsum("ij,kj", x, x); x[2:9, ::-2]; x[3, 4]; x[[1, 7, 2]];
 x[x > 0.5]; x.rechunk((5, 3)); x.reshape(-1); da.concatenate([x, x]); da.zeros_like(x); x + v;
 v - x; v < x; v @ x.T; np.maximum(x, v); x + np.ones(10); x - x.mean(axis=0);
-x.map_overlap(lambda block: block * 2, depth=1, boundary="reflect")
+x.map_overlap(lambda block: block * 2, depth=1, boundary="reflect");
+da.searchsorted(da.from_array(np.sort(v), chunks=4), x); da.gradient(x, axis=0); x.argmax();
+da.topk(x, 2); da.isin(x, v); assigned(x, 0, 9); assigned(x, x < 0.5, 0); assigned(x, [1, 7], v);
+assigned(x, np.s_[2:9, ::2], x[:7, 1::2]); assigned(x, np.s_[3, 4:6], [1, 2])
 """
 ON_XARRAY = """
 x * 2 + x; np.exp(x); x > 0.5; x.sum(); x.mean("s"); x.std("t"); x.var(ddof=1); x.max("t");
 x.median("t"); x.cumsum("t"); x.argmax("t"); (x > 0.5).any(); x.count(); x - x.mean("t");
 x.sel(t=3); x.isel(t=[1, 3]); x.where(x > 0.5).mean("t"); x.diff("t"); x.dot(x); x.shift(t=1);
-x.weighted(x).mean("t"); x.groupby(x.t % 2).mean(); x.coarsen(t=2).mean()
+x.weighted(x).mean("t"); x.groupby(x.t % 2).mean(); x.coarsen(t=2).mean();
+x.rolling(t=3).mean(); x.rolling(t=2, center=True, min_periods=1).max(); x.rolling(s=4).std();
+x.differentiate("t"); x.integrate("t"); x.quantile([0.2, 0.5], "t"); x.quantile(0.3, skipna=False);
+chunks.where(chunks > 0.5); chunks.where(chunks > 0.5, 0); chunks.where(chunks > 0.5).fillna(1);
+chunks.rolling(t=3).mean(); chunks.differentiate("t"); chunks.quantile(0.5, "s")
 """
 SETTINGS = {
     # Spilling then depends on the chunks' sizes alone, and not on the size of the process.
@@ -93,14 +100,31 @@ def assert_right(got, want, device):
     np.testing.assert_allclose(xp.to_numpy(got), want, 1e-6, 1e-12, strict=True)
 
 
+def assigned(x, key, value):
+    x[key] = value
+    return x
+
+
 @each_line(ON_DASK)
 def test_chunks_stay_ours(line, client, device, no_host_copies):
     def build(move):
         x = da.from_array(move(HOST), chunks=(4, 5))
-        return eval(line, {"np": np, "da": da, "x": x, "v": move(HOST[0])})
+        return eval(line, {"np": np, "da": da, "assigned": assigned, "x": x, "v": move(HOST[0])})
 
     got = build(partial(xp.asarray, device=device, copy=True)).compute(scheduler=client)
     assert_right(got, build(np.asarray).compute(scheduler="sync"), device)
+
+
+@pytest.mark.parametrize("method", ["linear", "nearest"])
+def test_percentiles(method, client, device, as_default, no_host_copies):
+    def build(vector):
+        return da.percentile(da.from_array(vector, chunks=50), [10, 50], method)
+
+    got = build(xp.asarray(HOST.ravel(), device=device, copy=True))
+    want = build(HOST.ravel()).compute(scheduler="sync")
+    # Dask makes some arrays on the default device, and the workers have their own.
+    is_workers_default = device == client.submit(lambda: xp.empty(0).device).result()
+    assert_right(got.compute(scheduler=client if is_workers_default else "sync"), want, device)
 
 
 def test_the_work_in_a_task_fuses(client, device):
@@ -258,9 +282,16 @@ def test_the_streaming_example(device):
 def test_xarray(line, device, as_default, no_host_copies):
     def run(data):
         x = xarray.DataArray(data, dims=("t", "s"), coords={"t": np.arange(12)})
-        return eval(line, {"np": np, "x": x}).data
+        result = eval(line, {"np": np, "x": x, "chunks": x.chunk(t=4)})
+        return result.compute(scheduler="sync").data
 
     assert_right(run(xp.asarray(HOST, device=device, copy=True)), run(HOST), device)
+
+
+def test_xarray_interpolates_on_the_host(device, as_default):
+    x = xarray.DataArray(xp.asarray([1.0, 3, 7], device=device), coords={"t": [0, 1, 2]})
+    with host_copy_warning(device):
+        assert x.interp(t=[0.5, 1.5]).data.tolist() == [2, 5]
 
 
 def test_xarray_assigns_through_two_lists_pointwise(device):

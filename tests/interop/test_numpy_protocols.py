@@ -62,14 +62,20 @@ np.hstack([x, x]); np.vstack([x, i]); tuple(np.split(x, 2, 1)); np.interp(x, [0,
 np.add(i, i, dtype=float); np.less(x, i, dtype=bool); np.array(i, ndmin=2, dtype=float, like=x);
 np.zeros_like(x, shape=(2, 0)); np.full_like(i, 2.5, float, "F", shape=(2, 3));
 np.isclose(x, 1, 1); np.nan_to_num(x); np.outer(x, i); np.add.outer(i, x);
-np.hypot.outer(i, i); np.multiply.outer([1, 2], i, dtype=float); np.less.outer(x, 2)
+np.hypot.outer(i, i); np.multiply.outer([1, 2], i, dtype=float); np.less.outer(x, 2);
+np.sum(x, where=x > 1); np.pad(x, 1, "mean"); np.block([[x], [x]]); np.histogram(x, "doane")[0];
+np.fmax(x, 1); np.fmax.outer(i, i); np.add(x, 1, dtype="f4"); np.modf(x)[0]; np.sum(a=x);
+np.tril(i); np.take(i, [9], mode="wrap"); np.einsum(x, [0, 1], [1]);
+np.maximum.reduce(x, initial=9); np.percentile(x, 30, method="hazen"); np.ones_like(x, order="A");
+np.tile(A=i, reps=2);
+np.searchsorted(np.sort(i), v=x); np.gradient(x, axis=0); np.asanyarray(1, like=x);
+np.identity(2, like=x); np.tri(2, 3, like=x); np.asfortranarray([[1, 2]], like=x);
+np.eye(2, M=3, order="F", like=x); np.lib.stride_tricks.sliding_window_view(x, 2, 1)
 """
 ON_HOST = """
-np.sum(x, where=x > 1); np.pad(x, 1, "mean"); np.block([[x], [x]]); np.histogram(x, "doane")[0];
-np.fmax(x, 1); np.fmax.outer(i, i); np.add(x, 1, dtype="f4"); np.reciprocal(i + 1); np.modf(x)[0];
-np.take(i, [9], mode="wrap"); np.sum(a=x); np.tril(i); np.einsum(x, [0, 1], [1]);
-np.maximum.reduce(x, initial=9); np.percentile(x, 30, method="hazen"); np.unique(i);
-np.ones_like(x, order="A")
+np.reciprocal(i + 1); np.unique(i); np.emath.sqrt(x - 1); np.linalg.eigvals(s); np.linalg.pinv(x);
+np.linspace(x.min(), 9, 3); np.apply_along_axis(np.sum, 0, x); np.zeros_like(x, object);
+np.sum(x, 0, None, np.zeros(4)); np.matvec(x, x[0])
 """
 
 
@@ -159,20 +165,32 @@ def test_writes_reach_the_array(device):
         np.sum(each, axis=0, out=each[2])
         np.copyto(each[0], 7)
         np.put_along_axis(each, np.array([[1]]), 0, 1)
+        np.fill_diagonal(each, 5)
+        np.put(each, [3], 9)
+        np.add.at(each, ([0, 0], [3, 3]), 1)
+        np.copyto(each, 8, where=each == 0)
+        np.nancumsum(each, 0, out=each)
     assert_same(x, host)
     total = np.ones(4)
     with host_copy_warning(device):
         total += x[0]
     assert_same(total, host[0] + 1)
-    with pytest.raises(TypeError, match="cannot hold"):
+    with pytest.raises(TypeError, match="no cast from float64 to int64"):
         np.divide(x, 2, out=x.astype(int))
 
 
+@each_line("np.copyto(a, x); np.put(a, x, 9); np.putmask(a, x > 0, x); np.place(a, x > 0, x)")
+def test_writes_reach_one_of_numpys_arrays(line, device):
+    (x, host), got, want = grid(device, 3), np.full(3, 7), np.full(3, 7)
+    with host_copy_warning(device):
+        eval(line, {"np": np, "a": got, "x": x})
+    eval(line, {"np": np, "a": want, "x": host})
+    assert got.tolist() == want.tolist() != [7, 7, 7]
+
+
 @each_line("""
-np.fill_diagonal(x, 0); np.put(x, [0], 9); np.putmask(x, x > 0, 9); np.place(x, x > 0, 9);
-np.add.at(x, [0], 9); np.fmax(x, 9, out=x); np.add(x, 9, out=x, where=x > 0);
-np.nancumsum(x, 0, out=x); np.percentile(x, 30, 0, x[0], method="hazen");
-np.copyto(x, 9, where=x > 0)
+np.matvec(x, x[0], out=x[1]); np.put(x, [0], np.ma.array([9])); np.copyto(x, np.ma.array(9));
+np.fill_diagonal(x, np.ma.array(0)); np.cumsum(x, 0, np.longdouble, x)
 """)
 @pytest.mark.filterwarnings("ignore::gparray.HostCopyWarning")
 def test_a_write_into_the_copy_raises(line, device):
@@ -185,7 +203,9 @@ def test_a_write_into_the_copy_raises(line, device):
 @each_line("""
 np.flipud(x); np.fliplr(x); np.rot90(x); np.atleast_3d(x); np.atleast_2d(x[0], x)[0];
 np.rollaxis(x, 1); np.array_split(x, 2)[1]; np.hsplit(x, [1])[1]; np.vsplit(x, 1)[0];
-np.dsplit(x[None], [2])[0]; np.lib.stride_tricks.sliding_window_view(x, 1, 0, writeable=True)
+np.dsplit(x[None], [2])[0]; np.lib.stride_tricks.sliding_window_view(x, 1, 0, writeable=True);
+np.flipud(m=x); np.real_if_close(x); np.einsum(x, [0, 1], [1, 0]); np.ix_(x[0], [0])[0];
+np.meshgrid(x[0], [1], copy=False)[0]
 """)
 def test_a_view_takes_no_copy(line, device, monkeypatch):
     monkeypatch.delattr(host_copies, "snapshot")
@@ -193,8 +213,8 @@ def test_a_view_takes_no_copy(line, device, monkeypatch):
 
 
 @each_line("""
-np.flipud(m=x); np.real_if_close(x); np.trim_zeros(x[0]); np.einsum(x, [0, 1], [1, 0]);
-np.ix_(x[0], [0])[0]; np.meshgrid(x[0], [1], copy=False)[0]; np.broadcast_arrays(x, None)[0]
+np.broadcast_arrays(x, None)[0]; np.apply_over_axes(np.flip, x, 0);
+np.atleast_3d(x, None)[0]; np.meshgrid(x[0], ["a"], copy=False)[0]
 """)
 def test_a_view_of_the_host_copy_becomes_a_view_of_the_array(line, device):
     with host_copy_warning(device):

@@ -224,7 +224,7 @@ def test_results_pickle_under_public_names(device):
         "gparray.fft.rfft",
         "gparray.special.erf",
         "gparray.Device",
-        "gparray.Array.sum",
+        "gparray.Array.cumsum",
         "gparray.random.Generator.normal",
     ],
 )

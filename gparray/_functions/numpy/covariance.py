@@ -7,7 +7,7 @@ from gparray._core.promotion import common_dtype
 from gparray._functions.arguments.conversion import ArrayLike, as_result, convert, to_arrays
 from gparray._functions.linalg.norms import diagonal
 from gparray._functions.standard import statistical, utility
-from gparray._functions.standard.creation import dtype_or
+from gparray._functions.standard.creation import dtype_or, empty
 from gparray._functions.standard.elementwise import clip, conj, maximum, round, sqrt
 from gparray._functions.standard.joining import concat
 from gparray._functions.standard.manipulation import reshape, squeeze
@@ -21,9 +21,7 @@ def _variables(caller: str, given: list[Array], rowvar: bool, dtype: DTypeLike |
     """The inputs as one floating-point matrix, with a row for each variable."""
     natural = common_dtype([FLOAT64, *(x.dtype for x in given)])
     wanted = dtype_or(natural, dtype)
-    if wanted not in FLOATING:
-        raise TypeError(f"{caller} needs a floating-point dtype, not {wanted}")
-    rows = []
+    rows: list[Array] = []
     for x in given:
         if x.ndim > 2:
             raise ValueError(f"{caller} takes vectors and matrices, not shape {x.shape}")
@@ -33,6 +31,8 @@ def _variables(caller: str, given: list[Array], rowvar: bool, dtype: DTypeLike |
     if rows[0].shape[1] != rows[-1].shape[1]:
         counts = " and ".join(str(each.shape[1]) for each in rows)
         raise ValueError(f"{caller}: the two inputs have {counts} observations")
+    if wanted not in FLOATING:
+        raise TypeError(f"{caller} needs a floating-point dtype, not {wanted}")
     return concat(rows) if len(rows) > 1 else rows[0]
 
 
@@ -81,7 +81,10 @@ def cov(
     correction = int(not bias) if ddof is None else to_real("cov", "ddof", ddof)
     if correction % 1:
         raise ValueError(f"cov: ddof must be a whole number, not {ddof}")
-    rows = _variables("cov", to_arrays("cov", [m] if y is None else [m, y])[1], rowvar, dtype)
+    _, given = to_arrays("cov", [m] if y is None else [m, y])
+    if given[0].ndim == 2 and not given[0].shape[0 if rowvar else 1]:
+        return empty((0, 0), device=given[0].device)  # NumPy's result for no variables.
+    rows = _variables("cov", given, rowvar, dtype)
     if fweights is None and aweights is None:
         degrees_of_freedom = float(max(rows.shape[1] - correction, 0))
         return _squeezed(apply(DIVIDE_PARTS, _scatter_matrix(rows), degrees_of_freedom))

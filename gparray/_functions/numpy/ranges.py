@@ -5,8 +5,9 @@ from numpy.typing import DTypeLike
 from gparray._backends.registry import chosen_backend
 from gparray._core.device import DeviceLike
 from gparray._core.dtypes import optional_dtype
+from gparray._core.shapes import to_axis
 from gparray._functions.arguments.conversion import ArrayLike, convert, to_arrays
-from gparray._functions.standard.manipulation import broadcast_arrays, expand_dims
+from gparray._functions.standard.manipulation import broadcast_arrays, expand_dims, moveaxis
 from gparray._functions.standard.ranges import has_axes, linspace, to_real
 from gparray._runtime import Array
 
@@ -31,5 +32,6 @@ def logspace(
         base = expand_dims(base, axis)
     else:
         base = to_real("logspace", "base", base)
-    exponents = linspace(start, stop, num, endpoint, axis=axis, device=device)
+    exponents = linspace(start, stop, num, endpoint, device=device)
+    exponents = moveaxis(exponents, 0, to_axis("logspace", axis, exponents.ndim))
     return convert(base**exponents, optional_dtype(dtype))

@@ -76,6 +76,8 @@ def arange(
     is_whole = all(isinstance(number, int) for number in numbers)
     count = max(-((first - end) // spacing), 0) if is_whole else _float_count(first, end, spacing)
     wanted = dtype_or(dtypes.INT64 if is_whole else dtypes.FLOAT64, dtype)
+    if wanted == dtypes.BOOL and count > 2:
+        raise TypeError(f"arange gives at most two bools, not {count}")
     result = allocate("arange", count, wanted, get_backend(device))
     if count == 0:
         return result
@@ -145,7 +147,7 @@ def linspace(
         raise ValueError(f"linspace: num must not be negative, but is {count}")
     if has_axes(start) or has_axes(stop):
         lines, steps = _between_arrays(start, stop, count, bool(endpoint), dtype, device)
-        lines = moveaxis(lines, 0, axis)
+        lines = moveaxis(lines, 0, to_axis("linspace", axis, lines.ndim))
         return (lines, steps) if retstep else lines
     to_axis("linspace", axis, 1)
     first, last = _number("linspace", start), _number("linspace", stop)
