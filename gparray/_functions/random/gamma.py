@@ -70,7 +70,7 @@ def chisquare(call: Sampling, df: Parameter) -> Array:
 
 def f(call: Sampling, dfnum: Parameter, dfden: Parameter) -> Array:
     call.refuse({"dfnum <= 0": dfnum <= 0, "dfden <= 0": dfden <= 0})
-    samples: Array = _gamma_ratios(call, dfnum / 2, dfden / 2) * (dfden / dfnum)
+    samples: Array = _gamma_ratios(call, dfnum / 2, dfden / 2) * dfden / dfnum
     return samples
 
 
@@ -99,5 +99,5 @@ def noncentral_chisquare(call: Sampling, df: Parameter, nonc: Parameter) -> Arra
 def noncentral_f(call: Sampling, dfnum: Parameter, dfden: Parameter, nonc: Parameter) -> Array:
     call.refuse({"dfnum <= 0": dfnum <= 0, "dfden <= 0": dfden <= 0, "nonc < 0": nonc < 0})
     ratios = _noncentral(call, dfnum, nonc) / gamma_samples(call, dfden / 2)
-    samples: Array = ratios * (dfden / dfnum / 2)
+    samples: Array = ratios * (dfden / 2) / dfnum
     return samples

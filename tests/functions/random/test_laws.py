@@ -105,6 +105,7 @@ def test_huge_counts_have_random_low_bits(call, device):
     standard_gamma(0); standard_gamma(INF); standard_gamma(NAN); standard_gamma(1e-300);
     gamma(2, 0); gamma([0, NAN, INF, 1e308, 2], [1, 1, 1, 1, 0]); beta(NAN, 1); beta(1e-300, 1);
     beta(1, 1e-300); beta(1e300, 1e300); chisquare(NAN); noncentral_chisquare(1, NAN); f(1, NAN);
+    f(1e-300, 1e17); noncentral_f(1e-300, 1e17, 0);
     standard_t(NAN); weibull(0); weibull(INF); weibull([0, NAN]); pareto(INF); power(INF);
     rayleigh(0); laplace(3, 0); gumbel(3, 0); logistic(3, 0); vonmises(1, NAN); vonmises(NAN, 1);
     vonmises(1, 1e308); vonmises(1, INF); wald(NAN, 1); wald(2, 1e300); triangular(0, NAN, 1);
@@ -173,7 +174,7 @@ def test_gradients_pass_through_formulas_but_not_rejection(device):
         slope = xp.grad(lambda scale, name=name: draw(name, [0.5, scale], 50, device).sum())(scale)
         sums = [float(draw(name, [0.5, each], 50, device).sum()) for each in (1, 2)]
         assert float(slope) == pytest.approx(sums[1] - sums[0])
-    with pytest.raises(NotImplementedError, match="^standard_t has no derivative"):
+    with pytest.raises(NotImplementedError, match=r"^standard_t has no derivative"):
         xp.grad(lambda df: draw("standard_t", [df], 50, device).sum())(scale)
 
 
