@@ -16,11 +16,12 @@ from benchmarks.report import describe_gpu, finish, print_header, print_row
 COUNT = INPUT_BYTES // 4
 SMALL_COUNT = 1024
 LEAST_SHARE, LEAST_GELU_GAIN = 0.88, 5
-# psi is left out, since its derivative is a library call and not one fused kernel.
+# psi is left out, since its derivative is a library call and not one fused kernel, and cbrt,
+# which PyTorch lacks.
 UNARY = [
     name
     for name, record in elementwise_functions(xp, xp.special).items()
-    if record.arity == 1 and record.derivative and name != "psi"
+    if record.arity == 1 and record.derivative and name not in ("psi", "cbrt")
 ]
 # Other functions take normal samples.
 DOMAINS = {

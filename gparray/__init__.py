@@ -89,7 +89,7 @@ from gparray._functions.numpy.arranging import (
     transpose,
 )
 from gparray._functions.numpy.comparing import allclose, array_equal, isclose
-from gparray._functions.numpy.convolution import convolve
+from gparray._functions.numpy.convolution import convolve, correlate
 from gparray._functions.numpy.copying import array, copy, nan_to_num
 from gparray._functions.numpy.counting import bincount, unravel_index
 from gparray._functions.numpy.covariance import corrcoef, cov
@@ -107,7 +107,7 @@ from gparray._functions.numpy.creation.from_data import (
 from gparray._functions.numpy.creation.geometric import geomspace
 from gparray._functions.numpy.creation.matrices import diagflat, identity, tri, vander
 from gparray._functions.numpy.distinct import unique
-from gparray._functions.numpy.einsum import einsum
+from gparray._functions.numpy.einsum import einsum, einsum_path
 from gparray._functions.numpy.grids import mgrid, ogrid
 from gparray._functions.numpy.histograms import (
     digitize,
@@ -251,7 +251,31 @@ from gparray._functions.numpy.nan_reductions import (
 )
 from gparray._functions.numpy.ndarray.flat import flatiter
 from gparray._functions.numpy.padding import pad
-from gparray._functions.numpy.products import cumprod, cumsum, dot, outer
+from gparray._functions.numpy.polynomials.fitting import polyfit
+from gparray._functions.numpy.polynomials.functions import (
+    poly,
+    poly1d,
+    polyadd,
+    polyder,
+    polydiv,
+    polyint,
+    polymul,
+    polysub,
+    polyval,
+    roots,
+)
+from gparray._functions.numpy.products import (
+    cross,
+    cumprod,
+    cumsum,
+    dot,
+    inner,
+    kron,
+    matvec,
+    outer,
+    vdot,
+    vecmat,
+)
 from gparray._functions.numpy.quantiles import (
     median,
     nanmedian,
@@ -556,10 +580,12 @@ __all__ = [
     "copysign",
     "copyto",
     "corrcoef",
+    "correlate",
     "cos",
     "cosh",
     "count_nonzero",
     "cov",
+    "cross",
     "csingle",
     "cumprod",
     "cumsum",
@@ -586,6 +612,7 @@ __all__ = [
     "e",
     "ediff1d",
     "einsum",
+    "einsum_path",
     "empty",
     "empty_like",
     "equal",
@@ -665,6 +692,7 @@ __all__ = [
     "indices",
     "inexact",
     "inf",
+    "inner",
     "insert",
     "int8",
     "int16",
@@ -695,6 +723,7 @@ __all__ = [
     "iterable",
     "ix_",
     "kaiser",
+    "kron",
     "lcm",
     "ldexp",
     "left_shift",
@@ -722,6 +751,7 @@ __all__ = [
     "mask_indices",
     "matmul",
     "matrix_transpose",
+    "matvec",
     "max",
     "maximum",
     "may_share_memory",
@@ -776,6 +806,16 @@ __all__ = [
     "pi",
     "piecewise",
     "place",
+    "poly",
+    "poly1d",
+    "polyadd",
+    "polyder",
+    "polydiv",
+    "polyfit",
+    "polyint",
+    "polymul",
+    "polysub",
+    "polyval",
     "positive",
     "pow",
     "power",
@@ -808,6 +848,7 @@ __all__ = [
     "rint",
     "roll",
     "rollaxis",
+    "roots",
     "rot90",
     "round",
     "row_stack",
@@ -896,7 +937,9 @@ __all__ = [
     "value_and_grad",
     "vander",
     "var",
+    "vdot",
     "vecdot",
+    "vecmat",
     "vectorize",
     "vjp",
     "vsplit",

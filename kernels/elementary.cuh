@@ -87,12 +87,12 @@ GP_INLINE float exp_float(float x) {
 }
 GP_LIBRARY(exp, exp_float(x))
 
-GP_INLINE float exp2_float(float x) {
+GP_INLINE float real_exp2(float x) {
   const bool is_low = x < -126.0f;
   const float power = ::exp2f(is_low ? x + 64.0f : x);
   return is_low ? multiply(power, 0x1p-64f) : power;
 }
-GP_LIBRARY(exp2, exp2_float(x))
+GP_INLINE double real_exp2(double x) { return ::exp2(x); }
 
 GP_INLINE float library_cbrt(float x) { return ::cbrtf(x); }
 GP_INLINE double library_cbrt(double x) { return ::cbrt(x); }

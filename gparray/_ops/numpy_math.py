@@ -22,7 +22,8 @@ class _Lifting:
         dtype = common_dtype(types)
         if dtype in dtypes.EXACT:
             # int8 and uint8 each fit float16, though they promote to int16.
-            given = [each for each in types if each in dtypes.INTEGRAL] or [dtype]
+            strong = [each for each in types if not isinstance(each, type)]
+            given = [each for each in dtypes.INTEGRAL if each in strong] or [dtype]
             types = [common_dtype(promote(each, dtypes.FLOAT16) for each in given)] * len(types)
         return self.floating(name, types)
 
@@ -62,8 +63,8 @@ CBRT = define(
     code_size=60,
     derivative=(lambda xp, g, y: g / (3 * y * y),),
 )
-EXP2 = define(
-    "exp2",
+REAL_EXP2 = define(
+    "real_exp2",
     1,
     TO_REAL_FLOAT,
     header="elementary",

@@ -79,7 +79,9 @@ def differences(device, pairs):
 def test_functions_give_scalars_where_numpy_does(device, ours, theirs, least):
     names = [name for name in ours.__all__ if callable(getattr(theirs, name, None))]
     pairs = [(name, getattr(ours, name), getattr(theirs, name)) for name in names]
-    wrong, count = differences(device, [each for each in pairs if not isinstance(each[1], type)])
+    # Some of NumPy's own objects, such as set_printoptions, would change global settings.
+    own = [each for each in pairs if not isinstance(each[1], type) and each[1] is not each[2]]
+    wrong, count = differences(device, own)
     assert wrong == [] and count > least
 
 

@@ -14,7 +14,7 @@ EDGES = [-2.0, -1.0, -0.0, 0.0, 0.5, 1.0, 2.0]
 NAMES = {each.name: each.arity for each in RECORDS if each.header != "beta"}
 PUBLIC = sorted(NAMES.keys() & {*xp.__all__, *xp.special.__all__} - {"astype", "copy", "where"})
 # PyTorch 2.11 lacks the function, or its derivative.
-NOT_IN_PYTORCH = {"rel_entr", "floor_divide", "nextafter"}
+NOT_IN_PYTORCH = {"cbrt", "rel_entr", "floor_divide", "nextafter"}
 
 
 def gradients(function, device, *operands):

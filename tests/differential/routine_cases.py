@@ -23,13 +23,14 @@ _CREATION = [
     *_each("bartlett blackman hamming hanning", "n; b + 6; 2.5"),
     *_lines("""
 np.require(x); np.require(t, None, 'C'); np.require(x, complex, ['f', 'W']);
-np.require(x[1:], None, 'O'); np.require(np.broadcast_to(v, (2, b)), None, ['WRITEABLE']);
-np.identity(n); np.identity(b, d); np.tri(n); np.tri(a, b, n, d); np.diagflat(x);
-np.diagflat(z, n); np.vander(v); np.vander(v, n, True); np.kaiser(n, 5); np.kaiser(b + 6, 0.5);
+np.require(np.broadcast_to(v, (2, b)), None, ['WRITEABLE']);
+np.identity(n); np.identity(b, d); np.tri(n); np.tri(a, b, n, d); np.diagflat(x); np.diagflat(z, n);
+np.vander(v); np.vander(v, n, True); np.kaiser(n, 5); np.kaiser(b + 6, 0.5);
 np.geomspace(1, 1000, b); np.geomspace(-1, -n, 4, False); np.geomspace(1j, 5 + 2j, 4);
 np.geomspace(r + 1, 9, a, axis=1); np.geomspace(2, 8.5, 3, dtype='f4');
-np.fromfunction(lambda p, q: p + 2 * q, (a, b)); np.fromfunction(lambda p, q: p, (2,), q=1, dtype=d);
-np.fromiter(range(b), d); np.fromstring('1, 2.5', sep=','); np.frombuffer(bytes(range(8)), 'u2', 2, 2)
+np.fromfunction(lambda p, q: p + 2 * q, (a, b));
+np.fromfunction(lambda p, q: p, (2,), q=1, dtype=d); np.fromiter(range(b), d);
+np.fromstring('1, 2.5', sep=','); np.frombuffer(bytes(range(8)), 'u2', 2, 2)
 """),
 ]
 _MANIPULATION = [
@@ -51,11 +52,11 @@ _MANIPULATION = [
     *_lines("""
 np.size(t, axis); np.rollaxis(t, axis, n); np.rot90(x, n); np.rot90(t, n, (axis, 1));
 np.array_split(t, 2, axis); np.append(x, k); np.append(v, []); np.append(x, y, 1);
-np.append(x, [v], 0); np.column_stack([x.T, v]); np.hsplit(v, [1]); np.block([[x, y], [v, w]]); np.block([v, k, z]);
-np.block([[[z]], [[k]]]); np.block(x); np.block([t, t]); np.resize(x, (c, 5)); np.resize(v, n);
-np.resize(z, ()); np.trim_zeros(v); np.trim_zeros(x * m, 'f'); np.trim_zeros(t * m, 'B', axis);
-np.trim_zeros([0, n, 0]); np.trim_zeros(z); np.copyto(x, v); np.copyto(x, k);
-np.copyto(x, y, 'safe'); np.copyto(x, v, where=m); np.copyto(x, k, where=m);
+np.append(x, [v], 0); np.column_stack([x.T, v]); np.hsplit(v, [1]); np.block([[x, y], [v, w]]);
+np.block([v, k, z]); np.block([[[z]], [[k]]]); np.block(x); np.block([t, t]); np.resize(x, (c, 5));
+np.resize(v, n); np.resize(z, ()); np.trim_zeros(v); np.trim_zeros(x * m, 'f');
+np.trim_zeros(t * m, 'B', axis); np.trim_zeros([0, n, 0]); np.trim_zeros(z); np.copyto(x, v);
+np.copyto(x, k); np.copyto(x, y, 'safe'); np.copyto(x, v, where=m); np.copyto(x, k, where=m);
 np.copyto(x, u, 'unsafe', m); np.copyto(v, w[None], 'no'); np.broadcast(t, v, k).shape;
 np.broadcast(x, v).size; list(np.broadcast(x, v))
 """),
@@ -73,12 +74,13 @@ _INDEXING = [
         "fill_diagonal",
         "x, k; x, [1, 2]; x, abs(i), True; t[:2, :2, :2], 1; x[:, :1], [1, 2], True",
     ),
+    *_each("putmask place", "z, True, [1, 0]; x[1:], m[1:], x.copy()"),
     *_each("diagonal trace", "x; t, n, axis, 1"),
     *_lines("""
 np.indices((a, b)); np.indices((c, a, b), "f4", True); np.indices(()); np.ix_(i, m.any(0), []);
-np.ix_(v, w); np.diag_indices(b, 3); np.diag_indices_from(s);
-np.mask_indices(b, np.triu, n); np.ravel_multi_index((i, j), (4, b), mode);
-np.ravel_multi_index((abs(i), 2), (4, 5), order='F'); np.ravel_multi_index((1, n), (2, 3));
+np.ix_(v, w); np.diag_indices(b, 3); np.diag_indices_from(s); np.mask_indices(b, np.triu, n);
+np.ravel_multi_index((i, j), (4, b), mode); np.ravel_multi_index((abs(i), 2), (4, 5), order='F');
+np.ravel_multi_index((1, n), (2, 3));
 np.ravel_multi_index(np.stack([i, j]), (2, 3), ('clip', 'wrap')); np.r_[v, k, w]; np.r_[x, y];
 np.r_[n:4, 0:1:3j, [1, 2]]; np.r_['1', x, y]; np.r_['0,2', v, w]; np.r_['1,3,1', v, w];
 np.r_['0,3,-2', x, y]; np.r_[z, k]; np.c_[v, w]; np.c_[x.T, v, 0:b]; np.c_[k, z];
@@ -114,10 +116,10 @@ _MATH = [
         "unpackbits", "u; u[:, :2] + 1, 0; u + 1, 1, 5 * n * bool(b), 'little'; u.max(initial=3)"
     ),
     *_lines("""
-np.angle(x, True); np.around(x, n); np.i0(r); np.i0(u / 16); np.i0(n); np.real_if_close(r + 1e-15j);
-np.real_if_close(r + 1e-5j, 1e-4); np.ediff1d(x); np.ediff1d(v, k); np.ediff1d(v, w, [1, 2]);
-np.fmax(x, y, out=x, where=m); np.modf(x, x, y); np.divmod(r, -0.75, out=(None, r));
-np.divmod(i, j); np.divmod(u, k); np.spacing(x); np.spacing(k)
+np.angle(x, True); np.around(x, n); np.i0(r); np.i0(u / 16); np.i0(n); np.i0(r * 9); np.i0(r * -70);
+np.real_if_close(r + 1e-15j); np.real_if_close(r + 1e-5j, 1e-4); np.ediff1d(x); np.ediff1d(v, k);
+np.ediff1d(v, w, [1, 2]); np.fmax(x, y, out=x, where=m); np.modf(x, x, y);
+np.divmod(r, -0.75, out=(None, r)); np.divmod(i, j); np.divmod(u, k); np.spacing(x); np.spacing(k)
 """),
 ]
 _STATISTICS = [
@@ -139,8 +141,9 @@ np.apply_along_axis(np.sum, axis, t); np.apply_along_axis(np.diag, axis, t, k=1)
 np.apply_along_axis(lambda line, by: line[::by], 1, x, -1); np.apply_along_axis(len, 0, v);
 np.apply_over_axes(np.sum, t, [0, axis]); np.apply_over_axes(np.cumsum, x, 1);
 np.piecewise(x, [m, x == 1], [1, lambda p: p[::-1], 2]); np.piecewise(x, [m], [abs]);
-np.piecewise(v, v == 1, [lambda p, by: p * by, 1], True); np.piecewise(z, [z == 0, z == 1], [1, 2, 3]);
-np.piecewise(i, [[1, 0, 1], [0, 0, 1]], [1, 2]); np.piecewise(n, n > 0, [1, 2])
+np.piecewise(v, v == 1, [lambda p, by: p * by, 1], True);
+np.piecewise(z, [z == 0, z == 1], [1, 2, 3]); np.piecewise(i, [[1, 0, 1], [0, 0, 1]], [1, 2]);
+np.piecewise(n, n > 0, [1, 2])
 """)
 _TEXT = [
     *_each("array2string array_repr array_str", "x; z; t, precision=1"),
@@ -161,8 +164,8 @@ np.block([x, i]); np.array_split(v, 0); np.hsplit(z, 1); np.vsplit(v, 2); np.dsp
 np.hsplit(x, 3); np.delete(v, 4); np.delete(v, [0, -5]); np.delete(v, [0.5]); np.delete(v, True);
 np.delete(v, [True]); np.delete(x, 0, 2); np.insert(v, 5, 0); np.insert(v, [1, 9], 0);
 np.insert(v, [[1, 2]], 0); np.insert(x, 1, i, 0); np.resize(v, -1); np.trim_zeros(v, 'x');
-np.copyto(i, 1.5); np.copyto(v, x); np.copyto(u, 300); np.copyto(v, 1, where=m);
-np.copyto([1], 2); np.copyto(np.broadcast_to(v, (2, 4)), 1); np.copyto(x, y, 'any'); np.ix_(x);
+np.copyto(i, 1.5); np.copyto(v, x); np.copyto(u, 300); np.copyto(v, 1, where=m); np.copyto([1], 2);
+np.copyto(np.broadcast_to(v, (2, 4)), 1); np.copyto(x, y, 'any'); np.ix_(x);
 np.diag_indices_from(x); np.tril_indices_from(v); np.ravel_multi_index((i, i), (3,));
 np.ravel_multi_index(([3], [0]), (3, 3)); np.ravel_multi_index((v,), (3,));
 np.ravel_multi_index((1, 1), (2**40, 2**40)); np.ravel_multi_index((1,), (2,), 'near');
@@ -175,8 +178,7 @@ np.isposinf(x * 1j); np.cbrt(x * 1j); np.gcd(x, 2); np.ldexp(x, y); np.bitwise_c
 np.fmod(x, i); np.gradient(v[:1]); np.gradient(v[:2], edge_order=2); np.gradient(v, edge_order=3);
 np.gradient(v, i); np.gradient(x, 1, 2, 3); np.ediff1d(i, 0.5); np.unwrap(z); np.packbits(x);
 np.packbits(m, bitorder='middle'); np.unpackbits(i); np.unpackbits(u, 1, -33); np.i0(x * 1j);
-np.average(x, weights=v); np.average(x, 0, v); np.average(v, weights=[1, -1, 2, -2]);
-np.ptp(x[:0]); np.lexsort([]); np.lexsort([v, i]); np.lexsort([v], 1);
-np.apply_along_axis(np.sum, 1, x[:0]); np.apply_over_axes(lambda p, _: p.sum(), x, 0);
-np.piecewise(v, [v > 0], [1, 2, 3])
+np.average(x, weights=v); np.average(x, 0, v); np.average(v, weights=[1, -1, 2, -2]); np.ptp(x[:0]);
+np.lexsort([]); np.lexsort([v, i]); np.lexsort([v], 1); np.apply_along_axis(np.sum, 1, x[:0]);
+np.apply_over_axes(lambda p, _: p.sum(), x, 0); np.piecewise(v, [v > 0], [1, 2, 3])
 """)

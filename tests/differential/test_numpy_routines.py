@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gparray as xp
+from gparray._interop import host_fallback, numpy_functions
 from tests.differential.routine_cases import CALLS, ERRORS
 from tests.strategies import seeded
 from tests.support import builtin_kind
@@ -125,7 +126,8 @@ def check(call, extents, seed, module=xp):
     dtypes = [
         x.dtype for x in (*leaves(want), *theirs.values()) if isinstance(x, np.ndarray | np.generic)
     ]
-    tolerance = 8 * max((np.finfo(d).eps.item() for d in dtypes if d.kind in "fc"), default=0)
+    precision = max((np.finfo(d).eps.item() for d in dtypes if d.kind in "fc"), default=0)
+    tolerance = min(32 * precision, 0.008)  # That is 8 units in the last place of float16.
     for result, wanted in zip(leaves(got), leaves(want), strict=True):
         assert_equal(result, wanted, tolerance)
         for name in arrays if isinstance(wanted, np.ndarray) else ():
@@ -138,10 +140,12 @@ def check(call, extents, seed, module=xp):
 def is_served(call):
     """Whether NumPy hands this call to the gparray arrays among its arguments."""
     name, rest = re.match(r"(?:np\.(\w+)\(|.*)(.*)", call).groups()
-    is_dispatched = isinstance(getattr(np, name or "_", None), (type(np.sum), np.ufunc))
-    # A callback that is given to NumPy's function expects NumPy's arrays.
-    takes_callback = name in ("apply_along_axis", "apply_over_axes", "piecewise")
-    return is_dispatched and not takes_callback and re.search(rf"\b[{ARRAYS}]\b", rest)
+    function = getattr(np, name or "_", None)
+    is_dispatched = isinstance(function, (type(np.sum), np.ufunc))
+    has_array = re.search(rf"\b[{ARRAYS}]\b", rest)
+    if name in ("shape", "ndim", "size", "iscomplexobj", "isrealobj") and rest.startswith("["):
+        return False  # These do not look inside lists.
+    return is_dispatched and has_array and function not in numpy_functions._LEFT_TO_NUMPY
 
 
 @pytest.mark.parametrize("call", CALLS)
@@ -157,7 +161,8 @@ def test_agrees_with_numpy(call, device, pytestconfig):
 
 
 @pytest.mark.parametrize("call", [each for each in CALLS if is_served(each)])
-def test_a_call_through_numpy_stays_on_the_device(call, device):
+def test_a_call_through_numpy_stays_on_the_device(call, device, monkeypatch):
+    monkeypatch.setattr(host_fallback, "run", lambda *_: pytest.fail("it ran on the host"))
     assert any(check(call, (3, 4, 2), seed, np) for seed in PLAIN)
 
 

@@ -16,7 +16,9 @@ np.delete(x, [0, 2], 1); np.insert(x, [1, 1], x[:2] ** 2, 0); np.resize(x, 30); 
 np.block([[x, x[:, :1]]]); np.r_[x[0], 1, x[1]]; np.select([x > 0], [x * x], x); np.vander(x[0]);
 np.choose([0, 2, 1, 0], x); np.piecewise(x, [x > 0], [np.sin, np.cos]); np.fmax(x, x[::-1] / 2);
 np.logaddexp2(x, x[0]); np.ldexp(x, [1, -2, 0, 3]); np.modf(3 * x)[0]; np.float_power(x, 2);
-np.apply_along_axis(np.cumsum, 0, x); np.deg2rad(x); np.fabs(x)
+np.apply_along_axis(np.cumsum, 0, x); np.deg2rad(x); np.fabs(x);
+written(np.place, x, x > 0, x[0] ** 2); written(np.put, x, [1, 5, 1], x[2]);
+written(np.putmask, x, x > 0, x[0]); written(np.fill_diagonal, x, x[1]); np.i0(x * (x > 0))
 """
 FUSED = """
 np.select([x > 1, x > 0], [x, -x], 2); np.heaviside(np.fmin(x, 1), 0.5) + np.cbrt(x);
@@ -24,10 +26,16 @@ np.hanning(x.size) * x; np.logaddexp2(np.fmod(x, 2), np.deg2rad(x)); np.isposinf
 """
 
 
+def written(function, x, *arguments):
+    copy = x.copy()
+    function(copy, *arguments)
+    return copy
+
+
 @each_line(DIFFERENTIABLE)
 def test_has_a_gradient(line, device):
     x = np.random.default_rng(0).standard_normal((3, 4))
-    check_pullback(lambda x: eval(line, {"np": xp, "x": x}), [x], device)
+    check_pullback(lambda x: eval(line, {"np": xp, "x": x, "written": written}), [x], device)
 
 
 @each_line(FUSED)
@@ -75,6 +83,13 @@ def test_every_byte_packs_and_unpacks(device):
         assert_same(xp.packbits(bits, bitorder=order), host)
     # A bool may be stored as any byte.
     assert_same(xp.packbits(xp.asarray(host, device=device).view(bool)), np.packbits(host))
+
+
+def test_values_that_overlap_the_target_are_its_old_ones(device):
+    for function in (xp.place, xp.putmask):
+        x = xp.arange(5, device=device)
+        function(x[1:], [True] * 4, x)
+        assert_same(x, [0, 0, 1, 2, 3])
 
 
 def test_row_stack_is_deprecated(device):

@@ -4,6 +4,7 @@ import inspect
 
 import array_api_compat as compat
 import array_api_strict as strict
+import numpy as np
 import pytest
 
 import gparray as xp
@@ -81,8 +82,8 @@ def test_the_names_cover_the_standard():
     assert strict.__array_api_version__ == xp.__array_api_version__
     assert (len(LINALG_NAMES), len(strict.fft.__all__)) == (25, 14)
     results = {f"{name}Result" for name in ("Eig", "Eigh", "Lstsq", "QR", "Slogdet", "SVD")}
-    assert set(xp.linalg.__all__) == {*LINALG_NAMES, *results, "LinAlgError", "lstsq", "norm"}
-    assert set(xp.fft.__all__) == set(strict.fft.__all__)
+    assert set(xp.linalg.__all__) == {*LINALG_NAMES, *results, *np.linalg.__all__}
+    assert set(xp.fft.__all__) == {*strict.fft.__all__, *np.fft.__all__}
 
 
 def test_array_api_compat(device):
@@ -102,7 +103,8 @@ def test_array_api_compat(device):
     "module", [xp, xp.linalg, xp.fft, xp.special, xp.random], ids=lambda m: m.__name__
 )
 def test_every_function_has_a_signature_and_a_docstring(module):
-    members = [getattr(module, name) for name in module.__all__]
+    borrowed = [name for name in module.__all__ if getattr(module, name) is vars(np).get(name)]
+    members = [getattr(module, name) for name in module.__all__ if name not in borrowed]
     functions = [each for each in members if callable(each) and not isinstance(each, type)]
     assert functions
     for function in functions:

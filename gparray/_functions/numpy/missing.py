@@ -22,6 +22,7 @@ _ADVICE = {
         "frompyfunc": "use vectorize",
         "memmap": "use asarray(numpy.memmap(...)), which is a copy on a GPU",
         "nditer": "use x.flat, ndindex or ndenumerate",
+        "polynomial": "use polyfit, polyval and poly1d, or numpy.polynomial on the host",
         "show_config show_runtime": "run python -m gparray",
     }.items()
     for name in names.split()

@@ -18,7 +18,7 @@ def _exponent(x: HostArray, out: HostArray) -> None:
 
 FUNCTIONS: dict[str, Callable[..., object]] = {
     ops.CBRT.name: np.cbrt,
-    ops.EXP2.name: np.exp2,
+    ops.REAL_EXP2.name: np.exp2,
     ops.FMOD.name: np.fmod,
     ops.GCD.name: np.gcd,
     ops.LCM.name: np.lcm,

@@ -3,6 +3,7 @@
 from numpy.typing import DTypeLike
 
 from gparray._core.dtypes import optional_dtype
+from gparray._core.shapes import to_axis
 from gparray._functions.arguments.conversion import ArrayLike, convert, to_arrays
 from gparray._functions.standard import utility
 from gparray._functions.standard.data_types import result_type
@@ -35,4 +36,6 @@ def geomspace(
     values[:1] = first
     if endpoint and len(values) > 1:
         values[-1] = last
-    return convert(moveaxis(values, 0, axis), optional_dtype(dtype))
+    return convert(
+        moveaxis(values, 0, to_axis("geomspace", axis, values.ndim)), optional_dtype(dtype)
+    )

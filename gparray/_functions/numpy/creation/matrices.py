@@ -41,7 +41,7 @@ def diagflat(v: ArrayLike, k: int = 0) -> Array:
 
 
 def vander(x: ArrayLike, N: int | None = None, increasing: bool = False) -> Array:
-    """The Vandermonde matrix, whose ``N`` columns are powers of a vector: by default falling to 0."""
+    """The Vandermonde matrix, whose ``N`` columns are a vector's powers, by default falling."""
     points = as_array(x)
     if points.ndim != 1:
         raise ValueError(f"vander needs a vector, not shape {points.shape}")

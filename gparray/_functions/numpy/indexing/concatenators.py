@@ -18,13 +18,13 @@ from gparray._runtime import Array
 def _points(part: slice, device: Device) -> Array:
     start, step = (default if x is None else x for x, default in ((part.start, 0), (part.step, 1)))
     if isinstance(step, (complex, np.complexfloating)):
-        return linspace(start, part.stop, int(abs(step)), device=device)
+        return linspace(start, part.stop, int(abs(complex(step))), device=device)
     return arange(start, part.stop, step, device=device)
 
 
 @dataclass(frozen=True)
 class Concatenator:
-    """``r_[...]`` joins along the first axis, and ``c_[...]`` along the last, with vectors as columns.
+    """``r_[...]`` joins along the first axis, and ``c_[...]`` joins vectors as columns.
 
     A slice stands for ``arange``, or for ``linspace`` if its step is imaginary. A first entry such
     as ``"0,2,-1"`` sets the axis, the fewest axes of each part, and where a part's own axes go.
@@ -56,7 +56,7 @@ class Concatenator:
             numbers = list(map(int, directive.split(",")))
         except ValueError:
             raise ValueError(
-                f"r_ and c_ take a directive of up to three integers, as in '0,2', not {directive!r}"
+                f"r_ and c_ take a string of up to three integers, such as '0,2', not {directive!r}"
             ) from None
         return replace(self, **dict(zip(("axis", "ndmin", "trans1d"), numbers)))
 

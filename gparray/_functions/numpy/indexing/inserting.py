@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gparray._core.dtypes import BOOL, INT64
+from gparray._core.dtypes import BOOL, INT64, UINT32
 from gparray._core.promotion import DEFAULT_DTYPES
 from gparray._functions.arguments.conversion import ArrayLike, as_array_beside, convert, to_arrays
 from gparray._functions.arguments.outputs import Casting, check_casting, to_mask
@@ -13,9 +13,9 @@ from gparray._functions.numpy.manipulation.editing import cycled
 from gparray._functions.standard import elementwise, statistical, utility
 from gparray._functions.standard.creation import full_like
 from gparray._functions.standard.data_types import result_type
-from gparray._functions.standard.indexing import take
-from gparray._functions.standard.manipulation import reshape
-from gparray._runtime import Array, check_writable, storage_key
+from gparray._functions.standard.manipulation import in_c_order, reshape
+from gparray._ops.elementwise import GATHER, WHERE
+from gparray._runtime import Array, Fused, Table, check_writable, storage_key, write
 
 
 def _target(caller: str, obj: object) -> Array:
@@ -95,10 +95,13 @@ def place(arr: Array, mask: ArrayLike, vals: ArrayLike) -> None:
     is_chosen, new = _mask("place", mask, target), _values("place", vals, target, "safe")
     if not new.size and utility.any(is_chosen):
         raise ValueError("place: the mask selects elements, but there are no values")
-    if new.size > 1:
-        counts = statistical.cumulative_sum(reshape(is_chosen, target.size))
-        new = take(new, (counts - 1) % new.size)
-    putmask(target, is_chosen, new)
+    if new.size < 2 or not target.size:
+        return putmask(target, is_chosen, new)
+    table = in_c_order(reshape(new, new.size)[: target.size])
+    dtype = UINT32 if target.size < 2**32 else INT64
+    counts = statistical.cumulative_sum(reshape(is_chosen, target.size), dtype=dtype)
+    turns = (reshape(counts, target.shape) - 1) % table.size
+    write(target, WHERE, is_chosen, Fused(GATHER, Table(table), turns), target)
 
 
 def fill_diagonal(a: Array, val: ArrayLike, wrap: bool = False) -> None:

@@ -70,7 +70,7 @@ def savez_compressed(
 
 
 class Archive(Mapping[str, Any]):
-    """An open ``.npz`` file, which reads an array onto the device each time that it is asked for."""
+    """An open ``.npz`` file, which reads an array onto the device at each look-up."""
 
     def __init__(self, archive: "NpzFile[Any]", device: DeviceLike | None) -> None:
         self._archive, self._device = archive, device
@@ -103,8 +103,8 @@ def load(
 ) -> Any:
     """Reads a ``.npy`` file into an array, or opens a ``.npz`` file as a mapping of arrays.
 
-    It takes the arguments of ``numpy.load``, so it refuses pickles by default. An ``mmap_mode`` that
-    writes to the file is a ValueError on a GPU, whose array would be a copy.
+    It takes the arguments of ``numpy.load``, so it refuses pickles by default. An ``mmap_mode``
+    that writes to the file is a ValueError on a GPU, whose array would be a copy.
     """
     data = np.load(file, mmap_mode, *args, **kwargs)
     if isinstance(data, NpzFile):
@@ -129,5 +129,5 @@ def genfromtxt(fname: Any, *args: Any, device: DeviceLike | None = None, **kwarg
 
 
 def fromfile(file: Any, *args: Any, device: DeviceLike | None = None, **kwargs: Any) -> Any:
-    """Reads raw or separated numbers into a vector. It takes the arguments of ``numpy.fromfile``."""
+    """Reads raw or separated numbers. It takes the arguments of ``numpy.fromfile``."""
     return on_device(np.fromfile(file, *args, **kwargs), device)

@@ -1,11 +1,12 @@
 """Questions about shapes and dtypes. NumPy answers them, and no data moves between devices."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from gparray._core.dtypes import DType
-from gparray._core.shapes import IntsLike, Shape
+from gparray._core.shapes import IntsLike, Shape, to_axes
 from gparray._functions.arguments.conversion import ArrayLike
 from gparray._functions.arguments.host_copies import to_numpy
 from gparray._functions.arguments.memory_order import resolve_order
@@ -31,8 +32,10 @@ def ndim(a: ArrayLike) -> int:
 
 def size(a: ArrayLike, axis: IntsLike | None = None) -> int:
     """The number of elements, in all or along the given axes."""
-    along: Any = axis
-    return a.size if isinstance(a, Array) and axis is None else np.size(_outline(a), along)
+    extents = shape(a)
+    if axis is None:
+        return math.prod(extents)
+    return math.prod(extents[each] for each in to_axes("size", axis, len(extents)))
 
 
 def iscomplexobj(x: ArrayLike) -> bool:

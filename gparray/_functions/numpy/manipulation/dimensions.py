@@ -47,7 +47,7 @@ def atleast_2d(*arys: ArrayLike) -> Any:
 
 
 def atleast_3d(*arys: ArrayLike) -> Any:
-    """Each array with three axes or more: shape (N,) gives (1, N, 1), and (M, N) gives (M, N, 1)."""
+    """Each array with three axes or more: (N,) becomes (1, N, 1), and (M, N) becomes (M, N, 1)."""
     return _one_or_all(list(map(with_three_axes, _each("atleast_3d", arys))))
 
 

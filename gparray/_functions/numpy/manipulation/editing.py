@@ -140,7 +140,7 @@ def cycled(values: Array, count: int) -> Array:
 
 
 def resize(a: ArrayLike, new_shape: IntsLike) -> Array:
-    """A new array that the flattened ``a`` fills, cut short or repeated. Empty input gives zeros."""
+    """The flattened ``a`` in a new array, cut short or repeated. Empty input gives zeros."""
     x, shape = as_array(a), to_shape("resize", new_shape)
     if not x.size:
         return zeros(shape, x.dtype, device=x.device)

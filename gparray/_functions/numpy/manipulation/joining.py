@@ -15,7 +15,8 @@ from gparray._runtime import Array
 
 def append(arr: ArrayLike, values: ArrayLike, axis: int | None = None) -> Array:
     """A copy with ``values`` at the end of an axis. Both are flattened if ``axis`` is None."""
-    return concat(with_own_dtypes("append", [arr, values]), axis)
+    given = with_own_dtypes("append", [arr, values])
+    return concat(given, None if axis is None else to_axis("append", axis, given[0].ndim))
 
 
 def column_stack(tup: Iterable[ArrayLike]) -> Array:
@@ -71,7 +72,7 @@ def array_split(
 ) -> list[Array]:
     """As ``split``, but the parts need not be equal: the first ones take one element more."""
     x, given = as_array(ary), indices_or_sections
-    if isinstance(given, Iterable) and getattr(given, "ndim", 1):
+    if isinstance(given, Iterable) and getattr(given, "ndim", 1) != 0:
         return split(x, given, axis)
     count = int(to_real("array_split", "the number of sections", given))
     if count <= 0:

@@ -9,10 +9,10 @@ from gparray._functions.arguments.conversion import ArrayLike, as_array, convert
 from gparray._functions.arguments.memory_order import in_order, resolve_order
 from gparray._functions.standard.creation import zeros
 from gparray._functions.standard.joining import concat
-from gparray._functions.standard.manipulation import moveaxis, reshape
+from gparray._functions.standard.manipulation import in_c_order, moveaxis, reshape
 from gparray._runtime import Array
 
-_EACH_BYTE = 0x0101010101010101
+_EACH_BYTE, _LOW_BITS = 0x0101010101010101, 0x7F7F7F7F7F7F7F7F
 # Byte k of the first word holds only bit k, and of the second only bit 7 - k.
 _RISING, _FALLING = 0x8040201008040201, 0x0102040810204080
 
@@ -46,12 +46,15 @@ def packbits(
     if x.dtype not in dtypes.EXACT:
         raise TypeError(f"packbits needs integers or bools, not {x.dtype}")
     lines, axis = _lines("packbits", x, axis, bitorder)
-    bits = convert(convert(lines, BOOL), UINT8)
-    if missing := -bits.shape[-1] % 8:
-        bits = _padded(bits, missing)
+    flags = lines if lines.itemsize == 1 else convert(lines, BOOL)
+    if missing := -flags.shape[-1] % 8:
+        flags = _padded(flags, missing)
+    words = in_c_order(flags).view(UINT64)
+    # The sum carries into the top bit of each byte that is not zero.
+    bits = ((((words & _LOW_BITS) + _LOW_BITS) | words) >> 7) & _EACH_BYTE
     # The product gathers the lowest bit of each byte in its top byte.
-    words = in_order(bits, "C").view(UINT64) * (_RISING if bitorder == "big" else _FALLING)
-    return _restored(convert(words >> 56, UINT8), axis, x)
+    packed = (bits * (_RISING if bitorder == "big" else _FALLING)) >> 56
+    return _restored(convert(packed, UINT8), axis, x)
 
 
 def unpackbits(
@@ -75,7 +78,7 @@ def unpackbits(
         raise ValueError(f"unpackbits: cannot drop {-wanted} of {available} bits")
     # Each of eight copies keeps one bit, which the sum carries to the top of its byte.
     kept = (convert(lines, UINT64) * _EACH_BYTE) & (_FALLING if bitorder == "big" else _RISING)
-    bits = in_order(((kept + 0x7F * _EACH_BYTE) >> 7) & _EACH_BYTE, "C").view(UINT8)
+    bits = in_order(((kept + _LOW_BITS) >> 7) & _EACH_BYTE, "C").view(UINT8)
     if wanted > available:
         bits = _padded(bits, wanted - available)
     return _restored(bits[..., :wanted], axis, x)

@@ -13,6 +13,7 @@ from gparray._functions.arguments.conversion import (
 )
 from gparray._functions.arguments.memory_order import ordered_like
 from gparray._functions.arguments.outputs import check_casting
+from gparray._functions.numpy.logic import metadata
 from gparray._functions.standard import statistical, utility
 from gparray._functions.standard.data_types import result_type
 from gparray._functions.standard.elementwise import where
@@ -100,7 +101,7 @@ def gradient(
     x = as_array_beside("gradient", f, *varargs)
     axes = range(x.ndim) if axis is None else to_axes("gradient", axis, x.ndim)
     spacings = varargs or (1.0,)
-    if len(spacings) == 1 and not getattr(to_operands("gradient", spacings)[1][0], "ndim", 0):
+    if len(spacings) == 1 and not metadata.ndim(spacings[0]):
         spacings *= len(axes)
     if len(spacings) != len(axes):
         raise TypeError(f"gradient: {len(spacings)} spacings for {len(axes)} axes")
@@ -157,6 +158,7 @@ def unwrap(
     """
     x = as_array_beside("unwrap", p, discont, period)
     _, (_, period) = to_operands("unwrap", [x, period])
+    axis = to_axis("unwrap", axis, x.ndim)
     jumps = utility.diff(x, axis=axis)
     dtype = result_type(jumps, period)
     half = period // 2 if dtype in dtypes.INTEGRAL else period / 2

@@ -91,7 +91,7 @@ def exp2(x: ArrayLike, /) -> Array:
     dtype, (exponent,) = promoted("exp2", ops.TO_FLOAT, x)
     if dtype in dtypes.COMPLEX:
         return exp(apply(DIVIDE_PARTS, exponent, _LOG2_E))
-    return rounded(apply(ops.EXP2, exponent), dtype)
+    return rounded(apply(ops.REAL_EXP2, exponent), dtype)
 
 
 @as_ufunc(identity=-math.inf, is_reorderable=True)
@@ -99,7 +99,7 @@ def logaddexp2(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """``log2(2**x1 + 2**x2)``, with no overflow on the way."""
     dtype, (a, b) = promoted("logaddexp2", ops.TO_REAL_FLOAT, x1, x2)
     gap = where(isinf(a) & (a == b), 0, abs(a - b))
-    return rounded(maximum(a, b) + _LOG2_E * log1p(apply(ops.EXP2, -gap)), dtype)
+    return rounded(maximum(a, b) + _LOG2_E * log1p(apply(ops.REAL_EXP2, -gap)), dtype)
 
 
 @as_ufunc()
@@ -108,21 +108,22 @@ def float_power(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     return apply(ops.FLOAT_POWER, x1, x2)
 
 
-def _scaled(caller: str, x: ArrayLike, factor: float) -> Array:
+def _scaled(caller: str, x: ArrayLike, numerator: float, denominator: float) -> Array:
     dtype, (angle,) = promoted(caller, ops.TO_REAL_FLOAT, x)
-    return rounded(angle * factor, dtype)
+    number = angle.dtype.type  # Dividing in the angle's precision makes pi exactly 180 degrees.
+    return rounded(angle * (number(numerator) / number(denominator)), dtype)
 
 
 @as_ufunc()
 def deg2rad(x: ArrayLike, /) -> Array:
     """Converts degrees to radians."""
-    return _scaled("deg2rad", x, math.pi / 180)
+    return _scaled("deg2rad", x, math.pi, 180)
 
 
 @as_ufunc()
 def rad2deg(x: ArrayLike, /) -> Array:
     """Converts radians to degrees."""
-    return _scaled("rad2deg", x, 180 / math.pi)
+    return _scaled("rad2deg", x, 180, math.pi)
 
 
 def _skipping_nan(caller: str, x1: ArrayLike, x2: ArrayLike, *, is_greatest: bool) -> Array:

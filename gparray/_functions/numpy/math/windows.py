@@ -2,10 +2,11 @@
 
 import math
 
+import numpy as np
+
 from gparray._core.device import DeviceLike
 from gparray._core.dtypes import FLOAT64
 from gparray._functions.numpy.math.special import i0
-from gparray._functions.standard.creation import full
 from gparray._functions.standard.elementwise import cos, sqrt
 from gparray._functions.standard.ranges import arange, to_real
 from gparray._runtime import Array
@@ -41,7 +42,6 @@ def hanning(M: int, *, device: DeviceLike | None = None) -> Array:
 
 
 def kaiser(M: int, beta: float, *, device: DeviceLike | None = None) -> Array:
-    """Kaiser's window, which narrows as ``beta`` grows. On ``cpu`` it needs SciPy."""
+    """Kaiser's window, which narrows as ``beta`` grows."""
     points, width = _positions("kaiser", M, device), float(to_real("kaiser", "beta", beta))
-    peak = i0(full((), width, device=device))
-    return i0(width * sqrt(1 - points * points)) / peak
+    return i0(width * sqrt(1 - points * points)) / float(np.i0(width))

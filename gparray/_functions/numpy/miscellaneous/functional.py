@@ -88,11 +88,17 @@ def piecewise(
     return result
 
 
+def _arrays_in(obj: Any) -> list[Array]:
+    if type(obj) in (list, tuple):
+        return [x for each in obj for x in _arrays_in(each)]
+    return [obj] if isinstance(obj, Array) else []
+
+
 class vectorize:
     """Wraps a function of numbers so that it takes arrays, as ``numpy.vectorize`` does.
 
     The function runs in Python once for each element, on the host. GPU arrays are copied there and
-    back, with a ``HostCopyWarning``. Code on whole arrays, with ``where`` for ``if``, is far faster.
+    back, with a ``HostCopyWarning``. Code on whole arrays is far faster.
     """
 
     def __init__(
@@ -110,7 +116,7 @@ class vectorize:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if self.pyfunc is None:  # It is a decorator with arguments.
             return vectorize(*args, *self._options, **self._keywords)
-        arrays = [each for each in (*args, *kwargs.values()) if isinstance(each, Array)]
+        arrays = _arrays_in([*args, *kwargs.values()])
         backend, _ = to_arrays("vectorize", arrays)
         if arrays and backend is not HOST:
             warn_of_copy(

@@ -15,13 +15,12 @@ from gparray._functions.standard.reducing import Axes
 from gparray._runtime import Array
 
 
-def _aligned(weights: Array, x: Array, axis: IntsLike | None) -> Array:
+def _aligned(weights: Array, x: Array, axes: tuple[int, ...] | None) -> Array:
     """Weights that broadcast against ``x``, from those for all of it or for the given axes."""
     if weights.shape == x.shape:
         return weights
-    if axis is None:
+    if axes is None:
         raise TypeError(f"average: weights of shape {weights.shape} for {x.shape} need an axis")
-    axes = to_axes("average", axis, x.ndim)
     if weights.shape != tuple(x.shape[each] for each in axes):
         raise ValueError(
             f"average: weights of shape {weights.shape} do not fit axes {axes} of shape {x.shape}"
@@ -43,6 +42,7 @@ def average(
     """
     x = as_array_beside("average", a, weights)
     total: Array | int
+    axis = None if axis is None else to_axes("average", axis, x.ndim)
     if weights is None:
         mean = statistical.mean(x, axis, keepdims=keepdims)
         total = Axes("average", x.shape, axis, keepdims).count
@@ -61,5 +61,6 @@ def ptp(
 ) -> Array:
     """The range from peak to peak: the largest value minus the smallest. Integers may wrap."""
     x = as_array_beside("ptp", a, out)
+    axis = None if axis is None else to_axes("ptp", axis, x.ndim)
     highest, lowest = (f(x, axis, keepdims=keepdims) for f in (statistical.max, statistical.min))
     return into(out, subtract(highest, lowest))
