@@ -12,9 +12,8 @@ from gparray._core.dtypes import BOOL, INT64, to_dtype
 from gparray._core.shapes import MAX_BYTES, IntsLike, to_int, to_shape, with_extent
 from gparray._functions.arguments.conversion import ArrayLike, as_array, convert, to_arrays
 from gparray._functions.arguments.memory_order import in_order, to_order
-from gparray._functions.numpy.creation.matrices import tri
 from gparray._functions.standard import utility
-from gparray._functions.standard.creation import empty, ones
+from gparray._functions.standard.creation import empty, ones, tril, triu
 from gparray._functions.standard.elementwise import clip
 from gparray._functions.standard.joining import stack
 from gparray._functions.standard.manipulation import broadcast_arrays, reshape
@@ -130,18 +129,23 @@ def mask_indices(
     return nonzero(mask_func(ones((n, n), INT64, device=device), k))
 
 
+def _all_true(caller: str, n: int, m: int | None, device: DeviceLike | None) -> Array:
+    shape = [max(to_int(caller, "a size", extent), 0) for extent in (n, n if m is None else m)]
+    return ones(shape, BOOL, device=device)
+
+
 def tril_indices(
     n: int, k: int = 0, m: int | None = None, *, device: DeviceLike | None = None
 ) -> tuple[Array, ...]:
     """The row and column indices on and below diagonal ``k`` of an ``n`` by ``m`` matrix."""
-    return nonzero(tri(n, m, k, BOOL, device=device))
+    return nonzero(tril(_all_true("tril_indices", n, m, device), k))
 
 
 def triu_indices(
     n: int, k: int = 0, m: int | None = None, *, device: DeviceLike | None = None
 ) -> tuple[Array, ...]:
     """The row and column indices on and above diagonal ``k`` of an ``n`` by ``m`` matrix."""
-    return nonzero(~tri(n, m, to_int("triu_indices", "k", k) - 1, BOOL, device=device))
+    return nonzero(triu(_all_true("triu_indices", n, m, device), k))
 
 
 def _matrix(caller: str, arr: ArrayLike) -> Array:
