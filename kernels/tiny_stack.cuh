@@ -26,17 +26,17 @@ template <class T, class Real, class E, int M, int N, int K, int Threads> struct
   GP_INLINE int own() const { return stacks.count - first() < Threads ? stacks.count - first() : Threads; }
 
   // Waits until the shared memory is free. An odd pitch keeps a warp's threads in different banks.
-  template <class Stored> static GP_INLINE Stored* board() {
+  static GP_INLINE T* board() {
     __shared__ T memory[Threads * (most_elements | 1)];
     __syncthreads();
-    return reinterpret_cast<Stored*>(memory);
+    return memory;
   }
 
   // A thread past the end of the stack gets the block's first matrix, and stores nothing.
   template <int Columns> GP_INLINE Matrix<E, M, Columns> load(int input) const {
     constexpr int size = M * Columns, pitch = size | 1;
     const T* source = static_cast<const T*>(stacks.inputs[input]) + first() * size;
-    T* shared = board<T>();
+    T* shared = board();
     T loaded[size] = {};
     GP_FOR(step, 0, size) {
       const int k = threadIdx.x + step * Threads;
@@ -57,7 +57,7 @@ template <class T, class Real, class E, int M, int N, int K, int Threads> struct
   template <class Stored, int Rows, class Element, int AllRows, int Columns>
   GP_INLINE void store(int output, const Matrix<Element, AllRows, Columns>& a) const {
     constexpr int size = Rows * Columns, pitch = size | 1;
-    Stored* shared = board<Stored>();
+    Stored* shared = reinterpret_cast<Stored*>(board());
     GP_FOR(i, 0, Rows) GP_FOR(j, 0, Columns) {
       shared[threadIdx.x * pitch + i * Columns + j] = astype<Stored>(a.at[i][j]);
     }
