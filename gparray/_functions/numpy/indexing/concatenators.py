@@ -9,7 +9,7 @@ from gparray._core.device import Device
 from gparray._functions.arguments.conversion import to_operands
 from gparray._functions.standard.creation import full
 from gparray._functions.standard.data_types import result_type
-from gparray._functions.standard.joining import concat
+from gparray._functions.standard.joining import concat, listed
 from gparray._functions.standard.manipulation import reshape
 from gparray._functions.standard.ranges import arange, linspace
 from gparray._runtime import Array
@@ -47,7 +47,7 @@ class Concatenator:
         backend, given = to_operands("r_", [x for x in entries if not isinstance(x, slice)])
         device = backend.device
         parts = [_points(x, device) if isinstance(x, slice) else given.pop(0) for x in entries]
-        dtype = result_type(*parts)
+        dtype = result_type(*listed("r_", parts))
         arrays = [x if isinstance(x, Array) else full((), x, dtype, device=device) for x in parts]
         return concat([self._padded(x.astype(dtype, copy=False)) for x in arrays], self.axis)
 
