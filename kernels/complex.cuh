@@ -40,4 +40,18 @@ template <class T> GP_INLINE bool isnan(Complex<T> z) { return isnan(z.re) || is
 template <class T> GP_INLINE bool isinf(Complex<T> z) { return isinf(z.re) || isinf(z.im); }
 template <class T> GP_INLINE bool isfinite(Complex<T> z) { return isfinite(z.re) && isfinite(z.im); }
 
+// NumPy's order: by real parts, and then by imaginary parts. A NaN in any part compares false.
+template <class T> GP_INLINE bool less(Complex<T> a, Complex<T> b) {
+  return equal(a.re, b.re) ? less(a.im, b.im) : less(a.re, b.re) && !isnan(a.im) && !isnan(b.im);
+}
+template <class T> GP_INLINE bool less_equal(Complex<T> a, Complex<T> b) {
+  return less(a, b) || equal(a, b);
+}
+template <class T> GP_INLINE Complex<T> maximum(Complex<T> a, Complex<T> b) {
+  return isnan(a) || less_equal(b, a) ? a : b;
+}
+template <class T> GP_INLINE Complex<T> minimum(Complex<T> a, Complex<T> b) {
+  return isnan(a) || less_equal(a, b) ? a : b;
+}
+
 }  // namespace gp

@@ -196,7 +196,7 @@ def _library_backward(
     cotangent = accumulator.cotangent()
     if routine.moves_cotangent:
         for traced, _, derivative in call.wanted(backward):
-            given = map(call.value, _needed_values(derivative))
+            given = [call.value(each) for each in _needed_values(derivative)]
             moved = _apply_derivative(derivative, cotangent.packed(), None, *given)
             backward.add(traced, Cotangent.unpacked(moved.values))
         return

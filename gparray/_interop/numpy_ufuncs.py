@@ -4,32 +4,25 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from inspect import signature
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from gparray._core import dtypes
-from gparray._core.casting import SCALAR_DTYPES
+from gparray._core.casting import SCALAR_DTYPES, cast_scalar
+from gparray._core.dtypes import DType
 from gparray._core.promotion import common_dtype
 from gparray._functions.arguments import foreign
 from gparray._functions.arguments.conversion import as_array_beside, on_one_device
 from gparray._functions.arguments.host_data import NotNumbersError
-from gparray._functions.arguments.outputs import into
 from gparray._functions.standard.data_types import operand_type
 from gparray._functions.standard.ufuncs import calling, objects
 from gparray._interop import dask_arrays, host_fallback
 from gparray._ops import elementwise as ops
 from gparray._runtime import Array, apply
 
-_RENAMED = {
-    "conjugate": "conj",
-    "fabs": "abs",
-    "invert": "bitwise_invert",
-    "left_shift": "bitwise_left_shift",
-    "right_shift": "bitwise_right_shift",
-    "rint": "round",
-}
 _ARITHMETIC: dict[object, ops.Elementwise] = {
     np.add: ops.ADD,
     np.subtract: ops.SUBTRACT,
@@ -43,8 +36,7 @@ _REDUCING = ("reduce", "accumulate", "reduceat")
 def _counterpart(xp: ModuleType, ufunc: np.ufunc) -> Callable[..., Array] | None:
     name = ufunc.__name__
     if getattr(np, name, None) is ufunc:
-        ours = _RENAMED.get(name, name)
-        return getattr(xp, ours, None) or getattr(xp.special, ours, None)
+        return getattr(xp, name, None) or getattr(xp.special, name, None)
     theirs = getattr(sys.modules.get("scipy.special"), name, None)
     is_scipys = getattr(theirs, "__wrapped__", theirs) is ufunc
     return getattr(xp.special, name, None) if is_scipys else None
@@ -99,7 +91,7 @@ def _on_device(
 ) -> Any:
     """The ufunc's result from gparray's own function, or NotImplemented if that cannot serve."""
     function = _counterpart(model.__array_namespace__(), ufunc)
-    if function is None or options.keys() & {"signature", "axes"}:
+    if function is None or "signature" in options:
         return NotImplemented
     if method in (*_REDUCING, "at"):
         if not isinstance(function, objects.ufunc):
@@ -113,9 +105,9 @@ def _on_device(
         inputs = objects.outer_operands(f"{ufunc.__name__}.outer", *inputs)
     operands = on_one_device(ufunc.__name__, [model, *inputs])[1][1:]
     if ufunc.signature is not None:
-        if options.keys() - {"out"}:
+        if options and options.keys() - signature(function).parameters.keys():
             return NotImplemented
-        return into(options.get("out", [None])[0], function(*operands))
+        return function(*operands, **options | {"out": options.get("out", [None])[0]})
     if options.get("dtype") is None:
         options.pop("dtype", None)
         if (operands := _promoted(ufunc, operands)) is NotImplemented:
@@ -144,8 +136,11 @@ def _promoted(ufunc: np.ufunc, operands: Sequence[Any]) -> Any:
         given = [dtypes.BOOL if each is bool else each for each in types]
         wanted = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout))
         if wanted[0] in dtypes.FLOATING or ufunc is np.conjugate:
-            return [
-                x.astype(t, copy=False) if isinstance(x, Array) else x
-                for x, t in zip(operands, wanted)
-            ]
+            return [_as_loop_operand(x, dtype) for x, dtype in zip(operands, wanted)]
     return operands
+
+
+def _as_loop_operand(x: Any, dtype: DType) -> Any:
+    if isinstance(x, Array):
+        return x.astype(dtype, copy=False)
+    return cast_scalar(x, dtype) if dtype in dtypes.FLOATING else x

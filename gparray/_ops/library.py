@@ -39,6 +39,8 @@ ARGSORT = Library("argsort")
 # Takes real rows, and a row of int64 ranks for each. Gives the elements that a sort would put at
 # those ranks. A zero may have either sign.
 SELECT = Library("select")
+# Takes real rows, one rank, and whether to give the indices that partition them or the elements.
+PARTITION = Library("partition")
 
 # These take a vector of integer keys, and the number of bins as their first option. Every key has
 # a bin, and a negative one counts from the end. COUNT first subtracts its second option from each.

@@ -95,7 +95,7 @@ LOGICAL = Promoting(dtypes.ANY, "numbers", dict.fromkeys(dtypes.ANY, dtypes.BOOL
 PREDICATE = Promoting(dtypes.ANY, "numbers", result=_boolean)
 REAL_PREDICATE = Promoting(dtypes.ORDERED, _REAL, result=_boolean)
 EQUALITY = Comparing(ANY)
-ORDERING = Comparing(ORDERED)
+ORDERING = Comparing(ANY)  # Complex numbers go by their real parts first, as in NumPy.
 
 
 def selection(name: str, types: Sequence[OperandType]) -> Signature:

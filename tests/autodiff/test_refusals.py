@@ -57,7 +57,7 @@ def into_shared_memory(x):
         (lambda x: xp.to_numpy([x[0, 0]]), "to_numpy"),
         (np.asarray, "conversion to a NumPy array"),
         (lambda x: np.from_dlpack(x[1], device="cpu"), "DLPack"),
-        (np.unwrap, "NumPy's unwrap"),
+        (lambda x: np.emath.logn(2, x), "NumPy's logn"),
         (lambda x: math.exp(x[0, 0]), r"float\(\)"),
         (lambda x: complex(x[0, 0]), r"complex\(\)"),
         (lambda x: x.item(0), "item"),
@@ -118,12 +118,14 @@ def test_every_public_function_is_right_or_refuses(at_zero):
             is_named = re.match(f"{function.__name__} (has no derivative|would take)", str(error))
             outcomes[name] = bool(is_named) or str(error)
             continue
+        nearby = [each + 1e-3 * (each == 0) for each in arrays]
+        apart = [each + 1e-3 * (each == 0) * MATRIX for each in arrays]
+        if call(*on("cpu", *apart)).shape != cotangent.shape:
+            continue  # Ties decide the result's length, as for unique, so it is not smooth here.
         want = jacobian_product(call, arrays, cotangent)
         if all(np.allclose(*pair, 1e-5, 1e-5) for pair in zip(got, want)):
             outcomes[name] = True
-        else:
-            nearby = [each + 1e-3 * (each == 0) for each in arrays]
-            if np.allclose(want, jacobian_product(call, nearby, cotangent), 0.1, 0.1):
-                outcomes[name] = False
+        elif np.allclose(want, jacobian_product(call, nearby, cotangent), 0.1, 0.1):
+            outcomes[name] = False
     assert len(outcomes) > 120
     assert {name: outcome for name, outcome in outcomes.items() if outcome is not True} == {}

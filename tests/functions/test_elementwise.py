@@ -238,8 +238,8 @@ def test_round_does_not_overflow_on_the_way(device):
     assert_same(rounded([2**62], xp.int64, -25), [0])
 
 
-def test_complex_numbers_have_no_order(device):
+def test_complex_numbers_have_no_whole_quotient(device):
     z = xp.empty(2, dtype=xp.complex64, device=device)
-    for function in (xp.less, xp.maximum, xp.remainder, xp.clip):
+    for function in (xp.floor_divide, xp.remainder):
         with pytest.raises(TypeError, match="complex64"):
             function(z, z)

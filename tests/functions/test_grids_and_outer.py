@@ -20,8 +20,8 @@ BINARY = [
 
 @pytest.mark.parametrize("name", ["mgrid", "ogrid"])
 @each_line("""
-g[:4]; g[1:2:0.25]; g[-1:1:5j]; g[2:3:1j]; g[0:1:0j]; g[5:0]; g[:3,]; g[0:2, 1:4]; g[:0, :2];
-g[5:0:-2, :2, 1:3]; g[0:1:0.3, :2]; g[-1:1:7j, 0.1:0.7:4j]; g[:2, 3:4:1j]; g[:2.5, :2];
+g[:4]; g[1:2:0.25]; g[-1:1:5j]; g[2:3:1j]; g[0:1:0j]; g[5:0]; g[3:]; g[:3,]; g[0:2, 1:4];
+g[:0, :2]; g[5:0:-2, :2, 1:3]; g[0:1:0.3, :2]; g[-1:1:7j, 0.1:0.7:4j]; g[:2, 3:4:1j]; g[:2.5, :2];
 g[np.int32(1):np.int32(3), :2]; g[np.float32(0.1):1:4j, :2]; g[np.float32(0.1):1:4j];
 g[:m.asarray(3), m.asarray(1.5):4]; g[0:1:np.complex64(3j)]; g[np.float32(0.5):3, np.int8(0):2]
 """)
@@ -41,7 +41,7 @@ def test_a_dense_grid_can_be_written_and_reshaped(device, as_default):
 
 
 def test_grids_refuse_bad_keys():
-    for key, cause in [(3, "slices"), (np.s_[:2, 1], "slices"), (np.s_[1:], "stop")]:
+    for key, cause in [(3, "slices"), (np.s_[:2, 1], "slices"), (np.s_[1:, :2], "stop")]:
         with pytest.raises(TypeError, match=cause):
             xp.mgrid[key]
     with pytest.raises(ValueError, match="zero"):
@@ -50,7 +50,7 @@ def test_grids_refuse_bad_keys():
 
 @pytest.mark.parametrize("name", BINARY)
 def test_outer_agrees_with_numpy(name, device):
-    dtype = np.int32 if name.startswith("bitwise") else np.float32
+    dtype = np.int32 if getattr(xp, name).__name__.startswith("bitwise") else np.float32
     (x, a), (y, b) = grid(device, 2, 3, dtype=dtype), grid(device, 4, dtype=dtype)
     want = getattr(np, name).outer(a, b + 1)
     ulps = 4 if name in ("atan2", "arctan2", "hypot", "logaddexp", "pow", "power") else 0

@@ -63,6 +63,7 @@ _FUNCTIONS: dict[ops.Library, Callable[..., Any]] = {
     ops.SORT: _sort,
     ops.ARGSORT: lambda x: np.argsort(_as_keys(x), stable=True),
     ops.SELECT: binning.select,
+    ops.PARTITION: binning.partition,
     ops.COUNT: binning.count,
     ops.SCATTER_ADD: binning.scatter_add,
     ops.SCATTER_EXTREME: binning.scatter_extreme,

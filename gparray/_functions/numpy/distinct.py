@@ -3,14 +3,14 @@
 import math
 from typing import Any
 
-from gparray._core.dtypes import FLOATING, INT64
+from gparray._core.dtypes import COMPLEX, FLOATING, INT64
 from gparray._core.shapes import to_axis
-from gparray._functions.arguments.conversion import ArrayLike, as_array
+from gparray._functions.arguments.conversion import ArrayLike, as_array, convert
 from gparray._functions.standard import sets, statistical, utility
 from gparray._functions.standard.creation import zeros
 from gparray._functions.standard.elementwise import isnan, minimum, where
 from gparray._functions.standard.indexing import take
-from gparray._functions.standard.joining import concat
+from gparray._functions.standard.joining import concat, stack
 from gparray._functions.standard.manipulation import moveaxis, reshape
 from gparray._functions.standard.ranges import arange
 from gparray._functions.standard.searching import count_nonzero
@@ -55,6 +55,9 @@ def _row_keys(rows: Array) -> Array:
     count = len(rows)
     if not rows.size:
         return zeros(count, dtype=INT64, device=rows.device)
+    if rows.dtype in COMPLEX:  # Numbers with NaN sort by which parts are NaN, and then by the rest.
+        kinds = convert(2 * isnan(rows.real) + isnan(rows.imag), rows.real.dtype)
+        rows = reshape(stack([kinds, rows.real, rows.imag], axis=-1), (count, -1))
     keys = _ranks(rows)[0]
     if rows.dtype in FLOATING:  # A row with NaN equals no other.
         own = where(utility.any(isnan(rows), axis=1), arange(count, device=rows.device), -1)

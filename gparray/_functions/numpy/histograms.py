@@ -8,6 +8,7 @@ import numpy as np
 
 from gparray._core import dtypes
 from gparray._core.dtypes import FLOAT64
+from gparray._core.promotion import common_dtype
 from gparray._core.shapes import check_size, to_int
 from gparray._functions.arguments.conversion import (
     ArrayLike,
@@ -16,12 +17,12 @@ from gparray._functions.arguments.conversion import (
     convert,
     to_arrays,
 )
+from gparray._functions.arguments.host_copies import to_numpy
 from gparray._functions.numpy.counting import tally
 from gparray._functions.numpy.statistics import bin_edges
 from gparray._functions.numpy.statistics.bin_edges import WIDTHS as WIDTHS
 from gparray._functions.standard import statistical, utility
-from gparray._functions.standard.elementwise import isnan, where
-from gparray._functions.standard.joining import with_common_dtype
+from gparray._functions.standard.elementwise import where
 from gparray._functions.standard.manipulation import reshape
 from gparray._functions.standard.reducing import require_real
 from gparray._functions.standard.searching import searchsorted
@@ -107,7 +108,8 @@ def _columns(caller: str, sample: ArrayLike, *others: Any) -> list[Array]:
     is_nested = isinstance(sample, (list, tuple)) and sample and not bin_edges.is_count(sample[0])
     given = sample if is_nested else [sample]
     _, arrays = to_arrays(caller, [*given, *(each for each in others if isinstance(each, Array))])
-    columns = with_common_dtype(caller, arrays[: len(given)])
+    dtype = common_dtype([each.dtype for each in arrays[: len(given)]])
+    columns = [convert(each, dtype) for each in arrays[: len(given)]]
     if {each.shape for each in columns} != {(columns[0].size,)}:
         shapes = ", ".join(str(each.shape) for each in columns)
         raise ValueError(f"{caller}: the coordinates must be vectors of one length, not {shapes}")
@@ -178,6 +180,15 @@ def histogram2d(
     return totals, x_edges, y_edges
 
 
+def _is_falling(edges: Any) -> bool:
+    """As in NumPy, the first edge that differs decides, and no NaN breaks the order."""
+    differs = edges != edges[0]
+    is_falling = bool(differs.any() & ~(edges[0] < edges[differs.argmax()]))
+    if (edges[:-1] < edges[1:] if is_falling else edges[:-1] > edges[1:]).any():
+        raise ValueError("digitize: bins must all rise or all fall")
+    return is_falling
+
+
 def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
     """The number of the bin that holds each value, where the edges all rise or all fall.
 
@@ -188,13 +199,7 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
         require_real("digitize", each)
     if edges.ndim != 1:
         raise ValueError(f"digitize: bins must be a vector of edges, not of shape {edges.shape}")
-    earlier, later = edges[:-1], edges[1:]
-    # A NaN counts as the greatest edge.
-    rises = utility.any((earlier < later) | (isnan(later) & ~isnan(earlier)))
-    falls = utility.any((earlier > later) | (isnan(earlier) & ~isnan(later)))
-    if is_falling := bool(falls):
-        if rises:
-            raise ValueError("digitize: bins must all rise or all fall")
-        edges = edges[::-1]
+    is_falling = edges.size > 1 and _is_falling(edges if bins is edges else to_numpy(bins))
+    edges = edges[::-1] if is_falling else edges
     places = searchsorted(edges, values, side="left" if right else "right")
     return as_result(edges.size - places if is_falling else places)

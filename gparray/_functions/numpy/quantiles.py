@@ -20,6 +20,7 @@ from gparray._functions.arguments.conversion import (
     to_arrays,
 )
 from gparray._functions.arguments.host_copies import to_numpy
+from gparray._functions.arguments.memory_order import ordered_like
 from gparray._functions.arguments.outputs import into
 from gparray._functions.numpy.sorting.partitioning import select
 from gparray._functions.standard import statistical, utility
@@ -219,7 +220,7 @@ def _quantile(
         return as_result(full(shape, math.nan, dtype=dtype, device=x.device))
     if weights is not None:
         found = _weighted(caller, rows, _weights_for(caller, x, weights, rows.axes), fractions)
-        return as_result(reshape(found.T, shape))
+        return as_result(ordered_like(reshape(found.T, shape)))
 
     n = rows.lengths()
     if rows.skips_nan:
@@ -232,7 +233,7 @@ def _quantile(
         if type(q) not in (int, float):
             dtype = promote(x.dtype, floating_dtype(given.dtype))
         found = convert(_interpolate(rows, ranks), dtype)
-    return as_result(reshape(found.T, shape))
+    return as_result(ordered_like(reshape(found.T, shape)))
 
 
 def quantile(

@@ -1,6 +1,5 @@
 """Counts integer keys, and combines the values that share one. Every run gives the same bits."""
 
-import math
 from functools import partial
 
 from gparray._core import dtypes
@@ -49,7 +48,7 @@ def sum_by_key(keys: Array, values: Array, bins: int, start: float = -0.0) -> Ar
         sums.imag = sum_by_key(keys, values.imag, bins, start)
         return sums
     shape = (bins, *values.shape[1:])
-    if not any(values.strides):  # One value, such as the 1 of a count.
+    if not values.strides[0]:  # One row for all the keys, such as the 1 of a count.
         counts = reshape(count_keys(keys, bins), (bins, *[1] * (values.ndim - 1)))
         if values.dtype in dtypes.EXACT:
             return counts * convert(values[0], dtypes.INT64)
@@ -88,10 +87,12 @@ def update_sparsely(
     memory follow the values, however large the target is.
     """
     bins = searchsorted(sort(keys), keys)
-    totals = beside(target, in_c_order(combine_by_key(operation, bins, values, keys.size)))
-    width = math.prod(values.shape[1:])
-    within = Iota((0, *[step // totals.itemsize for step in totals.strides[1:]]), values.shape)
-    places = Fused(ops.ADD, within, reshape(bins * width, (keys.size, *[1] * (values.ndim - 1))))
-    # All the rows with one key write the same numbers.
-    old, total = apply(ops.GATHER, Table(target), offsets), apply(ops.GATHER, Table(totals), places)
-    write(target, ops.SCATTER, offsets, convert(apply(operation, old, total), target.dtype), True)
+    totals = in_c_order(beside(target, combine_by_key(operation, bins, values, keys.size)))
+    places: Operand = bins
+    if values.ndim > 1:
+        steps = [stride // totals.itemsize for stride in totals.strides]
+        starts = reshape(bins * steps[0], (keys.size, *[1] * (values.ndim - 1)))
+        places = Fused(ops.ADD, Iota((0, *steps[1:]), values.shape), starts)
+    old, total = Fused(ops.GATHER, Table(target), offsets), Fused(ops.GATHER, Table(totals), places)
+    updated = apply(ops.CAST_TO[target.dtype], Fused(operation, old, total))
+    write(target, ops.SCATTER, offsets, updated, True)  # Equal keys write equal numbers.

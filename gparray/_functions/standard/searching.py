@@ -17,7 +17,7 @@ from gparray._functions.standard import indexing, operands
 from gparray._functions.standard.compaction import Compaction
 from gparray._functions.standard.data_types import operand_type
 from gparray._functions.standard.manipulation import in_c_order
-from gparray._functions.standard.reducing import Axes, cast, reduction, require_real
+from gparray._functions.standard.reducing import Axes, cast, is_complex_extreme, reduction
 from gparray._ops import reductions
 from gparray._ops.elementwise import FLOOR_DIVIDE, REMAINDER, SEARCH_LEFT, SEARCH_RIGHT
 from gparray._ops.reductions import Reduction
@@ -40,10 +40,14 @@ _COUNT_NONZERO = reduction("count_nonzero", _count_steps)
 def _arg_extreme(operation: Composite, x: ArrayLike, axis: int | None, keepdims: bool) -> Array:
     """The common part of ``argmax`` and ``argmin``."""
     caller, array = operation.name, as_array(x)
-    require_real(caller, array)
-    if axis is not None:
-        axis = to_axis(caller, axis, array.ndim)
-    elif array.ndim > 1 and memory_order(array.shape, [array.strides])[-1] != array.ndim - 1:
+    axis = None if axis is None else to_axis(caller, axis, array.ndim)
+    if array.dtype in dtypes.COMPLEX and array.size:
+        axes = Axes(caller, array.shape, axis, keepdims)
+        operation, array = _ARGMAX, is_complex_extreme(array, axes, operation is _ARGMAX)
+    elif array.dtype in dtypes.COMPLEX:
+        array = array.real
+    is_flattened = axis is None and array.ndim > 1
+    if is_flattened and memory_order(array.shape, [array.strides])[-1] != array.ndim - 1:
         array = in_c_order(array)  # The search reads in C order, which is slow on these strides.
         evaluate(array)
     return ordered_like(apply_reduction(operation, array, axis, keepdims, None))
@@ -103,7 +107,10 @@ def searchsorted(
         shape = getattr(ordered, "shape", ())
         raise ValueError(f"searchsorted: x1 must have one axis, not shape {shape}")
     if sorter is not None:
-        order = to_indices("searchsorted", ordered, sorter, dtypes.INTEGRAL)
+        try:
+            order = to_indices("searchsorted", ordered, sorter, dtypes.INTEGRAL)
+        except IndexError as error:
+            raise TypeError(str(error)) from None
         if order.shape != ordered.shape:
             raise ValueError(f"searchsorted: sorter has shape {order.shape}, not {ordered.shape}")
         ordered = indexing.gather("searchsorted", Key(ordered, 0, (order,), (0,)))

@@ -61,3 +61,7 @@ def select(rows: HostArray, ranks: HostArray) -> HostArray:
             arranged[:, start:].partition(rank - start)
             start = rank + 1
     return np.take_along_axis(arranged, ranks, -1)
+
+
+def partition(rows: HostArray, rank: int, gives_indices: bool) -> HostArray:
+    return np.argpartition(rows, rank) if gives_indices else np.partition(rows, rank)

@@ -117,6 +117,7 @@ _FUNCTIONS: dict[ops.Library, Callable[..., Any]] = {
     ops.SORT: sorting.sort,
     ops.ARGSORT: sorting.argsort,
     ops.SELECT: selection.select,
+    ops.PARTITION: selection.partition,
     ops.COUNT: binning.count,
     ops.SCATTER_ADD: binning.scatter_add,
     ops.SCATTER_EXTREME: binning.scatter_extreme,

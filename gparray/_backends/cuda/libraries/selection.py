@@ -1,4 +1,4 @@
-"""Launches ``kernels/select.cuh``, which finds the elements of given ranks without a sort."""
+"""Launches the kernels that find the elements of given ranks, and partition, without a sort."""
 
 from functools import cache
 from typing import Any
@@ -17,10 +17,12 @@ _BLOCKS_PER_PROCESSOR = 2
 _GROUP, _DIGIT_BITS = 5, 11
 # A row is split only into parts of this length or more, since it then takes a launch for each pass.
 _PART_LENGTH = 16384
+# What a warp takes of a row that is partitioned.
+_SEGMENT = 1024
 
 
 @cache
-def _kernel(dtype: DType) -> Any:
+def _select_kernel(dtype: DType) -> Any:
     source = f"""{paste_headers(["select"])}
 using T = {dtype_name(to_dtype(dtype))};
 extern "C" __global__ void __launch_bounds__({_THREADS}, {_BLOCKS_PER_PROCESSOR})
@@ -35,7 +37,7 @@ gparray_select(const T* values, const gp::int64* ranks, gp::Bits<T>* found, gp::
 
 def select(rows: Any, ranks: Any) -> Any:
     (count, length), found = rows.shape, cupy.empty(ranks.shape, rows.dtype)
-    kernel, jobs = _kernel(rows.dtype), count * -(-ranks.shape[1] // _GROUP)
+    kernel, jobs = _select_kernel(rows.dtype), count * -(-ranks.shape[1] // _GROUP)
     arguments = rows.data.ptr, ranks.data.ptr, found.data.ptr, length, ranks.shape[1]
     blocks = _BLOCKS_PER_PROCESSOR * device_size(rows.device.id)[0]
     parts = min(blocks // jobs, length // _PART_LENGTH)
@@ -48,3 +50,32 @@ def select(rows: Any, ranks: Any) -> Any:
         kernel((jobs * parts,), (_THREADS,), (*arguments, totals.data.ptr, parts, step))
     kernel((jobs,), (_THREADS,), (*arguments, totals.data.ptr, 1, passes))
     return found
+
+
+@cache
+def _partition_kernel(dtype: DType) -> Any:
+    source = f"""{paste_headers(["partition"])}
+using T = {dtype_name(to_dtype(dtype))};
+extern "C" __global__ void __launch_bounds__({_THREADS})
+gparray_partition(const T* values, const T* pivots, gp::int64 rows, gp::int64 length,
+    gp::int64* ends, T* moved, gp::int64* columns) {{
+  gp::partition<T, {_THREADS}, {_SEGMENT}>(values, pivots, ends, moved, columns, rows, length);
+}}
+"""
+    return cupy.RawKernel(source, "gparray_partition", COMPILE_OPTIONS)
+
+
+def partition(rows: Any, rank: int, gives_indices: bool) -> Any:
+    (count, length), kernel = rows.shape, _partition_kernel(rows.dtype)
+    pivots = select(rows, cupy.full((count, 1), rank, np.int64))
+    warps = count * -(-length // _SEGMENT)
+    blocks, arguments = -(-32 * warps // _THREADS), (rows.data.ptr, pivots.data.ptr, count, length)
+    counts = cupy.empty(3 * warps, np.int64)
+    kernel((blocks,), (_THREADS,), (*arguments, counts.data.ptr, 0, 0))
+    ends, result = (
+        counts.cumsum(),
+        cupy.empty(rows.shape, np.int64 if gives_indices else rows.dtype),
+    )
+    outputs = (0, result.data.ptr) if gives_indices else (result.data.ptr, 0)
+    kernel((blocks,), (_THREADS,), (*arguments, ends.data.ptr, *outputs))
+    return result

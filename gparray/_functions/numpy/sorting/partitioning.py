@@ -1,23 +1,20 @@
 """``partition`` and ``argpartition``, and the selection by rank that they and the quantiles use."""
 
-import numpy as np
-
 from gparray._core import dtypes
-from gparray._core.dtypes import INT64, UINT32, HostArray
+from gparray._core.dtypes import INT64, HostArray
 from gparray._core.shapes import to_axis
 from gparray._functions.arguments.conversion import ArrayLike, as_array, convert
 from gparray._functions.arguments.host_copies import to_numpy
 from gparray._functions.arguments.memory_order import ordered_like
-from gparray._functions.standard.creation import empty
-from gparray._functions.standard.elementwise import isnan, where
+from gparray._functions.standard import statistical
+from gparray._functions.standard.elementwise import isfinite, maximum, where
 from gparray._functions.standard.indexing import take
 from gparray._functions.standard.manipulation import broadcast_to, in_c_order, moveaxis, reshape
-from gparray._functions.standard.ranges import arange
+from gparray._functions.standard.searching import count_nonzero
 from gparray._functions.standard.sorting import argsort, sort, sort_lines
-from gparray._functions.standard.statistical import cumulative_sum
-from gparray._ops.elementwise import ADD, GATHER, SCATTER
-from gparray._ops.library import SELECT
-from gparray._runtime import Array, Fused, Iota, Table, apply, is_traced, write
+from gparray._ops.elementwise import ADD, COPY, GATHER
+from gparray._ops.library import PARTITION, SELECT
+from gparray._runtime import Array, Fused, Iota, Table, apply, apply_unrecorded, is_traced
 
 # Shorter rows sort in a single kernel, and more ranks take more passes than a sort does.
 _SHORT_ROW = 2048
@@ -29,21 +26,34 @@ def _can_select(x: Array, length: int, ranks: int) -> bool:
     return is_cheaper and x.dtype in dtypes.ORDERED and not is_traced(x)
 
 
+def _as_keys(x: Array) -> Array:
+    return in_c_order(x, dtypes.UINT8 if x.dtype == dtypes.BOOL else dtypes.widened(x.dtype))
+
+
 def select(rows: Array, ranks: HostArray | Array) -> Array:
     """The elements that sorting each row would put at these ranks, which must be in range.
 
     The ranks are a vector on the host, or a matrix on the device with a row for each row.
     """
+    if is_traced(rows):
+        return _with_gradient(rows, select(apply_unrecorded(COPY, (rows,)), ranks))
     (count, length), wanted = rows.shape, ranks.shape[-1]
     if _can_select(rows, length, wanted):
-        keys = in_c_order(rows, dtypes.UINT8 if rows.dtype == bool else dtypes.widened(rows.dtype))
         each = broadcast_to(convert(ranks, INT64, rows._backend), (count, wanted))
-        return convert(apply(SELECT, keys, in_c_order(each))[0], rows.dtype)
+        return convert(apply(SELECT, _as_keys(rows), in_c_order(each))[0], rows.dtype)
     ordered = sort_lines(rows, 1, stable=False)
     if not isinstance(ranks, Array):
         return take(ordered, ranks, axis=1)
     starts = Iota((length, 0), ranks.shape)
     return apply(GATHER, Table(in_c_order(ordered)), Fused(ADD, starts, ranks))
+
+
+def _with_gradient(rows: Array, found: Array) -> Array:
+    """The same values, less zeros that share each one's gradient among the elements equal to it."""
+    each, lines = found[:, :, None], rows[:, None]
+    is_tied = (lines == each) & isfinite(each)
+    zeros = statistical.sum(where(is_tied, each - lines, 0), axis=2)
+    return found - convert(zeros / maximum(count_nonzero(is_tied, axis=2), 1), found.dtype)
 
 
 def _read(
@@ -69,22 +79,9 @@ def _read(
 
 
 def _partitioned(x: Array, axis: int, rank: int, *, gives_indices: bool) -> Array:
-    """Moves lesser elements to the front and greater ones to the back, around those that tie."""
     lines = moveaxis(x, axis, -1)
-    rows = in_c_order(reshape(lines, (-1, length := x.shape[axis])))
-    pivot = select(rows, np.array([rank]))
-    is_less, is_greater = rows < pivot, rows > pivot
-    if x.dtype in dtypes.FLOATING:  # NaN sorts last.
-        is_less = is_less | (isnan(pivot) & ~isnan(rows))
-        is_greater = is_greater | (isnan(rows) & ~isnan(pivot))
-    lesser, greater = (cumulative_sum(m, axis=1, dtype=UINT32) for m in (is_less, is_greater))
-    columns = arange(length, device=x.device)
-    tied = columns + lesser[:, -1:] - lesser - greater
-    places = where(is_less, lesser - 1, where(is_greater, length - greater, tied))
-    values = columns if gives_indices else rows
-    result = empty(lines.shape, values.dtype, device=x.device)
-    write(result, SCATTER, Fused(ADD, Iota((length, 0), rows.shape), places), values, True)
-    return moveaxis(result, -1, axis)
+    (rows,) = apply(PARTITION, reshape(_as_keys(lines), (-1, x.shape[axis])), rank, gives_indices)
+    return moveaxis(reshape(rows, lines.shape), -1, axis)
 
 
 def partition(
@@ -101,7 +98,7 @@ def partition(
     x, axis, ranks = _read("partition", a, kth, axis, kind, order)
     if len(ranks) != 1 or not _can_select(x, x.shape[axis], 1):
         return sort(x, axis)
-    return ordered_like(_partitioned(x, axis, ranks[0], gives_indices=False), x)
+    return ordered_like(convert(_partitioned(x, axis, ranks[0], gives_indices=False), x.dtype), x)
 
 
 def argpartition(

@@ -68,6 +68,8 @@ def call(
     layout = resolve_order(to_order(name, order), *(x for x in operands if isinstance(x, Array)))
     results = []
     for target, result in zip(targets, computed if function.nout > 1 else [computed]):
+        if dtype is not None and result.dtype != to_dtype(dtype) and function.nout == 1:
+            raise TypeError(f"{name} cannot give {to_dtype(dtype)} for these operands")
         if target is None:
             result = in_order(result, layout)
         else:
@@ -84,7 +86,7 @@ def _targets(function: Definition, arguments: Sequence[Any], out: Out) -> tuple[
         raise TypeError(
             f"{name}() takes from {nin} to {nin + nout} positional arguments, not {len(arguments)}"
         )
-    if out is None or out is Ellipsis:
+    if out is None:
         return (*arguments[nin:], *[None] * nout)[:nout]
     if len(arguments) > nin:
         raise TypeError(f"{name}() got out both by position and by name")

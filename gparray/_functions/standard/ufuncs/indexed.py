@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from gparray._core import dtypes
 from gparray._core.dtypes import BOOL, INT64, DType
+from gparray._core.promotion import promote
 from gparray._core.shapes import Shape, broadcast_shapes, broadcasts_to, to_axis
 from gparray._functions.arguments.conversion import ArrayLike, convert, to_arrays
 from gparray._functions.arguments.keys import SAFE_EXTENT, Key, read_key, to_indices
@@ -29,6 +30,7 @@ from gparray._runtime import (
     Array,
     Fused,
     Iota,
+    Operand,
     Table,
     apply,
     check_writable,
@@ -70,9 +72,11 @@ class _Rows:
             values = moveaxis(values, range(place, place + rank), range(rank))
         return reshape(values, (self.keys.size, *self.row_shape))
 
-    def offsets(self, keys: Array) -> Fused:
+    def offsets(self, keys: Array) -> Operand:
         """The offset in the view of each element of these rows. No key may be negative."""
         steps = [stride // self.view.itemsize for stride in self.view.strides]
+        if steps == [1]:
+            return keys
         starts: Any = 0
         for extent, step in reversed(list(zip(self._extents, steps))[1:]):
             keys, starts = keys // extent, starts + keys % extent * step
@@ -165,13 +169,21 @@ def _adds_freely(target: Array, values: Array) -> bool:
     return target.dtype in (dtypes.COMPLEX if values.dtype in dtypes.COMPLEX else dtypes.FLOATING)
 
 
+def _terms(values: Array, target: DType, is_negated: bool) -> Array:
+    """Floats of the target's kind. Adding their sums keeps the signs of all other zeros."""
+    terms = values if values.strides[0] else values[:1]
+    if terms.dtype in dtypes.EXACT:
+        terms = convert(terms, dtypes.FLOAT64)
+    if target in dtypes.COMPLEX:
+        terms = convert(terms, promote(terms.dtype, dtypes.COMPLEX64))
+    terms = -terms if is_negated else terms
+    return terms if values.strides[0] else broadcast_to(terms, values.shape)
+
+
 def _update_by_totals(operation: ops.Elementwise, rows: _Rows, values: Array) -> None:
     view = rows.view
     if operation in (ops.ADD, ops.SUBTRACT) and view.dtype in dtypes.FLOATING:
-        if values.dtype in dtypes.EXACT:
-            values = convert(values, dtypes.FLOAT64)
-        if operation is ops.SUBTRACT:  # A row with no key must keep the sign of its zeros.
-            operation, values = ops.ADD, -values
+        operation, values = ops.ADD, _terms(values, view.dtype, operation is ops.SUBTRACT)
     if scattering.is_sparse(rows.keys.size, rows.count):
         keys = _from_start(rows.keys, rows.count)
         scattering.update_sparsely(view, operation, keys, rows.offsets(keys), values)

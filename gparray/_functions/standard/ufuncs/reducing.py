@@ -32,7 +32,7 @@ class _Identity:
 
 
 # The default of ``initial``. None means to start from the first element.
-IDENTITY = _Identity()
+IDENTITY: object = _Identity()
 
 _LOGICAL = (ops.LOGICAL_AND, ops.LOGICAL_OR, ops.LOGICAL_XOR)
 _REDUCTIONS: dict[ops.Elementwise | None, Callable[[Array, tuple[int, ...]], Array]] = {
