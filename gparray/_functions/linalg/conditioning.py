@@ -26,7 +26,7 @@ def cond(x: ArrayLike, p: float | Literal["fro", "nuc"] | None = None) -> Array:
     by_svd = p in (None, 2, -2)
     array = as_matrices("cond", x, square=not by_svd)
     if 0 in array.shape[-2:]:
-        raise LinAlgError(f"cond is not defined for the empty matrices of shape {array.shape}")
+        raise LinAlgError(f"cond is not defined on empty arrays, such as shape {array.shape}")
     dtype = floating_dtype(array.dtype)
     wide = convert(array, promote(dtype, dtypes.FLOAT64))
     if by_svd:
