@@ -150,3 +150,11 @@ def test_numpys_assertions_take_our_arrays(device):
     xp.testing.assert_allclose(x, host)
     with pytest.raises(AssertionError):
         xp.testing.assert_array_equal(x, x + 1)
+
+
+def test_numpys_polynomial_series_take_our_arrays(device):
+    nodes, weights = xp.polynomial.legendre.leggauss(3)
+    assert float(xp.sum(xp.asarray(nodes, device=device) ** 4 * weights)) == pytest.approx(0.4)
+    x, _ = grid(device, 5, dtype=float)
+    with host_copy_warning(device):
+        assert xp.polynomial.polynomial.polyfit(x, 1 + 2 * x, 1) == pytest.approx([1, 2])

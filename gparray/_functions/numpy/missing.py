@@ -8,7 +8,7 @@ from types import ModuleType
 import numpy as np
 
 # NumPy's own modules, which are imported on first use because that is slow.
-_BORROWED = ("gparray.testing", "gparray.typing")
+_BORROWED = ("gparray.polynomial", "gparray.testing", "gparray.typing")
 _ADVICE = {
     f"gparray.{name}": advice
     for names, advice in {
@@ -22,7 +22,6 @@ _ADVICE = {
         "frompyfunc": "use vectorize",
         "memmap": "use asarray(numpy.memmap(...)), which is a copy on a GPU",
         "nditer": "use x.flat, ndindex or ndenumerate",
-        "polynomial": "use polyfit, polyval and poly1d, or numpy.polynomial on the host",
         "show_config show_runtime": "run python -m gparray",
     }.items()
     for name in names.split()
