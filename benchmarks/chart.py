@@ -1,4 +1,4 @@
-"""Draws a benchmark's times as bars, with a group for each job."""
+"""Draws the benchmarks' charts."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -22,6 +22,27 @@ def draw_times(
         axes.bar_label(bars, fmt="%.2f", fontsize=8)
     axes.set_xticks(range(len(times)), list(times))
     axes.set(title=title, ylabel="Milliseconds (lower is faster)")
+    _save(figure, path)
+
+
+def draw_speed_ups(
+    path: Path, title: str, warm: Mapping[str, float], first: Mapping[str, float]
+) -> None:
+    """Each program's speed over a baseline's, with the slowest on the left."""
+    figure = Figure(figsize=(10, 4.2), layout="constrained")
+    axes, names = figure.subplots(), sorted(warm, key=warm.__getitem__)
+    axes.bar(names, [warm[name] - 1 for name in names], bottom=1, color=COLOURS[0], label="Warm")
+    axes.plot(list(first), list(first.values()), ".", color="#e08a00", label="First run")
+    axes.axhline(1, color=COLOURS[1], linewidth=0.8)
+    axes.set_yscale("log", base=2)
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.tick_params("x", labelrotation=90, labelsize=8)
+    axes.set(title=title, ylabel="Times as fast (higher is faster)", xlim=(-1, len(names)))
+    _save(figure, path)
+
+
+def _save(figure: Figure, path: Path) -> None:
+    (axes,) = figure.axes
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, ncols=2)
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "gparray"}):

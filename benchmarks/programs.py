@@ -23,6 +23,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--jobs", type=int, default=max((os.cpu_count() or 1) // 2, 1), help="processes at once")
     add("--baseline", choices=["cupy", "numpy"], default="cupy", help="what to compare with")
     add("--jax", action="store_true", help="time NPBench's JAX ports too")
+    add("--chart", type=Path, help="an SVG file for a chart of NPBench's speed-ups")
     return parser
 
 
@@ -62,7 +63,7 @@ def main(arguments: list[str] | None = None) -> None:
     else:
         libraries = ["gparray", options.baseline, *(["jax"] if options.jax else [])]
         rows = time_programs(programs, libraries, options.size, options.jobs, options.limit)
-        finish(print_times(rows, libraries, options.size))
+        finish(print_times(rows, libraries, options.size, options.chart))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from benchmarks.report import print_header, print_row
 from benchmarks.whole.catalog import GROUPS
@@ -60,7 +61,9 @@ def print_checks(workers: Iterable[Worker]) -> list[Target]:
     return [(f"{sum(verdicts)} of {len(verdicts)} programs agree with NumPy", all(verdicts))]
 
 
-def print_times(rows: Iterable[Row], libraries: Sequence[str], size: str | None) -> list[Target]:
+def print_times(
+    rows: Iterable[Row], libraries: Sequence[str], size: str | None, chart: Path | None = None
+) -> list[Target]:
     names, over = " / ".join(libraries), f"Over {libraries[1]}"
     titles = (f"Warm, ms: {names}", over, f"First, s: {names}", over)
     print_header("Program", "Size", *titles, "Kernels", "Compilations", "Waits", "Problems")
@@ -72,6 +75,11 @@ def print_times(rows: Iterable[Row], libraries: Sequence[str], size: str | None)
     wrong = [row for row in done if _problem(row[0]) or _difference_when_timed(row)]
     targets = [(f"{len(done) - len(wrong)} of {len(done)} programs run and agree", not wrong)]
     npbench = [row for row in done if row[0].program.group != "steppers"]
+    if chart:
+        from benchmarks.chart import draw_speed_ups  # Only this needs Matplotlib.
+
+        title = f"NPBench's programs with only the import changed: gparray over {libraries[1]}"
+        draw_speed_ups(chart, title, *(_ratios(npbench, stage) for stage in TARGETS))
     return targets + (_speed_targets(npbench) if npbench and libraries[1] == "cupy" else [])
 
 

@@ -68,6 +68,9 @@ class CudaBackend(DirectBackend, Backend):
         Backend.__init__(self, device)
         self._index = device.index
         self.allocations = Allocations(device.index)
+        card = cupy.cuda.Device(device.index).attributes
+        processors, threads = card["MultiProcessorCount"], card["MaxThreadsPerMultiProcessor"]
+        self.card_threads = limits.reduce_threads(processors, threads)
         self._join_kernel = cache(self._compile_join)
         self.follow(get_current_stream, _STREAM_NUMBER, get_allocator, DEFAULT_ALLOCATOR)
         with self._switched():

@@ -62,6 +62,7 @@ class StandInBackend(DirectBackend, CpuBackend):
 
     FAULTS = (MemoryError,)
     writes_in_order = False
+    card_threads = limits.REDUCE_THREADS
     fused_products = FusedProducts(limits.FUSED_PRODUCT_ELEMENTS, limits.FUSED_PRODUCT_ROW)
 
     def __init__(self, name, folder):

@@ -15,8 +15,9 @@ cdef Index _QUEUED_BYTES = queue_limits.QUEUED_BYTES
 cdef class DirectBackend:
     """A base class beside Backend.
 
-    The subclass supplies ``allocate_slowly(nbytes)``, and ``explained(work, error)`` for each of
-    its ``FAULTS``. It calls ``flush`` before it gives the device any work by another road.
+    The subclass supplies ``card_threads`` for reductions to aim at, ``allocate_slowly(nbytes)``,
+    and ``explained(work, error)`` for each of its ``FAULTS``. It calls ``flush`` before it gives
+    the device any work by another road.
     """
 
     cdef readonly Driver driver

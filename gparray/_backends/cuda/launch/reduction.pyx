@@ -1,6 +1,6 @@
 """Chooses the variant of a reduction or a scan, and shares its work among threads.
 
-The choice depends on the operands alone, so a result is the same in every run and on every card.
+The choice depends on the operands and the card's size alone, so every run gives the same result.
 """
 
 from libc.math cimport sqrt
@@ -27,7 +27,7 @@ from gparray._backends.lowering import count_state_bytes, split_at_reductions
 
 cdef Index _WARP_THREADS = limits.WARP_THREADS, _BLOCK_THREADS = limits.BLOCK_THREADS
 cdef Index _SINGLES_PER_THREAD = limits.SINGLES_PER_THREAD, _SHARED_BYTES = limits.SHARED_BYTES
-cdef Index _THREADS = limits.REDUCE_THREADS, _PACKS_PER_PART = limits.REDUCE_PACKS_PER_PART
+cdef Index _PACKS_PER_PART = limits.REDUCE_PACKS_PER_PART
 cdef Index _PACKS = limits.REDUCE_PACKS, _SINGLES = limits.REDUCE_SINGLES
 cdef Index _RUN_BYTES = limits.REDUCE_RUN_BYTES
 cdef Index _SMALL_ELEMENTS = limits.SMALL_REDUCE_ELEMENTS
@@ -61,9 +61,11 @@ cdef class ReduceLaunch(Launch):
     cdef int unrolled, widest, itemsize, input_bytes, state_bytes
     cdef int first_output, moved_count, leader_count
     cdef int* leaders
+    cdef Index card_threads
 
-    def __init__(self, program):
+    def __init__(self, program, Index card_threads):
         super().__init__(program)
+        self.card_threads = card_threads
         passes = split_at_reductions(program).passes
         self.is_scan, self.has_several_passes = passes[0].is_scan, len(passes) > 1
         self.unrolled = unroll_limit(program, reduction_code_size(program))
@@ -115,7 +117,7 @@ cdef class ReduceLaunch(Launch):
                 most_packs = min(2 * self.unrolled, _RESIDENT_ELEMENTS) // width
             sharing = _share_row(&rows, most_packs, width * self.input_bytes, self.state_bytes)
         else:
-            sharing = _share(&rows, self.is_scan)
+            sharing = _share(&rows, self.is_scan, self.card_threads)
 
         cdef Index packs = 1
         if not is_small:
@@ -196,7 +198,7 @@ cdef class ReduceLaunch(Launch):
                 self.put(steps[nest.kept_rank + axis] if axis < nest.swept_rank else 0)
 
 
-cdef _Sharing _share(const _Rows* rows, bint is_scan) noexcept:
+cdef _Sharing _share(const _Rows* rows, bint is_scan, Index card_threads) noexcept:
     """Shares work that takes one pass."""
     # Adjacent threads cover this many adjacent packs, if there are as many.
     cdef Index coalesced = min(max(_RUN_BYTES // rows.pack_bytes, 1), _WARP_THREADS)
@@ -209,7 +211,7 @@ cdef _Sharing _share(const _Rows* rows, bint is_scan) noexcept:
         least = most = max(power_below(rows.run), filling)
     else:
         least, most = max(coalesced, filling), _BLOCK_THREADS
-    cdef Index wanted = max(min(_THREADS // rows.results, rows.length // _PACKS_PER_PART), 1)
+    cdef Index wanted = max(min(card_threads // rows.results, rows.length // _PACKS_PER_PART), 1)
     cdef Index lanes = min(max(power_below(wanted), least), most, useful)
     cdef Index parts = wanted // lanes
     if is_scan:  # Every block merges the parts before its own.

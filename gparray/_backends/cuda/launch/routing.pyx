@@ -24,10 +24,10 @@ cdef Index _TINY_ELEMENTS = queue_limits.TINY_ELEMENTS
 cdef Index _QUEUED_ELEMENTS = queue_limits.QUEUED_ELEMENTS
 
 
-def plan_launches(program):
+def plan_launches(program, card_threads=limits.REDUCE_THREADS):
     """The Launch that plans this Program's kernels."""
     reduces = any([step.operation in REDUCTIONS for step in program.steps])
-    return ReduceLaunch(program) if reduces else ElementwiseLaunch(program)
+    return ReduceLaunch(program, card_threads) if reduces else ElementwiseLaunch(program)
 
 
 def is_tiny(program, LoopNest nest not None):
@@ -65,7 +65,7 @@ cdef class GpuLauncher(Launcher):
     def __init__(self, backend, program):
         super().__init__(backend, program)
         self.driver, self.queue, self.kernels = backend.driver, backend.queue, {}
-        self.launch = plan_launches(program)
+        self.launch = plan_launches(program, backend.card_threads)
         if self.queue.is_enabled:
             self.statements = statements_of(program)
 
