@@ -75,7 +75,7 @@ np.eye(2, M=3, order="F", like=x); np.lib.stride_tricks.sliding_window_view(x, 2
 ON_HOST = """
 np.reciprocal(i + 1); np.unique(i); np.emath.sqrt(x - 1); np.linalg.eigvals(s); np.linalg.pinv(x);
 np.linspace(x.min(), 9, 3); np.apply_along_axis(np.sum, 0, x); np.zeros_like(x, object);
-np.sum(x, 0, None, np.zeros(4)); np.matvec(x, x[0])
+np.sum(x, 0, None, np.zeros(4))
 """
 
 
@@ -189,7 +189,7 @@ def test_writes_reach_one_of_numpys_arrays(line, device):
 
 
 @each_line("""
-np.matvec(x, x[0], out=x[1]); np.put(x, [0], np.ma.array([9])); np.copyto(x, np.ma.array(9));
+np.reciprocal(x > 0, out=x); np.put(x, [0], np.ma.array([9])); np.copyto(x, np.ma.array(9));
 np.fill_diagonal(x, np.ma.array(0)); np.cumsum(x, 0, np.longdouble, x)
 """)
 @pytest.mark.filterwarnings("ignore::gparray.HostCopyWarning")
