@@ -62,9 +62,9 @@ template <class T> GP_INLINE T* global(T* address) {
 
 template <Access Mode, int Width, class T, class Index>
 GP_INLINE Pack<T, Width> load_from_row(const T* first, Index stride) {
-  using Word = Bits<Pack<T, Width>>;
   Pack<T, Width> pack;
   if constexpr (Mode == Access::dense || Mode == Access::packed) {
+    using Word = Bits<Pack<T, Width>>;
     pack = bit_cast<Pack<T, Width>>(Word(*reinterpret_cast<const Word*>(first)));
   } else if constexpr (Mode == Access::reversed) {
     const auto backwards = load_from_row<Access::packed, Width>(first - (Width - 1), stride);

@@ -1,4 +1,4 @@
-"""Backward rules for operations that only move elements: copies, joins, gathers and writes."""
+"""Backward rules for operations that only move elements: copies, moves, gathers and writes."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -16,7 +16,8 @@ from gparray._functions.arguments.conversion import convert
 from gparray._functions.standard.creation import asarray
 from gparray._functions.standard.elementwise import where
 from gparray._functions.standard.indexing import is_last_of_its_value
-from gparray._functions.standard.manipulation import sliced
+from gparray._functions.standard.joining import roll
+from gparray._functions.standard.manipulation import moveaxis, sliced
 from gparray._ops.elementwise import GATHER, SCATTER
 from gparray._runtime import Array, Table, apply, write
 
@@ -52,6 +53,49 @@ def join_backward(
         if traced and backward.needs_gradient(traced):
             part = slice(end - extent, end)
             backward.add(traced, g.rearranged(partial(sliced, axis=axis, part=part)))
+
+
+def shift_backward(
+    traced: Traced,
+    mode: str,
+    shifts: Sequence[tuple[int, int]],
+    accumulator: Accumulator,
+    backward: BackwardPass,
+) -> None:
+    """The rule for ``roll`` and ``pad``, given each shifted axis and its shift."""
+    if not backward.needs_gradient(traced):
+        return
+    g, shape = accumulator.cotangent(), traced.region.shape
+    if g.values.shape == shape:
+        axes, counts = zip(*shifts)
+        backward.add(traced, g.rearranged(partial(roll, shift=counts, axis=axes)))
+        return
+    for axis, shift in shifts:
+        if mode == "constant":
+            g = g.rearranged(partial(sliced, axis=axis, part=slice(-shift, shape[axis] - shift)))
+        else:
+            folded = _fold_padding(moveaxis(g.packed(), axis, 0), mode, -shift, shape[axis])
+            g = Cotangent.unpacked(moveaxis(folded, 0, axis))
+    backward.add(traced, g)
+
+
+def _fold_padding(packed: Array, mode: str, before: int, extent: int) -> Array:
+    """Adds the padding of the first axis to the elements that it was copied from."""
+    head, tail = packed[:before], packed[before + extent :]
+    inner = asarray(packed[before : before + extent], copy=True)
+    for outer, target in ((head, inner), (tail[::-1], inner[::-1])):
+        if not (count := len(outer)):
+            continue
+        if mode == "edge":
+            target[:1] += (
+                Cotangent.unpacked(outer).summed_to(target[:1].shape, inner.dtype).packed()
+            )
+        elif mode == "wrap":
+            target[extent - count :] += outer
+        else:
+            skip = int(mode == "reflect")
+            target[skip : skip + count] += outer[::-1]
+    return inner
 
 
 def gather_backward(

@@ -8,6 +8,7 @@ from gparray._autodiff.data_movement import (
     gather_backward,
     join_backward,
     record_movement,
+    shift_backward,
 )
 from gparray._autodiff.partials import record_elementwise, record_library
 from gparray._autodiff.tape import as_traced
@@ -16,6 +17,7 @@ from gparray._core.dtypes import FLOATING
 from gparray._functions.arguments.conversion import to_operands
 from gparray._ops.elementwise import ADD, COPY, GATHER, Elementwise
 from gparray._ops.library import Library
+from gparray._ops.moves import SHIFTS
 from gparray._ops.views import Join, View
 from gparray._runtime import (
     Array,
@@ -28,6 +30,8 @@ from gparray._runtime import (
     arrays_in,
     describe_call,
 )
+
+_MODES = {record: mode for mode, record in SHIFTS.items()}
 
 
 def record_operation(operation: Any, operands: tuple[Any, ...]) -> Any:
@@ -78,6 +82,8 @@ def _elementwise(operation: Elementwise, operands: tuple[Any, ...]) -> Array | N
         return None
     if operation is GATHER:
         return _gather(*operands)
+    if operation in _MODES:
+        return _shift(operation, operands)
     operands = unfused(operands, shape, arrays[0]._backend)
     traced_operands = list(map(as_traced, operands))
     result: Array = apply_unrecorded(operation, operands)
@@ -97,3 +103,13 @@ def _gather(table: Table, offsets: Any) -> Array:
     result = apply_unrecorded(GATHER, (table, Fused(ADD, iota, indices)))
     rule = partial(gather_backward, traced, iota.weights, indices)
     return record_movement(GATHER.name, result, [traced], rule)
+
+
+def _shift(operation: Elementwise, operands: tuple[Any, ...]) -> Array:
+    """Records a roll or a pad. ``_ops/moves.py`` describes the operands."""
+    mode, traced = _MODES[operation], as_traced(operands[0].array)
+    assert traced is not None
+    rest = operands[3 if mode == "constant" else 2 :]
+    shifts = [(iota.weights.index(1), int(shift)) for iota, shift in zip(rest[::4], rest[1::4])]
+    rule = partial(shift_backward, traced, mode, shifts)
+    return record_movement(operation.name, apply_unrecorded(operation, operands), [traced], rule)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gparray._core import dtypes
 from gparray._core.program import Input, Program, ProgramBuilder
 from gparray._ops.elementwise import BY_NAME
+from gparray._ops.moves import MOVES
 from gparray._ops.reductions import REDUCTIONS, Reduction
 
 
@@ -25,6 +26,13 @@ def widen_narrow_floats(program: Program, *, except_unary: bool = False) -> Prog
             arguments = [renumbered[value] for value in step.arguments]
             renumbered.append(builder.add(step.operation, step.dtype, *arguments))
     return builder.finish(*(renumbered[value] for value in program.outputs))
+
+
+def move_parameters(program: Program) -> frozenset[int]:
+    """The iotas and scalars that the Program's moves take. No other step takes them."""
+    moves = [step for step in program.steps if step.operation in MOVES]
+    taken = frozenset(value for step in moves for value in step.arguments)
+    return taken.difference(program.inputs_of_kind("table"))
 
 
 def count_state_bytes(program: Program) -> int:

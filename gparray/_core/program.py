@@ -49,7 +49,8 @@ class Program(NamedTuple):
     def leading_operands(self) -> list[int]:
         """The places, among the strided values, of those whose layout should guide a reduction."""
         leaders = [*self.inputs_of_kind("array"), *self.outputs[: self.full_outputs]]
-        leaders = leaders or self.inputs_of_kind("iota")
+        if not leaders or self.inputs_of_kind("table"):  # Iotas tell how a table is walked.
+            leaders += self.inputs_of_kind("iota")
         return [place for place, value in enumerate(self.strided_values()) if value in leaders]
 
     def strided_values(self) -> list[int]:

@@ -12,4 +12,5 @@ def read_switch(name: str) -> bool:
     return setting != "0"
 
 
-is_fusing = ContextVar("is_fusing", default=read_switch("GPARRAY_FUSION"))
+_FUSES_BY_DEFAULT = read_switch("GPARRAY_FUSION")
+is_fusing = ContextVar("is_fusing", default=_FUSES_BY_DEFAULT)

@@ -12,6 +12,8 @@ from gparray._core.strides import Strides, broadcast_strides
 Placement: TypeAlias = tuple[Shape, Strides, int, DType]
 # For each axis of the source an integer drops it and a range slices it; None adds an axis.
 Selection: TypeAlias = tuple[int | range | None, ...]
+# Why a view with chosen strides refuses writes. Its parts that do not overlap still take them.
+OVERLAPPING = "its elements overlap, so the result would depend on the order of the writes"
 
 
 @dataclass(frozen=True, eq=False, slots=True)

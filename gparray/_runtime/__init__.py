@@ -40,6 +40,7 @@ from gparray._runtime.memory import (
     storage_key,
     view_at,
 )
+from gparray._runtime.moves.rolls import is_pending_wrap, with_rolled_source
 from gparray._runtime.operands import Composite, Fused, Table
 from gparray._runtime.products import quick_product
 from gparray._runtime.profiling import KernelRecord, Profile
@@ -51,7 +52,7 @@ from gparray._runtime.strided import (
     try_new_dense,
 )
 from gparray._runtime.transfer import copy_to_numpy, from_numpy, lend_to_numpy
-from gparray._runtime.views import broadcast_view, permuted_view, reshaped_view
+from gparray._runtime.views import broadcast_view, is_part_of_pending, permuted_view, reshaped_view
 from gparray._runtime.writes import check_update, check_writable
 from gparray._scheduler.forms import Along, Iota
 
@@ -88,6 +89,8 @@ __all__ = [
     "explain_array",
     "from_numpy",
     "get_mark",
+    "is_part_of_pending",
+    "is_pending_wrap",
     "is_shared",
     "is_unchanged_since",
     "lend",
@@ -111,6 +114,7 @@ __all__ = [
     "storage_key",
     "try_new_dense",
     "view_at",
+    "with_rolled_source",
     "write",
     "write_unrecorded",
 ]

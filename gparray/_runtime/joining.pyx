@@ -1,24 +1,34 @@
-"""Joins arrays along an axis."""
+"""Joins arrays along an axis: by a deferred move if they are few, and otherwise by copies."""
 
 from libc.string cimport memcmp, memcpy
 
-from gparray._core.loop_nest cimport MAX_RANK, Index, View, order_axes, product, reserve
+from gparray._core.loop_nest cimport MAX_RANK, Index, View, magnitude, order_axes, product, reserve
 from gparray._runtime.graph.nodes cimport new_node
 from gparray._runtime.numbers cimport code_of
+from gparray._runtime.operands cimport Table
+from gparray._runtime.recording cimport try_compute
 from gparray._runtime.storage cimport hold
 from gparray._runtime.strided cimport Strided, fill_dense, new_array, new_view
 from gparray._runtime.writes cimport try_update
+
+import numpy as np
 
 from gparray._backends.base import JoinParts
 from gparray._core.promotion import common_dtype
 from gparray._core.shapes import check_size, with_extent
 from gparray._ops.elementwise import CAST_TO, COPY
+from gparray._ops.moves import JOIN, NARROW_LIMIT
 from gparray._runtime import profiling
+from gparray._scheduler.forms import Iota
 
 # A smaller array takes less time to copy than its own kernel would take to launch.
 cdef Index _SMALL_BYTES = 1 << 25
 # Up to this many arrays get a kernel each, which costs less than describing them to one kernel.
 cdef Py_ssize_t _FEW_ARRAYS = 4
+cdef Py_ssize_t _MOST_MOVED_ARRAYS = 6
+cdef Py_ssize_t _MOST_FORMS = 1024
+# The operands of a move, with None for each table, by the parts' shapes and strides.
+cdef dict _forms = {}
 
 
 def join(name, tuple arrays, int axis):
@@ -28,6 +38,8 @@ def join(name, tuple arrays, int axis):
     cdef Index start = 0, length, step = result.axes.strides[axis], rows = 1, copied = 0
     cdef Index run_length = -1
     cdef list sources = [], buffers = [], offsets = [], counts = [], starts = [], lengths = []
+    if len(arrays) <= _MOST_MOVED_ARRAYS and _try_move(result, arrays, axis, order):
+        return result
     for x in arrays:
         length = x.axes.shape[axis] * step
         if len(arrays) > _FEW_ARRAYS and _is_small_part(x, result.code, order):
@@ -56,6 +68,80 @@ def join(name, tuple arrays, int axis):
             is_shared = any([x._storage.node.is_shared() for x in sources])
             profiling.record(result.device, (name,), rows * copied, rows * copied, is_shared)
     return result
+
+
+cdef bint _try_move(Strided result, tuple arrays, int axis, const int* order) except -1:
+    """Makes the result a pending move of the arrays. False where copies would serve better."""
+    cdef list parts = [x for x in arrays if (<Strided>x).axes.shape[axis]], operands
+    cdef Strided part
+    cdef Py_ssize_t place
+    if len(parts) < 2 or not _count_bytes(result):
+        return False
+    for part in parts:
+        if part.code != result.code or not _follows(part, order):
+            return False
+        # A move needs its tables in memory, where a copy computes its source on the way.
+        if part._storage.node.spec is not None and 4 * _count_bytes(part) > _count_bytes(result):
+            if _bytes_read(part, parts) == _count_bytes(part):
+                return False
+    for place, part in enumerate(parts[:]):
+        if part._storage.node.spec is not None:
+            if 2 * _bytes_read(part, parts) <= part._storage.node.nbytes:
+                parts[place] = try_compute(COPY, (part,))
+    key = (axis, result.code, *[(part.shape, part.strides) for part in parts])
+    form = _forms.get(key)
+    if form is None:
+        if len(_forms) >= _MOST_FORMS:
+            _forms.clear()
+        form = _forms[key] = _describe_move(parts, axis)
+    operands = list(form)
+    for place, part in enumerate(parts):
+        operands[max(4 * place - 1, 0)] = Table(part)
+    return try_update(result, JOIN, tuple(operands), False)
+
+
+cdef inline Index _count_bytes(Strided x) noexcept:
+    return product(x.axes.shape, x.axes.rank) * x.element_bytes
+
+
+cdef Index _bytes_read(Strided x, list parts) noexcept:
+    """What all the parts read of this one's storage."""
+    cdef Index total = 0
+    for part in parts:
+        total += _count_bytes(<Strided>part) if (<Strided>part)._storage is x._storage else 0
+    return total
+
+
+cdef bint _follows(Strided x, const int* order) noexcept:
+    """Whether its axes lie in memory in this order."""
+    cdef Index previous = 0, step
+    cdef int place
+    for place in range(x.axes.rank - 1, -1, -1):
+        step = magnitude(x.axes.strides[order[place]])
+        if step and x.axes.shape[order[place]] > 1:
+            if step < previous:
+                return False
+            previous = step
+    return True
+
+
+cdef list _describe_move(list parts, int axis):
+    """The operands that ``_ops/moves.py`` lists for a join, with None for each table."""
+    steps = [tuple([stride // x.itemsize for stride in x.strides]) for x in parts]
+    length = sum([x.shape[axis] for x in parts])
+    reach = max(
+        [
+            sum([n * abs(step) for n, step in zip(with_extent(x.shape, axis, length), each)])
+            for x, each in zip(parts, steps)
+        ]
+    )
+    number = np.int32 if max(reach, length) < NARROW_LIMIT else np.int64
+    coordinate = Iota(tuple([int(each == axis) for each in range(parts[0].ndim)]))
+    operands, begin = [None, Iota(steps[0]), coordinate], parts[0].shape[axis]
+    for x, each in zip(parts[1:], steps[1:]):
+        operands += [None, Iota(each), number(begin), number(begin * each[axis])]
+        begin += x.shape[axis]
+    return operands
 
 
 cdef inline object _copy_or_cast(Strided x, Strided target):

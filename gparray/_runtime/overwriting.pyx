@@ -61,7 +61,9 @@ cdef bint _leads_in_step_to(Node node, Node last, int* budget) noexcept:
     while edge != NULL:
         reader, budget[0] = <Node>edge.reader, budget[0] - 1
         place = edge - reader.edges
-        if budget[0] < 0 or reader.spec.is_barrier or place >= reader.spec.edge_count:
+        if reader.spec.is_barrier or reader.spec.has_tables:
+            return False
+        if budget[0] < 0 or place >= reader.spec.edge_count:
             return False
         if not _is_read_in_step(node, reader, row_of(reader, reader.spec.rows[place]), edge.offset):
             return False

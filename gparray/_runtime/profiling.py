@@ -10,6 +10,7 @@ from gparray._core.loop import Loop
 from gparray._core.program import Program
 from gparray._core.strides import distinct_bytes
 from gparray._ops.elementwise import GATHER, SCATTER
+from gparray._ops.moves import MOVES
 
 active: list["Profile"] = []
 
@@ -109,4 +110,7 @@ def count_traffic(program: Program, loop: Loop) -> tuple[int, int]:
         nbytes = math.prod(loop.shape) * step.dtype.itemsize
         read += nbytes if step.operation == GATHER.name else 0
         written += nbytes if step.operation == SCATTER.name else 0
+    # Moves that share a table read much the same elements, which the cache then holds.
+    tables = {step.arguments[0] for step in program.steps if step.operation in MOVES}
+    read += math.prod(loop.shape) * sum(program.dtype_of(table).itemsize for table in tables)
     return read, written

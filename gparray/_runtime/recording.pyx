@@ -203,8 +203,10 @@ cdef int record(Node node, Call* call, OpSpec spec, Strided target) except -1:
         _cap_count(graph)
     if spec.has_tables:
         for place in range(spec.edge_count):
-            if spec.rows[place] < 0:
-                (<Strided>call.arrays[place])._storage.for_reading()
+            # A plan can hold a table that is still pending only if it starts with its buffer.
+            operand = <Strided>call.arrays[place]
+            if spec.rows[place] < 0 and (spec.is_barrier or operand._offset):
+                operand._storage.for_reading()
     node.spec = spec
     for place in range(spec.edge_count):
         operand = <Strided>call.arrays[place]

@@ -84,6 +84,12 @@ def broadcast_view(x, shape, read_only):
     return view
 
 
+def is_part_of_pending(Strided x not None):
+    """Whether it shows at most half of a storage that has not been computed."""
+    cdef Index nbytes = product(x.axes.shape, x.axes.rank) * x.element_bytes
+    return x._storage.node.spec is not None and nbytes <= x._storage.node.nbytes // 2
+
+
 cdef inline tuple _as_tuple(given):
     if type(given) is tuple:
         return <tuple>given

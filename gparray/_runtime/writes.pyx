@@ -31,7 +31,9 @@ from gparray._runtime.strided cimport new_dense, region_of
 
 from gparray._core.dtypes import ALL_DTYPES
 from gparray._core.shapes import broadcasts_to
+from gparray._core.strides import may_overlap_itself
 from gparray._ops.elementwise import COPY, SCATTER
+from gparray._ops.views import OVERLAPPING
 from gparray._runtime import profiling
 
 cdef object _COPY = COPY
@@ -40,7 +42,11 @@ cdef list _open_profiles = profiling.active
 
 
 cpdef int check_writable(Strided target) except -1:
-    if target._read_only is not None:
+    if target._read_only is None:
+        return 0
+    if target._read_only is not OVERLAPPING or may_overlap_itself(
+        target.shape, target.strides, target.element_bytes
+    ):
         raise ValueError(
             f"cannot write to this array: {target._read_only}; "
             "write to a copy, from asarray(x, copy=True)"

@@ -13,6 +13,9 @@ from gparray._core.shapes import Shape
 from gparray._core.strides import Strides
 from gparray._scheduler.graph_key import Call, KeyNode
 
+# The slot of a move's iotas. It keeps them apart from equal iotas that other steps compute with.
+MOVE_SLOT = -1
+
 
 class Access(NamedTuple):
     """A view, along a loop's axes, of the buffer that a node has or would have."""
@@ -26,6 +29,11 @@ class Access(NamedTuple):
     def count(self, shape: Shape) -> int:
         """How many distinct elements it reaches in a loop of this shape."""
         return math.prod(extent for extent, stride in zip(shape, self.strides or ()) if stride)
+
+    @property
+    def walks_memory(self) -> bool:
+        """Whether its strides are those of an array, or of the table that a move reads."""
+        return self.strides is not None and (self.node is not None or self.slot == MOVE_SLOT)
 
     @property
     def fastest_axis(self) -> int | None:
@@ -133,10 +141,10 @@ def _operands(
 ) -> list[Access]:
     """An access for each input but the scalars."""
     edges, strided = iter(node.edges), zip(strides, shifts)
-    accesses = []
+    accesses, iota = [], (None, 0, MOVE_SLOT if call.is_move else 0)
     for kind, dtype in call.program.inputs:
         if kind != "scalar":
-            operand, offset, slot = (None, 0, 0) if kind == "iota" else next(edges)
+            operand, offset, slot = iota if kind == "iota" else next(edges)
             each, shift = (None, 0) if kind == "table" else next(strided)
             accesses.append(Access(operand, each, offset + shift, slot, dtype))
     return accesses

@@ -72,6 +72,7 @@ class Costs:
     def _cone(self, node: KeyNode, call: Call) -> Cone:
         records = [BY_NAME[step.operation] for step in call.program.steps]
         cost = sum(record.code_size for record in records if record is not COPY)
+        cost = limits.MOVE_COST if call.is_move else cost
         draws = not DRAWS.isdisjoint(records)
         cone = Cone({node: cost}, {}, math.prod(call.shape), node.nbytes, draws)
         for access in own_operands(node, call):
@@ -79,7 +80,10 @@ class Costs:
                 continue
             below, count = self.cones.get(access.node), access.count(call.shape)
             is_inline = access.node not in self.worth_storing
-            if below and is_inline and (count == cone.size or below.is_trivial):
+            if access.strides is None:  # A move reads each element from one of its tables.
+                share = cone.size // len(call.program.inputs_of_kind("table"))
+                cone.reads[access.node, access.offset, access.slot] = access.dtype.itemsize, share
+            elif below and is_inline and (count == cone.size or below.is_trivial):
                 cone.costs.update(below.costs)
                 cone.reads.update(below.reads)
                 cone = cone._replace(draws=True) if below.draws else cone

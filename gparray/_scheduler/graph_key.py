@@ -24,6 +24,7 @@ from gparray._core.dtypes import DType
 from gparray._core.program import Program
 from gparray._core.shapes import Shape
 from gparray._core.strides import Strides
+from gparray._ops.moves import MOVES
 from gparray._ops.reductions import REDUCTIONS, Reduction
 
 
@@ -46,7 +47,8 @@ class Call:
     is_in_place: bool  # Whether the result goes into the memory of one more operand, the last.
     dtype: DType
     reduction: Reduction | None
-    is_barrier: bool  # Scans and steps on tables get a kernel with just their one result.
+    is_barrier: bool  # If so, it gets a kernel with just its one result.
+    is_move: bool
     scalar_count: int
 
 
@@ -78,6 +80,13 @@ class KeyGraph(NamedTuple):
     nodes: list[KeyNode]  # Operands come before their readers.
     # The operands of a call that runs at once. Perhaps only that call holds them.
     arguments: frozenset[KeyNode]
+
+
+def is_barrier(program: Program) -> bool:
+    """Whether a call scans, or has a table and is not a move. Such a call runs at once."""
+    names = program.operations()
+    scans = any(REDUCTIONS[name].scan for name in names if name in REDUCTIONS)
+    return scans or (bool(program.inputs_of_kind("table")) and MOVES.isdisjoint(names))
 
 
 def read_key(key: GraphKey) -> KeyGraph:
@@ -127,7 +136,8 @@ def _read_call(words: Iterator[int], values: Sequence[int], program: Program) ->
         is_in_place=bool(is_in_place),
         dtype=program.dtype_of(program.outputs[0] if program.outputs else 0),
         reduction=reduction,
-        is_barrier=bool(program.inputs_of_kind("table") or (reduction and reduction.scan)),
+        is_barrier=is_barrier(program),
+        is_move=not MOVES.isdisjoint(program.operations()),
         scalar_count=len(program.inputs_of_kind("scalar")),
     )
 

@@ -46,6 +46,8 @@ class Inliner:
             for access in group.inputs()
             if access.node is node
         ]
+        if any(self._needs_memory(call, access, self.groups[owner]) for owner, access in reads):
+            return False
         count = sum(access.count(self.groups[owner].shape) for owner, access in reads)
         is_small_part = 2 * count <= math.prod(call.shape)
         if self._prefers_memory(node, reads, count, is_small_part):
@@ -65,6 +67,15 @@ class Inliner:
             self.uses[node] = 1 if is_light else limits.OVERUSED, element
         return True
 
+    def _needs_memory(self, call: Call, access: Access, reader: FusionGroup) -> bool:
+        """Whether the access is a table, or transposes a large move and so should use tiles."""
+        if access.strides is None:
+            return True
+        is_large = access.count(reader.shape) >= limits.UNCACHED_ELEMENTS
+        axis = reader.results[0].fastest_axis
+        is_transposed = axis not in (None, access.fastest_axis) and access.strides[axis or 0] != 0
+        return call.is_move and reader.swept is None and is_large and is_transposed
+
     def _prefers_memory(
         self, node: KeyNode, reads: list[tuple[KeyNode, Access]], count: int, is_small_part: bool
     ) -> bool:
@@ -78,6 +89,8 @@ class Inliner:
         is_broadcast = any(0 in (access.strides or ()) for _, access in reads)
         copies = max(Counter(owner for owner, _ in reads).values())
         shifted_cost = copies * (cone.cost + limits.LOAD_COST * len(cone.reads))
+        if node.call and node.call.is_move:  # Its shifted views are only loads, like an array's.
+            shifted_cost = 0
         return (
             node in self._costs.worth_storing
             or (is_broadcast and not cone.is_trivial)

@@ -118,7 +118,7 @@ def _fastest_axis(group: FusionGroup) -> int | None:
     """The fastest axis of the first result, or of the largest input if that is a reduction."""
     leader = group.results[0]
     if call_at(leader)[1].reduction:
-        arrays = (access for access in group.inputs() if access.node)
+        arrays = (access for access in group.inputs() if access.walks_memory)
         leader = max(arrays, key=lambda access: access.count(group.shape), default=leader)
     return leader.fastest_axis
 
@@ -128,7 +128,9 @@ def _rows_fit(group: FusionGroup) -> bool:
     swept = group.swept or ()
     row: Shape = tuple(extent if axis in swept else 1 for axis, extent in enumerate(group.shape))
     row_bytes = sum(
-        access.count(row) * access.dtype.itemsize for access in group.inputs() if access.node
+        (math.prod(row) if access.strides is None else access.count(row)) * access.dtype.itemsize
+        for access in group.inputs()
+        if access.node
     )
     if _fastest_axis(group) not in swept:
         adjacent = min(math.prod(group.shape) // math.prod(row), limits.ADJACENT_ROWS)

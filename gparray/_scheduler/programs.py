@@ -22,7 +22,7 @@ class KernelSpec(NamedTuple):
 def write_kernel(
     group: FusionGroup, outputs: Sequence[Access], writes_in_order: bool
 ) -> KernelSpec:
-    full = [access for access in outputs if group.swept is not None and is_full(group, access)]
+    full = [access for access in outputs if group.swept and is_full(group, access)]
     outputs = full + [access for access in outputs if access not in full]
     calls = sorted(group.calls, key=lambda access: call_at(access)[0].depth)
     sources = {access: _sources(access, group.calls[access]) for access in calls}
@@ -84,7 +84,7 @@ def _loop(
     voters = tuple(
         number
         for number, access in enumerate(strided)
-        if access.node and (access in full or access not in group.results)
+        if access.walks_memory and (access in full or access not in group.results)
     )
     if group.swept is not None:
         reductions = (call_at(access)[1].reduction for access in group.results)

@@ -10,6 +10,7 @@ import pytest
 import gparray as xp
 from gparray._backends.cpu import functions
 from gparray._backends.cpu.elementwise import BlockKernel
+from gparray._backends.cpu.kernels import moves
 from gparray._backends.cpu.library import library_function
 from gparray._backends.cpu.memory import HostBuffer
 from gparray._backends.cpu.one_block import OneBlockKernel, OneBlockReduceKernel
@@ -28,7 +29,7 @@ F8 = dtypes.FLOAT64
 
 def test_every_record_has_a_numpy_function():
     assert {random.INTEGER.name, special.PSI.name} <= BY_NAME.keys()
-    assert functions.FUNCTIONS.keys() == BY_NAME.keys()
+    assert functions.FUNCTIONS.keys() | moves.FUNCTIONS.keys() == BY_NAME.keys()
     assert functions.FOR_COMPLEX.keys() | functions.FOR_INTEGERS.keys() <= BY_NAME.keys()
     assert functions.SCANS.keys() == {name for name, each in REDUCTIONS.items() if each.scan}
     assert functions.REDUCERS.keys() == REDUCTIONS.keys() - functions.SCANS.keys()

@@ -159,7 +159,7 @@ def test_pad_with_values_or_bad_input(device):
         ((-1,), ValueError, "negative"),
         ((1.5,), TypeError, "integers"),
         (([1, 2, 3],), ValueError, "no pair"),
-        ((1, "mean"), ValueError, "mode must be"),
+        ((1, "nearest"), ValueError, "mode must be"),
         ((1, "wrap"), ValueError, "empty axis 0"),
     ):
         with pytest.raises(error, match=message):

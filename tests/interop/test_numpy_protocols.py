@@ -65,7 +65,7 @@ np.isclose(x, 1, 1); np.nan_to_num(x); np.outer(x, i); np.add.outer(i, x);
 np.hypot.outer(i, i); np.multiply.outer([1, 2], i, dtype=float); np.less.outer(x, 2)
 """
 ON_HOST = """
-np.sum(x, where=x > 1); np.pad(x, 1, "mean"); np.block([[x], [x]]); np.histogram(x, "doane")[0];
+np.sum(x, where=x > 1); np.block([[x], [x]]); np.histogram(x, "doane")[0];
 np.fmax(x, 1); np.fmax.outer(i, i); np.add(x, 1, dtype="f4"); np.reciprocal(i + 1); np.modf(x)[0];
 np.take(i, [9], mode="wrap"); np.sum(a=x); np.tril(i); np.einsum(x, [0, 1], [1]);
 np.maximum.reduce(x, initial=9); np.percentile(x, 30, method="hazen"); np.unique(i);

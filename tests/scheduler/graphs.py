@@ -38,6 +38,7 @@ class Builder:
             dtype=FLOAT64,
             reduction=REDUCTIONS.get(operation),
             is_barrier=False,
+            is_move=False,
             scalar_count=0,
         )
         node.edges = [Edge(operand, offset, 0) for operand, _, offset in views]

@@ -9,7 +9,9 @@ import numpy as np
 
 from gparray._backends.base import Receipt
 from gparray._backends.cpu.kernels.indirect import open_table
+from gparray._backends.cpu.kernels.moves import Affine
 from gparray._backends.cpu.memory import Buffers, Offsets
+from gparray._backends.lowering import move_parameters
 from gparray._core.dtypes import HostArray
 from gparray._core.loop import Loop
 from gparray._core.program import Program
@@ -91,12 +93,23 @@ def iota_block(shape: Shape, strides: Sequence[int], start: int, index: BlockInd
     return total.reshape(-1)
 
 
+def _affine_block(shape: Shape, strides: Sequence[int], start: int, index: BlockIndex) -> Affine:
+    """Describes one block of an iota without computing it."""
+    extents, steps = [], []
+    for extent, stride, entry in zip(shape, strides, index):
+        taken = range(extent)[entry]
+        start += stride * (taken.start if isinstance(taken, range) else taken)
+        extents.append(len(taken) if isinstance(taken, range) else 1)
+        steps.append(stride)
+    return tuple(extents), tuple(steps), start
+
+
 class Operands:
     """Makes views of a Program's operands along a Loop, and cuts blocks from them."""
 
     def __init__(self, program: Program, loop: Loop) -> None:
         self._shape = loop.shape
-        self._tables = program.inputs_of_kind("table")
+        self._tables, self._parameters = program.inputs_of_kind("table"), move_parameters(program)
         places = list(zip(program.strided_values(), loop.strides, loop.shifts))
         inputs = {place[0]: place for place in places[: len(places) - len(program.outputs)]}
         self._iotas = {value: inputs[value][1:] for value in program.inputs_of_kind("iota")}
@@ -134,7 +147,9 @@ class Operands:
         return dict(found[: self._input_count]), [view for _, view in found[self._input_count :]]
 
     def block(self, inputs: dict[int, Any], value: int, index: BlockIndex) -> Any:
-        """A table, or one contiguous block of an array or an iota."""
+        """A table, or one contiguous block of an array or an iota, as the steps take it."""
+        if value in self._parameters:
+            return _affine_block(self._shape, *self._iotas[value], index)
         if value in self._iotas:
             return iota_block(self._shape, *self._iotas[value], index)
         return inputs[value] if value in self._tables else inputs[value][index].ravel()

@@ -168,7 +168,10 @@ class OneBlockReduceKernel:
                     result = function(matrix, dtype)
                 values[register] = result.reshape(result_shape)
         for register in routine.read_after:
-            values[register] = values[register][(..., *[slice(1)] * self._swept_rank)]
+            if register in routine.registers.parameters:
+                values[register] = result_shape, *values[register][1:]
+            else:
+                values[register] = values[register][(..., *[slice(1)] * self._swept_rank)]
         if routine.after.calls:
             routine.after.run(values, result_shape)
         _commit(receipt, setitem, [(values[a], ..., values[b]) for a, b in routine.stores])

@@ -14,9 +14,10 @@ import numpy as np
 
 from gparray._backends.cpu.blocks import iota_block
 from gparray._backends.cpu.functions import BlockFunction, takes_any_layout
-from gparray._backends.cpu.kernels.indirect import HostTable, open_table
+from gparray._backends.cpu.kernels.indirect import open_table
 from gparray._backends.cpu.memory import Buffers, Offsets, Scalars
 from gparray._backends.cpu.steps import Routine
+from gparray._backends.lowering import move_parameters
 from gparray._core.dtypes import DType, HostArray
 from gparray._core.loop import Loop
 from gparray._core.program import Program
@@ -38,7 +39,7 @@ def call_flattened(function: BlockFunction, *arrays: Any) -> None:
     """Calls a function that needs contiguous vectors. The last array is its contiguous output."""
     *operands, out = arrays
     shape = out.shape
-    vectors = [x if type(x) is HostTable else flattened(x, shape) for x in operands]
+    vectors = [flattened(x, shape) if type(x) is np.ndarray else x for x in operands]
     function(*vectors, out=out.ravel())
 
 
@@ -82,6 +83,7 @@ class Registers:
             for register in (*program.inputs_of_kind("array", "table"), *self.outputs)
         ]
         self._scalars = [(value, dtypes[value]) for value in program.inputs_of_kind("scalar")]
+        self.parameters = move_parameters(program)
         self._iotas = [(value, operands[value]) for value in program.inputs_of_kind("iota")]
 
     def add(self) -> int:
@@ -127,8 +129,12 @@ class Registers:
                 )
         if scalars:
             for (register, dtype), data in zip(self._scalars, scalars):
-                values[register] = np.ndarray((), dtype, data)
+                is_raw = register in self.parameters
+                values[register] = data if is_raw else np.ndarray((), dtype, data)
         for register, k in self._iotas:
+            if register in self.parameters:
+                values[register] = shape, strides[k], shifts[k]
+                continue
             everything = (slice(None),) * len(shape)
             values[register] = iota_block(shape, strides[k], shifts[k], everything).reshape(shape)
         return values

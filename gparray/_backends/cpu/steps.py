@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gparray._backends.cpu.functions import BlockFunction, block_function
-from gparray._backends.lowering import widen_narrow_floats
+from gparray._backends.cpu.kernels import moves
+from gparray._backends.lowering import move_parameters, widen_narrow_floats
 from gparray._core.dtypes import DType, HostArray
 from gparray._core.program import Program
 
@@ -43,13 +44,15 @@ class Routine:
                 spare[dtype].append(len(self.slot_dtypes))
                 self.slot_dtypes.append(dtype)
             slots[value] = spare[dtype].pop()
-            function = block_function(operation, program.dtype_of(arguments[0]))
+            function = moves.FUNCTIONS.get(operation)
+            function = function or block_function(operation, program.dtype_of(arguments[0]))
             self.calls.append(_Call(function, arguments, value, slots[value]))
             for each in slots.keys() & arguments:
                 if last_use[each] == value and each not in program.outputs:
                     spare[program.dtype_of(each)].append(slots[each])
-        dtypes = [each.dtype for each in program.inputs] + self.slot_dtypes
-        element_bytes = sum(dtype.itemsize for dtype in dtypes)
+        self.parameters = move_parameters(program)
+        dtypes = [each.dtype for v, each in enumerate(program.inputs) if v not in self.parameters]
+        element_bytes = sum(dtype.itemsize for dtype in dtypes + self.slot_dtypes)
         self.block_size = max(_SCRATCH_BYTES // max(element_bytes, 1), _SMALLEST_BLOCK)
 
 
@@ -61,7 +64,9 @@ class Workspace:
         self._repeated = {
             value: np.frombuffer(data * size, routine.program.dtype_of(value))
             for value, data in scalars.items()
+            if value not in routine.parameters
         }
+        self._parameters = {v: data for v, data in scalars.items() if v in routine.parameters}
         self._scratch: dict[int, HostArray] = {}
 
     def compute(self, values: dict[int, Any], count: int) -> None:
@@ -70,6 +75,7 @@ class Workspace:
         A step that already has an array in ``values`` is written into that array.
         """
         scratch = self._scratch
+        values.update(self._parameters)
         for value, repeated in self._repeated.items():
             values[value] = repeated[:count]
         for function, arguments, value, slot in self._routine.calls:

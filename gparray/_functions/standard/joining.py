@@ -1,12 +1,15 @@
 """The standard's manipulation functions that copy."""
 
-import itertools
-import math
 from collections.abc import Iterable, Sequence
+from functools import lru_cache, partial
+from typing import TypeAlias
+
+import numpy as np
 
 from gparray._core import dtypes
 from gparray._core.promotion import common_dtype
-from gparray._core.shapes import IntsLike, to_axis, to_ints, with_extent
+from gparray._core.shapes import IntsLike, Shape, check_size, to_axis, to_ints, with_extent
+from gparray._core.strides import Strides
 from gparray._functions.arguments import conversion
 from gparray._functions.arguments.conversion import (
     ArrayLike,
@@ -19,8 +22,25 @@ from gparray._functions.standard.creation import allocate, full
 from gparray._functions.standard.data_types import operand_type
 from gparray._functions.standard.manipulation import expand_dims, reshape
 from gparray._ops.elementwise import COPY, SEARCH_RIGHT
+from gparray._ops.moves import NARROW_LIMIT, SHIFTS
 from gparray._ops.views import CONCAT, RESHAPE, STACK
-from gparray._runtime import Array, Iota, Table, apply, write
+from gparray._runtime import (
+    Array,
+    Iota,
+    Operand,
+    Table,
+    apply,
+    is_part_of_pending,
+    is_pending_wrap,
+    new_dense,
+    with_rolled_source,
+    write,
+)
+
+# For each axis that moves: its number, what is added to a coordinate of the result to give one of
+# the source, and the result's extent.
+ShiftedAxes: TypeAlias = tuple[tuple[int, int, int], ...]
+_MOST_SHIFTED_AXES = 4  # In one step.
 
 
 def listed(caller: str, objects: Iterable[ArrayLike]) -> list[ArrayLike]:
@@ -73,7 +93,7 @@ def stack(arrays: Iterable[ArrayLike], /, axis: int = 0) -> Array:
 def _repeated(caller: str, x: Array, counts: Sequence[int], *, is_each: bool) -> Array:
     """Repeats each element ``counts[k]`` times along axis k if ``is_each``, or else tiles."""
     if min(counts, default=0) < 0:
-        raise ValueError(f"{caller}: cannot repeat {min(counts)} times")
+        raise ValueError(f"{caller}: cannot repeat {min(counts)} times, a negative count")
     shape = [extent * count for extent, count in zip(x.shape, counts)]
     out = allocate(caller, shape, x.dtype, x._backend)
     # Split each axis in two: the original, and the repeats, along which the source has stride 0.
@@ -116,7 +136,7 @@ def repeat(x: ArrayLike, repeats: ArrayLike, /, axis: int | None = None) -> Arra
         return _repeated("repeat", array, with_extent((1,) * array.ndim, axis, count), is_each=True)
 
     if (fewest := int(statistical.min(counts))) < 0:
-        raise ValueError(f"repeat: cannot repeat {fewest} times")
+        raise ValueError(f"repeat: cannot repeat {fewest} times, a negative count")
     if float(statistical.sum(counts, dtype=dtypes.FLOAT64)) >= 2**62:
         raise ValueError("repeat: the counts add up to more elements than memory can address")
     ends = statistical.cumulative_sum(counts, dtype=dtypes.INT64)
@@ -126,27 +146,70 @@ def repeat(x: ArrayLike, repeats: ArrayLike, /, axis: int | None = None) -> Arra
 
 def roll(x: ArrayLike, /, shift: IntsLike, axis: IntsLike | None = None) -> Array:
     """The elements shifted cyclically along these axes, or along the flattened array."""
-    array, shifts = as_array(x), to_ints("roll", "shift", shift)
-    if axis is None:
+    array = x if isinstance(x, Array) else as_array(x)
+    shifts = (shift,) if type(shift) is int else to_ints("roll", "shift", shift)
+    if axis is None and array.ndim != 1:
         return reshape(roll(reshape(array, array.size), shifts, axis=0), array.shape)
-    axes = [to_axis("roll", each, array.ndim) for each in to_ints("roll", "axis", axis)]
+    axes = (axis or 0,) if axis is None or type(axis) is int else to_ints("roll", "axis", axis)
+    moved = _rolled_axes(array.shape, shifts, axes)
+    if is_pending_wrap(array):
+        result = with_rolled_source(array, partial(_roll_twice, array.strides, moved))
+        if result is not None:
+            return result
+    return shifted("wrap", array, moved)
+
+
+def _roll_twice(
+    like: Strides, later: ShiftedAxes, x: Array, shifts: tuple[int, ...], axes: tuple[int, ...]
+) -> Array:
+    shifts += tuple([-shift for _, shift, _ in later])
+    axes += tuple([axis for axis, _, _ in later])
+    return shifted("wrap", x, _rolled_axes(x.shape, shifts, axes), like=like)
+
+
+@lru_cache(maxsize=1024)
+def _rolled_axes(shape: Shape, shifts: tuple[int, ...], axes: tuple[int, ...]) -> ShiftedAxes:
+    axes = tuple([to_axis("roll", each, len(shape)) for each in axes])
     if len(shifts) != len(axes) and 1 not in (len(shifts), len(axes)):
         raise ValueError(f"roll: {len(shifts)} shifts for {len(axes)} axes")
-    totals = [0] * array.ndim
+    totals = [0] * len(shape)
     for pair in range(len(axes) if len(shifts) == 1 else len(shifts)):
         totals[axes[pair % len(axes)]] += shifts[pair % len(shifts)]
+    cuts = [0 if 0 in shape else total % extent for total, extent in zip(totals, shape)]
+    return tuple([(axis, -cut, shape[axis]) for axis, cut in enumerate(cuts) if cut])
 
-    moves = []
-    for extent, total in zip(array.shape, totals):
-        cut = total % max(extent, 1)
-        halves = [(slice(cut, None), slice(-cut)), (slice(cut), slice(-cut, None))]
-        moves.append(halves if cut else [(slice(None), slice(None))])
-    if math.prod(map(len, moves)) > 8:  # Each axis doubles the copies, so roll one first.
-        first = next(each for each, pieces in enumerate(moves) if len(pieces) > 1)
-        array, totals[first] = roll(array, totals[first], axis=first), 0
-        return roll(array, totals, axis=range(array.ndim))
-    out = allocate("roll", array.shape, array.dtype, array._backend, array.strides)
-    for pieces in itertools.product(*moves):
-        target, source = zip(*pieces, (..., ...))
-        out[target] = array[source]
+
+def shifted(
+    mode: str, x: Array, axes: ShiftedAxes, *fill: np.generic, like: Strides | None = None
+) -> Array:
+    """A deferred move of ``x`` in one of ``pad``'s modes, in its memory order or ``like``."""
+    like = like or x.strides
+    if len(axes) > _MOST_SHIFTED_AXES:
+        x, axes = shifted(mode, x, axes[_MOST_SHIFTED_AXES:], *fill), axes[:_MOST_SHIFTED_AXES]
+    if is_part_of_pending(x):  # A table is computed whole.
+        x = apply(COPY, x)
+    shape, parameters = _shift_parameters(x.shape, x.strides, x.itemsize, axes)
+    out = new_dense(x._backend, shape, x.dtype, like, "pad")
+    if axes:
+        write(out, SHIFTS[mode], Table(x), *fill, *parameters)
+    else:
+        write(out, COPY, x)
     return out
+
+
+@lru_cache(maxsize=1024)
+def _shift_parameters(
+    shape: Shape, strides: Strides, itemsize: int, axes: ShiftedAxes
+) -> tuple[Shape, list[Operand]]:
+    """The result's shape, and the iotas and numbers that ``_ops/moves.py`` lists for a shift."""
+    steps, result = tuple([stride // itemsize for stride in strides]), shape
+    for axis, _, length in axes:
+        result = with_extent(result, axis, length)
+    check_size("pad", result, itemsize)
+    reach = sum([extent * max(abs(step), 1) for extent, step in zip(result, steps)])
+    number = np.int32 if reach < NARROW_LIMIT else np.int64
+    parameters: list[Operand] = [Iota(steps, result)]
+    for axis, shift, _ in axes:
+        coordinate = Iota(with_extent((0,) * len(shape), axis, 1))
+        parameters += [coordinate, number(shift), number(shape[axis]), number(steps[axis])]
+    return result, parameters

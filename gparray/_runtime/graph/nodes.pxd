@@ -21,7 +21,7 @@ cdef class OpSpec:
     cdef tuple axes  # Those that it reduces or scans.
     cdef bint reduces, is_scan, keepdims, has_tables, has_output
     cdef bint is_copy  # Of one array or number, with no cast.
-    cdef bint is_barrier  # Scans and steps on tables run at once, in a kernel with one result.
+    cdef bint is_barrier  # Whether it runs at once, in a kernel with one result.
 
 
 cdef struct Edge:

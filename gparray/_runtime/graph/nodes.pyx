@@ -20,6 +20,7 @@ from gparray._core.locks import fork_safe_lock
 from gparray._ops.elementwise import COPY
 from gparray._runtime.graph.history import History
 from gparray._scheduler import limits
+from gparray._scheduler.graph_key import is_barrier
 
 cdef int _OVERUSED = limits.OVERUSED, _PEEKED = limits.PEEKED
 cdef Py_ssize_t _MOST_FACTS = 8  # That one node remembers.
@@ -54,7 +55,7 @@ cdef class OpSpec:
         reduction, (self.axes, self.keepdims) = formula.reduction or (None, ((), False))
         self.reduces = reduction is not None
         self.is_scan = self.reduces and reduction.scan is not None
-        self.is_barrier = self.has_tables or self.is_scan
+        self.is_barrier = is_barrier(program)
         self.weight = limits.REDUCTION_WEIGHT if self.reduces else 1
         operations = [step.operation for step in program.steps]
         self.is_copy = operations == [COPY.name] and program.inputs[0].kind != "iota"

@@ -4,6 +4,8 @@ A thread works on *packs*: short runs of elements that one instruction loads or 
 kernel passes transposed inputs through shared memory, so that all global accesses are contiguous.
 """
 
+from collections.abc import Sequence
+
 from gparray._backends.cuda import limits
 from gparray._backends.cuda.codegen.source import (
     KernelSource,
@@ -17,8 +19,9 @@ from gparray._backends.cuda.codegen.source import (
     type_name,
 )
 from gparray._backends.cuda.codegen.variants import Variant
-from gparray._backends.lowering import widen_narrow_floats
+from gparray._backends.lowering import move_parameters, widen_narrow_floats
 from gparray._core.program import Program
+from gparray._ops.moves import MOVES
 
 # The loop body of the ElementwiseKernel, whose one parameter holds the bytes of Arguments.
 ELEMENTWISE_CALL = "program::run(reinterpret_cast<const program::Arguments&>(arguments), i)"
@@ -42,7 +45,8 @@ def generate(variant: Variant) -> KernelSource:
     program = widen_narrow_floats(variant.program)
     headers = headers_of(program) | {"tile" if variant.tile_side else "access"}
     walk = _tiled_walk(variant) if variant.tile_side else _elementwise_walk(variant)
-    body = _arguments(variant) + compute_function(program, "compute") + walk
+    given = None if variant.tile_side else _loaded_values(program)
+    body = _arguments(variant) + compute_function(program, "compute", given) + walk
     return KernelSource(kernel_name(variant.program), headers, body)
 
 
@@ -95,9 +99,17 @@ struct Arguments {{
 """
 
 
-def _input_packs(program: Program) -> list[str]:
-    values = program.inputs_of_kind("array", "iota")
-    return [f"gp::Pack<{type_name(program, v)}, width> in{v}[packs] = {{}};" for v in values]
+def _loaded_values(program: Program) -> list[int]:
+    """What ``compute`` takes if moves are loaded in packs: their results, for their parameters."""
+    steps, parameters = enumerate(program.steps, len(program.inputs)), move_parameters(program)
+    inputs = [value for value in range(len(program.inputs)) if value not in parameters]
+    return inputs + [value for value, step in steps if step.operation in MOVES]
+
+
+def _input_packs(program: Program, values: Sequence[int]) -> list[str]:
+    others = program.inputs_of_kind("scalar", "table")
+    packed = [value for value in values if value not in others]
+    return [f"gp::Pack<{type_name(program, v)}, width> in{v}[packs] = {{}};" for v in packed]
 
 
 def _output_packs(program: Program) -> list[str]:
@@ -105,9 +117,12 @@ def _output_packs(program: Program) -> list[str]:
     return [f"gp::Pack<{type_name(program, v)}, width> out{k}[packs];" for k, v in outputs]
 
 
-def _compute_pack(program: Program) -> list[str]:
+def _compute_pack(program: Program, given: Sequence[int]) -> list[str]:
     """Computes pack ``p`` of the outputs."""
-    arguments = [input_element(program, v, "in{}[p]") for v in range(len(program.inputs))]
+    arguments = [
+        input_element(program, v, "in{}[p]") if v < len(program.inputs) else f"in{v}[p].at[k]"
+        for v in given
+    ]
     arguments += [f"out{k}[p].at[k]" for k in range(len(program.outputs))]
     return [
         "#pragma unroll",
@@ -120,23 +135,45 @@ def _for_each_pack(statements: list[str]) -> list[str]:
     return ["#pragma unroll", loop, *("  " + statement for statement in statements), "}"]
 
 
+def _load_move(variant: Variant, value: int, modes: list[str]) -> str:
+    """Loads pack ``p`` of a move's result."""
+    program = variant.program
+    step = program.steps[value - len(program.inputs)]
+    strided = program.inputs_of_kind("array", "iota")
+    iotas = {v: strided.index(v) for v in step.arguments if v in strided}
+    arguments = [
+        f"gp::span<{modes[iotas[v]]}>(a.in{v}, a.grid, a.strides[{iotas[v]}], at, skipped, length)"
+        if v in iotas
+        else input_element(program, v, "")
+        for v in step.arguments
+    ]
+    may_span = any(variant.access[n] == "scattered" for n in iotas.values())
+    return (
+        f"in{value}[p] = gp::load_moved<width, {int(may_span)}>(a.grid, first + p * gap, "
+        "[&](Index at, int skipped, int length) "
+        f"{{ return gp::find_{step.operation}({', '.join(arguments)}); }});"
+    )
+
+
 def _elementwise_walk(variant: Variant) -> str:
     program = variant.program
-    inputs = program.inputs_of_kind("array", "iota")
+    inputs, given = program.inputs_of_kind("array", "iota"), _loaded_values(program)
     modes = [f"Whole ? Access::{access} : Access::scattered" for access in variant.access]
     loads = [
         f"in{v}[p] = gp::load<{modes[n]}, width>(a.in{v}, a.grid, a.strides[{n}], first + p * gap);"
         for n, v in enumerate(inputs)
+        if v in given
     ]
+    loads += [_load_move(variant, v, modes) for v in given if v >= len(program.inputs)]
     stores = [
         f"gp::store<{modes[n]}>(a.out{k}, a.grid, a.strides[{n}], first + p * gap, out{k}[p]);"
         for k, n in enumerate(range(len(inputs), len(modes)))
     ]
     # A table might alias an output, so the compiler cannot move its reads ahead of a store.
     if program.inputs_of_kind("table"):
-        phases = [loads, _compute_pack(program), stores]
+        phases = [loads, _compute_pack(program, given), stores]
     else:
-        phases = [loads, _compute_pack(program) + stores]
+        phases = [loads, _compute_pack(program, given) + stores]
     return f"""
 constexpr int whole_width = {variant.width}, whole_packs = {variant.packs};
 // A thread's packs lie a warp apart, so that each access of the warp is contiguous.
@@ -145,7 +182,7 @@ constexpr int warp = {limits.WARP_THREADS}, gap = warp * whole_width;
 // All of a thread's packs, or one element of the array's tail.
 template <bool Whole> GP_INLINE void visit(const Arguments& a, Index first) {{
   constexpr int width = Whole ? whole_width : 1, packs = Whole ? whole_packs : 1;
-  {lines(_input_packs(program) + _output_packs(program), 1)}
+  {lines(_input_packs(program, given) + _output_packs(program), 1)}
   {lines([line for phase in phases for line in _for_each_pack(phase)], 1)}
 }}
 
@@ -199,12 +236,12 @@ GP_INLINE void finish(const Arguments& a, const Tiles& tiles, unsigned block, un
   constexpr int packs = Walk::packs_computed_together;
   #pragma unroll 1
   for (int first = 0; first < Walk::packs; first += packs) {{
-    {lines(_input_packs(program) + _output_packs(program), 2)}
+    {lines(_input_packs(program, inputs) + _output_packs(program), 2)}
     {each_pack}
       {lines(loads, 3)}
     }}
     {each_pack}
-      {lines(_compute_pack(program) + stores, 3)}
+      {lines(_compute_pack(program, range(len(program.inputs))) + stores, 3)}
     }}
   }}
 }}

@@ -4,6 +4,7 @@ Only names from our own records and small integers from the launch code reach th
 is also valid host C++, which is how the tests run it without a GPU.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gparray._backends.cuda.codegen.headers import paste_headers
@@ -14,7 +15,7 @@ from gparray._ops.elementwise import BY_NAME
 COMPILE_OPTIONS = ("--fmad=false",)
 # The arguments that these operations only copy. As in NumPy, a bool then keeps its byte, so
 # that a masked write to a view of other data leaves the rest of that data as it was.
-_MOVED_ARGUMENTS = {"copy": (0,), "where": (1, 2), "scatter": (2,)}
+_MOVED_ARGUMENTS = {"copy": (0,), "where": (1, 2), "scatter": (2,), "shift_constant": (1,)}
 
 
 class KernelSource(NamedTuple):
@@ -55,7 +56,7 @@ def lines(statements: list[str], depth: int) -> str:
 
 
 def _input_type(program: Program, value: int) -> str:
-    return type_name(program, value) + ("*" if program.inputs[value].kind == "table" else "")
+    return type_name(program, value) + ("*" if value in program.inputs_of_kind("table") else "")
 
 
 def address_fields(program: Program) -> list[str]:
@@ -83,12 +84,18 @@ def _argument(program: Program, step: Step, place: int) -> str:
     return f"v{value} != 0" if is_read and program.dtype_of(value) == dtypes.BOOL else f"v{value}"
 
 
-def compute_function(program: Program, name: str) -> str:
-    """Generates the function that computes a Program for one element, in any kind of kernel."""
-    parameters = [f"{_input_type(program, v)} v{v}" for v in range(len(program.inputs))]
+def compute_function(program: Program, name: str, given: Sequence[int] | None = None) -> str:
+    """Generates the function that computes a Program for one element, in any kind of kernel.
+
+    It takes the values that are ``given``, which are the inputs by default.
+    """
+    given = range(len(program.inputs)) if given is None else given
+    parameters = [f"{_input_type(program, v)} v{v}" for v in given]
     parameters += [f"{type_name(program, v)}& out{k}" for k, v in enumerate(program.outputs)]
     statements = []
     for value, step in enumerate(program.steps, len(program.inputs)):
+        if value in given:
+            continue
         template = f"<{dtype_name(step.dtype)}>" if step.operation == "astype" else ""
         arguments = ", ".join(_argument(program, step, k) for k in range(len(step.arguments)))
         statements.append(
