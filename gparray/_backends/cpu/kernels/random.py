@@ -4,6 +4,7 @@ Every element of a block has the same key and draw, so only their first elements
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from gparray._core.dtypes import DType, HostArray
 _MULTIPLIERS = np.array([[0xD2511F53], [0xCD9E8D57]], np.uint64)
 _KEY_STEPS = np.arange(10, dtype=np.uint32)[:, None] * np.array([0x9E3779B9, 0xBB67AE85], np.uint32)
 _LOW_HALF = 0xFFFFFFFF
+# Up to this many blocks, Python's integers are quicker than NumPy's sixty calls.
+_FEW_BLOCKS = 6
 
 
 def _halves(words: HostArray) -> HostArray:
@@ -19,11 +22,25 @@ def _halves(words: HostArray) -> HostArray:
     return words[..., None].view(np.uint32)
 
 
+def _one_block(round_keys: list[list[int]], draw: int, block: int) -> tuple[int, int]:
+    (first_factor,), (second_factor,) = _MULTIPLIERS.tolist()
+    a, b, c, d = block & _LOW_HALF, block >> 32, draw & _LOW_HALF, draw >> 32
+    for low_key, high_key in round_keys:
+        first, second = a * first_factor, c * second_factor
+        a, c = second >> 32 ^ b ^ low_key, first >> 32 ^ d ^ high_key
+        b, d = second & _LOW_HALF, first & _LOW_HALF
+    return b << 32 | a, d << 32 | c
+
+
 def philox(key: HostArray, draw: HostArray, blocks: HostArray) -> HostArray:
     """Computes Philox4x32-10, and gives a row of two 64-bit words for each block number."""
+    round_keys = _halves(key[:1]) + _KEY_STEPS
+    if len(blocks) <= _FEW_BLOCKS:
+        compute = partial(_one_block, round_keys.tolist(), int(draw[0]))
+        return np.array(list(map(compute, blocks.tolist())), np.uint64)
     state = np.stack([blocks.view(np.uint64), np.broadcast_to(draw[0], blocks.shape)])
     multiplied, carried = state & _LOW_HALF, state >> 32
-    for round_key in (_halves(key[:1]) + _KEY_STEPS).astype(np.uint64)[..., None]:
+    for round_key in round_keys.astype(np.uint64)[..., None]:
         multiplied *= _MULTIPLIERS
         products = multiplied[::-1]
         carried ^= products >> 32
@@ -83,13 +100,21 @@ def exponential(key: HostArray, draw: HostArray, positions: HostArray, out: Host
     out[...] = _exponential_of(_parts(key, draw, positions, "u8"), out.dtype)
 
 
+def normal_of(
+    radius: HostArray, angle: HostArray, is_second: HostArray | int, dtype: DType
+) -> HostArray:
+    """One of the two samples of the Box-Muller transform, by the lowest bit of ``is_second``."""
+    angle, bits = angle.view(np.int64), np.finfo(dtype).nmant
+    turns = (angle & ((1 << bits) - 1) | 1).astype(dtype) * 2.0**-bits - 0.5
+    x = turns * (math.pi / 2)
+    side = np.where((angle ^ is_second) & 1, np.sin(x), np.cos(x))
+    sign = (1 - (angle >> (bits - 1) & 2)).astype(dtype)
+    samples: HostArray = np.sqrt(2 * _exponential_of(radius, dtype)) * sign * side
+    return samples
+
+
 def normal(key: HostArray, draw: HostArray, positions: HostArray, out: HostArray) -> None:
-    """Draws by the Box-Muller transform. Each pair of positions shares a radius and an angle."""
+    """Draws normal samples. Each pair of positions shares a radius and an angle."""
     pairs = _parts(key, draw, positions >> 1, f"V{2 * out.itemsize}")
     words = pairs.view(np.uint64).reshape(len(out), -1)
-    radius, angle, bits = words[:, 0], words[:, -1].view(np.int64), np.finfo(out.dtype).nmant
-    turns = (angle & ((1 << bits) - 1) | 1).astype(out.dtype) * 2.0**-bits - 0.5
-    x = turns * (math.pi / 2)
-    side = np.where((angle ^ positions) & 1, np.sin(x), np.cos(x))
-    sign = (1 - (angle >> (bits - 1) & 2)).astype(out.dtype)
-    np.multiply(np.sqrt(2 * _exponential_of(radius, out.dtype)) * sign, side, out=out)
+    out[...] = normal_of(words[:, 0], words[:, -1], positions, out.dtype)
