@@ -72,7 +72,7 @@ from numpy import (
     ushort,
 )
 
-from gparray import fft, linalg, random, special
+from gparray import fft, lib, linalg, random, special
 from gparray._array import Array
 from gparray._autodiff.transforms import grad, value_and_grad, vjp
 from gparray._core.device import Device
@@ -730,6 +730,7 @@ __all__ = [
     "less",
     "less_equal",
     "lexsort",
+    "lib",
     "linalg",
     "linspace",
     "little_endian",
