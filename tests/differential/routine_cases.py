@@ -23,7 +23,7 @@ _CREATION = [
     *_each("bartlett blackman hamming hanning", "n; b + 6; 2.5"),
     *_lines("""
 np.require(x); np.require(t, None, 'C'); np.require(x, complex, ['f', 'W']);
-np.require(np.broadcast_to(v, (2, b)), None, ['WRITEABLE']);
+np.require(x[1:], None, 'O'); np.require(np.broadcast_to(v, (2, b)), None, ['WRITEABLE']);
 np.identity(n); np.identity(b, d); np.tri(n); np.tri(a, b, n, d); np.diagflat(x); np.diagflat(z, n);
 np.vander(v); np.vander(v, n, True); np.kaiser(n, 5); np.kaiser(b + 6, 0.5);
 np.geomspace(1, 1000, b); np.geomspace(-1, -n, 4, False); np.geomspace(1j, 5 + 2j, 4);
