@@ -139,6 +139,7 @@ from gparray._functions.numpy.indexing.selecting import (
     select,
     trace,
 )
+from gparray._functions.numpy.indexing.taking import take, take_along_axis
 from gparray._functions.numpy.interpolation import interp
 from gparray._functions.numpy.io.files import (
     fromfile,
@@ -389,7 +390,6 @@ from gparray._functions.standard.elementwise import (
     trunc,
     where,
 )
-from gparray._functions.standard.indexing import take, take_along_axis
 from gparray._functions.standard.inspection import NamespaceInfo, __array_namespace_info__
 from gparray._functions.standard.joining import concat, repeat, roll, tile
 from gparray._functions.standard.linear_algebra import matmul, tensordot, vecdot

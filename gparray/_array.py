@@ -23,7 +23,7 @@ from gparray._functions.arguments.memory_order import Order, in_order, resolve_o
 from gparray._functions.arguments.outputs import Casting, check_casting, into
 from gparray._functions.linalg import norms
 from gparray._functions.numpy import arranging
-from gparray._functions.numpy.indexing import inserting, selecting
+from gparray._functions.numpy.indexing import inserting, selecting, taking
 from gparray._functions.numpy.ndarray import reinterpreting, transfers
 from gparray._functions.numpy.ndarray.flags import Flags
 from gparray._functions.numpy.ndarray.flat import flatiter
@@ -32,7 +32,6 @@ from gparray._functions.standard import (
     creation,
     data_types,
     elementwise,
-    indexing,
     joining,
     linear_algebra,
     manipulation,
@@ -123,7 +122,7 @@ class Array(BaseArray):
     @property
     def base(self) -> "Array | None":
         """For a view, the array whose memory it shows, and otherwise None."""
-        return getattr(self, "_base", None)
+        return self._base
 
     @property
     def flags(self) -> Flags:
@@ -213,13 +212,6 @@ class Array(BaseArray):
     def __contains__(self, value: Any) -> bool:
         is_equal = self == value
         return bool(is_equal.any() if hasattr(is_equal, "any") else is_equal)
-
-    def __hash__(self) -> int:  # type: ignore[override]
-        """A scalar hashes as its number does. As in NumPy, other arrays cannot be hashed."""
-        if not self._is_scalar:
-            raise TypeError(f"unhashable type: an Array of shape {self.shape} is not a scalar")
-        number = self.item()
-        return hash(number) if number == number else object.__hash__(self)
 
     def __bytes__(self) -> bytes:
         """The elements' bytes in C order. As in NumPy, a 0-d integer gives that many zero bytes."""
@@ -415,10 +407,6 @@ class Array(BaseArray):
         """Each element repeated along an axis, or along the flattened array."""
         return joining.repeat(self, repeats, axis=axis)
 
-    def take(self, indices: Any, axis: int | None = None, out: "Array | None" = None) -> "Array":
-        """The elements at these indices along an axis. NumPy's ``mode`` is not supported."""
-        return into(out, indexing.take(self, indices, axis=axis))
-
     def put(self, indices: Any, values: Any, mode: Any = "raise") -> None:
         """Writes the values, repeated as needed, at these indices of the flattened array."""
         inserting.put(self, indices, values, mode)
@@ -521,6 +509,7 @@ class Array(BaseArray):
     std = statistical.std
     sum = statistical.sum
     swapaxes = arranging.swapaxes
+    take = taking.take
     var = statistical.var
 
 

@@ -31,7 +31,6 @@ class _Call:
     def __init__(self, name: str) -> None:
         self.name = name
         self.copies: dict[int, tuple[Array, HostArray]] = {}
-        self.stand_ins: list[tuple[Array, HostArray]] = []
 
     def with_copies(self, obj: Any) -> Any:
         """The argument with each Array in it replaced by a read-only host copy."""
@@ -44,24 +43,12 @@ class _Call:
         copy = self.copies[id(obj)][1]
         return copy[()] if obj._is_scalar else copy
 
-    def with_stand_in(self, obj: Any) -> Any:
-        """Replaces an Array by a host array with its layout and none of its data."""
-        if not isinstance(obj, Array):
-            return self.with_copies(obj)
-        source = obj.copy() if obj._is_scalar else obj  # A scalar has no views.
-        self.stand_ins.append((source, host_views.stand_in(source)))
-        return self.stand_ins[-1][1]
-
     def run(
-        self,
-        function: Callable[..., Any],
-        first: list[Any],
-        others: tuple[Any, ...],
-        keywords: dict[str, Any],
+        self, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
     ) -> Any:
         options = {key: self.with_copies(value) for key, value in keywords.items()}
         try:
-            return function(*first, *self.with_copies(others), **options)
+            return function(*self.with_copies(arguments), **options)
         except ValueError as error:
             if "read-only" in str(error) or "writeable" in str(error).lower():
                 raise refusal_to_write(self.name) from error
@@ -83,7 +70,7 @@ class _Call:
     def with_views(self, result: Any) -> Any:
         """The result with each view of a host array replaced by that view of its Array."""
         if isinstance(result, np.ndarray):
-            for x, host in (*self.stand_ins, *self.copies.values()):
+            for x, host in self.copies.values():
                 if host_views.is_view_of(result, host):
                     return host_views.same_view(self.name, x, host, result)
         elif isinstance(result, (list, tuple)):
@@ -99,29 +86,21 @@ def _parts(result: Any) -> list[Any]:
 
 
 def run(
-    name: str,
-    function: Callable[..., Any],
-    arguments: tuple[Any, ...],
-    keywords: dict[str, Any],
-    unread: int = 0,
+    name: str, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
 ) -> Any:
-    """Calls a NumPy function with host arrays in place of Arrays.
-
-    The first ``unread`` arguments are not copied, because the function only makes views of them.
-    """
+    """Calls a NumPy function with host arrays in place of Arrays."""
     call = _Call(name)
-    first, others = list(map(call.with_stand_in, arguments[:unread])), arguments[unread:]
-    call.with_copies([others, *keywords.values()])
-    if not (call.copies or call.stand_ins):
+    call.with_copies([arguments, *keywords.values()])
+    if not call.copies:
         return NotImplemented  # NumPy found the array where we cannot replace it.
     for device in {x.device for x, _ in call.copies.values()} - {HOST.device}:
         host_copies.warn_of_copy(
             f"NumPy's {name} has no counterpart for these arguments, so it ran on a copy from "
             f"{device}; use gparray.to_numpy(x) where that is intended"
         )
-    result = call.run(function, first, others, keywords)
+    result = call.run(function, arguments, keywords)
     # Copies are dense, since a column with its own strides would span its whole matrix. If the
     # result is a view of one, run again on a copy with the array's strides, to map the view back.
     while call.restride_viewed_copies(result):
-        result = call.run(function, first, others, keywords)
+        result = call.run(function, arguments, keywords)
     return call.with_views(result)

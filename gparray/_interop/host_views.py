@@ -24,17 +24,15 @@ _STRIDED = View("as_strided", _restride)
 _OVERLAPPING = replace(_STRIDED, read_only="its elements overlap")
 
 
-def stand_in(x: Array, values: HostArray | None = None) -> HostArray:
-    """A read-only NumPy array with exactly the strides of ``x``, holding ``values`` or zeros.
+def stand_in(x: Array, values: HostArray) -> HostArray:
+    """A read-only NumPy array with exactly the strides of ``x``, holding ``values``.
 
     Only the pages that ``values`` are written to take memory.
     """
     low, high = byte_span(x.shape, x.strides, x.itemsize)
-    access = mmap.PROT_READ if values is None else mmap.PROT_READ | mmap.PROT_WRITE
-    memory = mmap.mmap(-1, max(high - low, 1), mmap.MAP_PRIVATE, access)
+    memory = mmap.mmap(-1, max(high - low, 1), mmap.MAP_PRIVATE)
     result = np.ndarray(x.shape, x.dtype, memory, -low, x.strides if high else None)
-    if values is not None:
-        result[...] = values
+    result[...] = values
     result.flags.writeable = False
     return result
 

@@ -11,7 +11,6 @@ from types import ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from gparray._core import dtypes
 from gparray._core.dtypes import DType
@@ -42,8 +41,6 @@ _CREATIONS: set[object] = {
     *(np.array, np.asarray, np.asanyarray, np.ascontiguousarray, np.asfortranarray, np.require),
     *(np.arange, np.empty, np.eye, np.full, np.identity, np.ones, np.tri, np.zeros),
 }
-# Functions that read no element, each with the number of leading arguments that it makes views of.
-_ONLY_VIEWS: dict[object, int] = {sliding_window_view: 1}
 
 
 def _diff(a: Any, n: Any = 1, axis: Any = -1, prepend: Any = None, append: Any = None) -> Any:
@@ -58,10 +55,6 @@ def _round(a: Any, decimals: Any = 0, out: Any = None) -> Array:
     )
 
 
-def _take(a: Any, indices: Any, axis: Any = None, out: Any = None) -> Array:
-    return as_array_beside("take", a, indices, out).take(indices, axis, out)
-
-
 # Where our function of the same name would not give NumPy's answer.
 _ADAPTERS: dict[object, Function] = {
     np.around: _round,
@@ -70,7 +63,6 @@ _ADAPTERS: dict[object, Function] = {
     np.may_share_memory: partial(host_views.overlap, np.may_share_memory),
     np.round: _round,
     np.shares_memory: partial(host_views.overlap, np.shares_memory),
-    np.take: _take,
 }
 
 
@@ -181,4 +173,4 @@ def run(
     if result is not NotImplemented:
         return result
     # NumPy's own code knows what to do with a matrix, a masked array or a labelled one.
-    return host_fallback.run(name, function, arguments, keywords, _ONLY_VIEWS.get(function, 0))
+    return host_fallback.run(name, function, arguments, keywords)

@@ -160,6 +160,7 @@ cdef object _apply(operation, tuple operands):
         layout = operation.arrange((x.shape, x.strides, x._offset, x.dtype), *operands[1:])
         view = over(x._storage, layout, x._read_only or operation.read_only)
         view._is_scalar = x._is_scalar and not view.axes.rank
+        view._base = x if x._base is None else x._base
         return view
     if kind is Join:
         count = len(operands) - 1

@@ -2,7 +2,6 @@
 
 import io
 import pickle
-from collections import Counter
 from unittest import mock
 
 import numpy as np
@@ -105,7 +104,9 @@ def test_byteswap(dtype, device):
 @each_line("""
 t.put([1, -1, 5], [7, 8]); t.T.put([30], 1, mode="wrap"); (t % 2).choose([t, -1]);
 (t % 3).choose(t, -1, mode="clip"); t.compress([True, False, True], 1); t.compress([0, 1]);
-t.view(np.ndarray); t.take([5, -9], 2, mode="wrap"); t.take([5], None, None, "clip");
+t.view(np.ndarray); t[0, 0, 1].take([0, -1], 0); t.take([], mode="wrap");
+np.take_along_axis(t, t[0, 1], None);
+t.take([5, -9], 2, mode="wrap"); t.take([5], None, None, "clip");
 t[..., ::-1].partition([0, 1, 2]); t.T[::-1].partition(range(4), 0); (-t).argpartition([0, 1, 2], 1)
 """)
 def test_methods(line, device):
@@ -175,14 +176,3 @@ def test_an_object_that_defines_only_inequality_is_asked(device):
     x, host = grid(device, 4)
     with host_copy_warning(device):
         assert_same(x != Even(), host != Even())
-
-
-def test_scalars_are_keys(device):
-    x = xp.asarray([2, 0, 2, 5], device=device)
-    assert Counter(x) == {2: 2, 0: 1, 5: 1} and {2.5: "half"}[x.max() / 2] == "half"
-    assert hash(x[0] * 1j) == hash(2j) and hash(x[0] > 1) == hash(True)
-    missing = x[1] / 0
-    assert missing in {missing} and x[1] / 0 not in {missing}
-    for array in (x, x[:1], x[0, ...]):
-        with pytest.raises(TypeError, match="unhashable"):
-            hash(array)

@@ -247,7 +247,7 @@ def test_overlapping_windows_follow_the_array_and_refuse_writes(device):
     windows = np.lib.stride_tricks.sliding_window_view(x, 3)
     x += 1
     assert windows.tolist() == [[1, 2, 3], [2, 3, 4]]
-    with pytest.raises(ValueError, match="overlap"):
+    with pytest.raises(ValueError, match="sliding_window_view made it read-only"):
         windows[0] = 0
 
 

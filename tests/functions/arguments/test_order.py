@@ -17,7 +17,7 @@ def long_strides(x):
 
 @each_line("""
 np.zeros((2, 3, 4), int, o); np.ones((2, 3), order=o); np.full((2, 3), 7, None, o);
-np.eye(2, 3, 1, order=o); np.empty((3, 2), order=o) * 0 > 1;
+np.eye(2, 3, 1, order=o); np.empty((3, 2), bool, o) | True;
 np.ndarray((2, 3), bool, order=o) | True;
 np.zeros_like(x, order=o); np.ones_like(x, "f4", o, True, (3, 2, 5)); np.full_like(x, 3, order=o);
 np.zeros_like(x, order=o, shape=(4, 2)); np.zeros_like(x, order=o, shape=5); np.copy(x, o);

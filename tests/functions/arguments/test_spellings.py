@@ -48,6 +48,12 @@ def test_refuses_what_numpy_refuses(line, device):
         eval(line, {"np": xp, "x": x})
 
 
+@pytest.mark.parametrize("mode", ["wrap", "clip"])
+def test_no_mode_takes_from_an_empty_axis(mode, device):
+    with pytest.raises(IndexError, match="out of range"):
+        xp.zeros((2, 0), device=device).take([1], 1, mode=mode)
+
+
 def test_grids_without_a_copy_follow_their_vectors(device):
     x = xp.arange(3, device=device)
     columns, _ = xp.meshgrid(x, [0, 1], copy=False)
