@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gparray._core.casting import SCALAR_DTYPES, cast_scalar, check_cast
+from gparray._functions import selections
 from gparray._functions.arguments import conversion
 from gparray._functions.arguments.foreign import as_plain_number
 from gparray._functions.arguments.keys import read_key
@@ -21,7 +22,8 @@ def get_item(x: Array, key: Any) -> Array:
         return view if view.shape or Ellipsis in entries else apply(COPY, view)
     read = read_key(x, entries)
     if read.indices:
-        return indexing.gather("indexing", read)
+        selected = selections.try_select(read)
+        return indexing.gather("indexing", read) if selected is None else selected
     # NumPy copies too: it gives a scalar for one element, and treats a 0-d array as an index array.
     is_element = not read.view.shape and not any(entry is Ellipsis for entry in entries)
     if is_element:
@@ -41,7 +43,8 @@ def set_item(x: Array, key: Any, value: Any) -> None:
         view = read.view
     source = _as_source(x, value)
     if read is not None and read.indices:
-        indexing.scatter(read, source)
+        if not (isinstance(source, Array) and selections.try_assign(read, source)):
+            indexing.scatter(read, source)
     else:
         _write(view, source)
 

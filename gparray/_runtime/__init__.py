@@ -16,6 +16,7 @@ from gparray._runtime.dispatch import (
     arrays_in,
     check_exit,
     describe_call,
+    get_recorder,
     is_traced,
     set_fallbacks,
     set_recorder,
@@ -43,6 +44,12 @@ from gparray._runtime.memory import (
     view_at,
 )
 from gparray._runtime.moves.rolls import is_pending_wrap, with_rolled_source
+from gparray._runtime.moves.selections import (
+    Snapshot,
+    ask_selection,
+    new_selected,
+    selection_of,
+)
 from gparray._runtime.operands import Composite, Fused, Table
 from gparray._runtime.products import quick_product
 from gparray._runtime.profiling import KernelRecord, Profile
@@ -73,6 +80,7 @@ __all__ = [
     "Operand",
     "Profile",
     "Recorder",
+    "Snapshot",
     "Table",
     "adopt",
     "apply",
@@ -80,6 +88,7 @@ __all__ = [
     "apply_reduction",
     "apply_unrecorded",
     "arrays_in",
+    "ask_selection",
     "basic_view",
     "broadcast_view",
     "check_exit",
@@ -92,6 +101,7 @@ __all__ = [
     "explain_array",
     "from_numpy",
     "get_mark",
+    "get_recorder",
     "is_part_of_pending",
     "is_pending_wrap",
     "is_shared",
@@ -101,6 +111,7 @@ __all__ = [
     "lend_to_numpy",
     "materialize",
     "new_dense",
+    "new_selected",
     "permuted_view",
     "quick_product",
     "read_element",
@@ -109,6 +120,7 @@ __all__ = [
     "remembered",
     "reserve",
     "reshaped_view",
+    "selection_of",
     "set_array_class",
     "set_fallbacks",
     "set_mark",

@@ -19,7 +19,7 @@ from gparray._runtime.numbers cimport (
 )
 from gparray._runtime.products cimport quick_product
 from gparray._runtime.recording cimport try_compute
-from gparray._runtime.strided cimport Strided, reverse_axes, select
+from gparray._runtime.strided cimport Strided, reverse_axes, select, settle
 from gparray._runtime.writes cimport fill
 
 from gparray._ops import elementwise as ops
@@ -45,6 +45,7 @@ cdef class BaseArray(Strided):
     def __len__(self):
         if not self.axes.rank:
             raise TypeError("a 0-d array has no length, and cannot be iterated")
+        settle(self)
         return self.axes.shape[0]
 
     def __getitem__(self, key):
@@ -246,6 +247,7 @@ cdef object _in_place(operation, Strided target, other):
 
 
 cdef object _to_number(Strided x, kind):
+    settle(x)
     if product(x.axes.shape, x.axes.rank) == 1 and x.code != COMPLEX64 and x.code != COMPLEX128:
         return read_element(x)
     return fallbacks().to_number(x, kind)
@@ -253,6 +255,7 @@ cdef object _to_number(Strided x, kind):
 
 cpdef object read_element(Strided x):
     """The only element of an array, as a Python number."""
+    settle(x)
     cdef Node node = x._storage.node, source
     cdef Index offset = x._offset
     graph = x._storage.graph

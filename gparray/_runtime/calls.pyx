@@ -6,7 +6,7 @@ from gparray._core.loop_nest cimport from_sequence
 from gparray._runtime.graph.nodes cimport graph_of
 from gparray._runtime.numbers cimport class_of_number, dtype_of, encode
 from gparray._runtime.operands cimport Fused, Table, forms_of
-from gparray._runtime.strided cimport Strided
+from gparray._runtime.strided cimport Strided, settle
 
 from gparray._backends.registry import default_backend
 from gparray._core.promotion import is_same_kind_cast
@@ -53,6 +53,7 @@ cdef bint gather(Call* call, operation, tuple operands) except -1:
         if isinstance(operand, Strided):
             if call.array_count and not _is_beside(call, <Strided>operand):
                 return False
+            settle(<Strided>operand)
             _add_word(call, _ARRAY + (<Strided>operand).code)
             add_array(call, operand)
             continue
@@ -85,6 +86,7 @@ cdef bint _gather_special(Call* call, operand) except -1:
         array = (<Table>operand).array
         if call.array_count and not _is_beside(call, array):
             return False
+        settle(array)
         _add_word(call, _TABLE + array.code)
         call.arrays[call.array_count] = <PyObject*>array
         call.array_count += 1

@@ -8,7 +8,7 @@ from gparray._runtime.numbers cimport code_of
 from gparray._runtime.operands cimport Table
 from gparray._runtime.recording cimport try_compute
 from gparray._runtime.storage cimport hold
-from gparray._runtime.strided cimport Strided, fill_dense, new_array, new_view
+from gparray._runtime.strided cimport Strided, fill_dense, new_array, new_view, settle
 from gparray._runtime.writes cimport try_update
 
 import numpy as np
@@ -34,6 +34,8 @@ cdef dict _forms = {}
 def join(name, tuple arrays, int axis):
     """A new array with the arrays, which are on one device, one after another along the axis."""
     cdef int order[MAX_RANK]
+    for entry in arrays:
+        settle(<Strided?>entry)
     cdef Strided result = _lay_out(name, arrays, axis, order), x, target
     cdef Index start = 0, length, step = result.axes.strides[axis], rows = 1, copied = 0
     cdef Index run_length = -1

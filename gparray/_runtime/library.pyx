@@ -4,7 +4,7 @@ from gparray._core.loop_nest cimport Index, magnitude, product
 from gparray._runtime.graph.evaluation cimport allocating
 from gparray._runtime.graph.nodes cimport Graph, Node, new_node
 from gparray._runtime.storage cimport hold
-from gparray._runtime.strided cimport Strided
+from gparray._runtime.strided cimport Strided, settle
 
 from gparray._ops.library import MATMUL
 from gparray._runtime import profiling
@@ -18,6 +18,8 @@ def call(routine, tuple operands):
     cdef list arrays = [each for each in operands if isinstance(each, Strided)], results = []
     cdef Graph graph = (<Strided>arrays[0])._storage.graph
     cdef Strided x
+    for x in arrays:
+        settle(x)
     given = [(x._storage.for_reading(), x._layout) for x in arrays]
     arguments = routine, given, operands[len(arrays):]
     nbytes = _result_bytes(routine, arrays)

@@ -8,7 +8,7 @@ from gparray._runtime.graph.nodes cimport Graph, new_node
 from gparray._runtime.numbers cimport FLOAT32, FLOAT64
 from gparray._runtime.operands cimport Fused
 from gparray._runtime.storage cimport hold
-from gparray._runtime.strided cimport Strided, fill_dense, new_array, new_view
+from gparray._runtime.strided cimport Strided, fill_dense, new_array, new_view, settle
 
 from gparray._ops.elementwise import CAST_TO, MULTIPLY
 from gparray._ops.library import MATMUL
@@ -27,6 +27,8 @@ cpdef object quick_product(left, right):
     if not (isinstance(left, Strided) and isinstance(right, Strided)):
         return None
     cdef Strided a = <Strided>left, b = <Strided>right
+    settle(a)
+    settle(b)
     cdef int a_rank = a.axes.rank, b_rank = b.axes.rank
     if not (1 <= a_rank <= 2 and 1 <= b_rank <= 2) or a._storage.graph is not b._storage.graph:
         return None

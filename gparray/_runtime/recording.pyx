@@ -20,8 +20,9 @@ from gparray._runtime.calls cimport (
 )
 from gparray._runtime.graph.evaluation cimport evaluate, evaluate_all
 from gparray._runtime.graph.nodes cimport Edge, kind_of, new_node, pending_below, row_of
+from gparray._runtime.moves.selections cimport ask_selection, review_selections
 from gparray._runtime.storage cimport hold
-from gparray._runtime.strided cimport fill_dense, new_array
+from gparray._runtime.strided cimport fill_dense, new_array, settle
 
 from gparray._core.settings import is_fusing
 from gparray._core.shapes import MAX_DIMENSIONS, broadcast_shapes, check_size
@@ -36,6 +37,12 @@ cdef object _is_fusing = is_fusing
 cpdef Strided try_compute(operation, tuple operands):
     """An elementwise call's result, or None if the operands must be converted first."""
     cdef Call call
+    for operand in operands:
+        if isinstance(operand, Strided) and (<Strided>operand)._selection is not None:
+            result = ask_selection(<Strided>operand, "computed", (operation, operands))
+            if result is not None:
+                return <Strided?>result
+            break
     start_call(&call)
     if not gather(&call, operation, operands):
         return None
@@ -57,6 +64,11 @@ cdef Strided compute_composite(Composite operation, Strided x, tuple options):
     cdef OpSpec spec
     cdef bytes scalars
     cdef int place, _
+    if x._selection is not None:
+        result = ask_selection(x, "reduced", (operation, options))
+        if result is not None:
+            return <Strided?>result
+        settle(x)
     cdef bint is_empty = not product(x.axes.shape, x.axes.rank)
     start_call(&call)
     general_key = (operation, x.axes.rank, x.code, options)
@@ -201,6 +213,9 @@ cdef int record(Node node, Call* call, OpSpec spec, Strided target) except -1:
     cdef int place
     if graph.pending_count > graph.most_pending + graph.excused_pending:
         _cap_count(graph)
+    if graph.unsettled and target is None and not spec.is_barrier:
+        if node.size * spec.itemsize > graph.retained_bytes // 64:
+            review_selections(graph)
     if spec.has_tables:
         for place in range(spec.edge_count):
             # A plan can hold a table that is still pending only if it starts with its buffer.

@@ -82,6 +82,8 @@ cdef class Strided:
         The old axes stay in memory, since a call in another thread may have borrowed them.
         """
         cdef Index* axes
+        settle(self)
+        settle(model)
         with model._storage.graph.lock:
             if self._storage is not None and not (
                 self._storage is model._storage
@@ -99,6 +101,7 @@ cdef class Strided:
     def shape(self):
         """The extent of each axis. Assigning to it reshapes the array in place."""
         if self.shape_tuple is None:
+            settle(self)
             self.shape_tuple = to_tuple(self.axes.shape, self.axes.rank)
         return self.shape_tuple
 
@@ -110,6 +113,7 @@ cdef class Strided:
     def strides(self):
         """The step along each axis in bytes, as in NumPy."""
         if self.strides_tuple is None:
+            settle(self)
             self.strides_tuple = to_tuple(self.axes.strides, self.axes.rank)
         return self.strides_tuple
 
@@ -131,6 +135,7 @@ cdef class Strided:
     @property
     def size(self):
         """The number of elements."""
+        settle(self)
         return product(self.axes.shape, self.axes.rank)
 
     @property
@@ -141,7 +146,13 @@ cdef class Strided:
     @property
     def nbytes(self):
         """The bytes in all the elements."""
+        settle(self)
         return product(self.axes.shape, self.axes.rank) * self.element_bytes
+
+    @property
+    def _storage(self):
+        settle(self)
+        return self._storage
 
     @property
     def _backend(self):
@@ -155,11 +166,25 @@ cdef class Strided:
     @property
     def _address(self):
         """The address of the first element, once the work behind it is queued."""
+        settle(self)
         return self._storage.for_reading().ptr + self._offset
 
 
 # For the annotations of the modules below ``array``. Type checkers see the public class.
 Array = Strided
+
+
+cdef int compact(Strided x) except -1:
+    """Gives an unsettled array its elements."""
+    cdef Strided result
+    with x._storage.graph.lock:
+        if x._selection is None:
+            return 0
+        result = x._selection.compacted()
+        if x._selection is not None:  # Making room for the result may have settled it.
+            memcpy(x.axes.shape, result.axes.shape, 2 * x.axes.rank * sizeof(Index))
+            x._storage, x._offset, x._selection = result._storage, result._offset, None
+    return 0
 
 
 cdef Strided new_array(int rank, int code):
@@ -250,6 +275,7 @@ cdef Strided select(Strided x, key, bint* is_element):
     cdef tuple entries = <tuple>key if type(key) is tuple else (key,)
     cdef int taken = 0, rank = x.axes.rank, ellipses = 0, source = 0, target = 0
     cdef Py_ssize_t start, stop, step, extent
+    settle(x)
     if len(entries) > _MAX_DIMENSIONS:
         return None
     for entry in entries:
@@ -302,6 +328,7 @@ cdef inline void _keep_axes(Strided x, Strided view, int* source, int* target, i
 
 cdef Strided reverse_axes(Strided x):
     cdef int rank = x.axes.rank, axis
+    settle(x)
     cdef Strided view = new_view(x, rank)
     for axis in range(rank):
         view.axes.shape[axis] = x.axes.shape[rank - 1 - axis]
@@ -315,6 +342,7 @@ def evaluate_arrays(tuple arrays):
     for array in arrays:
         if not isinstance(array, Strided):
             raise TypeError(f"evaluate takes gparray arrays, not {type(array).__name__}")
+        settle(<Strided>array)
     if len(arrays) == 1:
         (<Strided>arrays[0])._storage.for_reading()
     else:

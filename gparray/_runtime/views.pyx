@@ -3,7 +3,7 @@
 from cpython.number cimport PyNumber_AsSsize_t
 
 from gparray._core.loop_nest cimport Index, broadcast_stride, product
-from gparray._runtime.strided cimport Strided, new_view
+from gparray._runtime.strided cimport Strided, new_view, settle
 
 from gparray._core.shapes import MAX_DIMENSIONS
 
@@ -13,7 +13,7 @@ cdef int _MAX_DIMENSIONS = MAX_DIMENSIONS
 def reshaped_view(x, shape):
     """For a nonempty array in C order, and a valid shape of Python integers."""
     cdef tuple extents = _as_tuple(shape)
-    if not isinstance(x, Strided) or (<Strided>x)._is_scalar or not _is_in_order(<Strided>x):
+    if not _is_array(x) or (<Strided>x)._is_scalar or not _is_in_order(<Strided>x):
         return None
     if len(extents) > _MAX_DIMENSIONS:
         return None
@@ -44,7 +44,7 @@ def reshaped_view(x, shape):
 def permuted_view(x, axes):
     """For a valid order of the axes, given as Python integers."""
     cdef tuple order = _as_tuple(axes)
-    if not isinstance(x, Strided) or not 0 < len(order) == (<Strided>x).axes.rank:
+    if not _is_array(x) or not 0 < len(order) == (<Strided>x).axes.rank:
         return None
     cdef Strided source = <Strided>x, view = new_view(source, source.axes.rank)
     cdef Index rank = source.axes.rank, place, axis
@@ -65,7 +65,7 @@ def permuted_view(x, axes):
 def broadcast_view(x, shape, read_only):
     """For a valid, nonempty shape of Python integers. ``read_only`` says why it refuses writes."""
     cdef tuple extents = _as_tuple(shape)
-    if not (isinstance(x, Strided) and (<Strided>x).axes.rank <= len(extents) <= _MAX_DIMENSIONS):
+    if not (_is_array(x) and (<Strided>x).axes.rank <= len(extents) <= _MAX_DIMENSIONS):
         return None
     cdef Strided source = <Strided>x, view = new_view(source, len(extents))
     cdef int rank = view.axes.rank, extra = rank - source.axes.rank, axis
@@ -86,8 +86,17 @@ def broadcast_view(x, shape, read_only):
 
 def is_part_of_pending(Strided x not None):
     """Whether it shows at most half of a storage that has not been computed."""
+    settle(x)
     cdef Index nbytes = product(x.axes.shape, x.axes.rank) * x.element_bytes
     return x._storage.node.spec is not None and nbytes <= x._storage.node.nbytes // 2
+
+
+cdef inline bint _is_array(x) except -1:
+    """If so, it is settled too."""
+    if not isinstance(x, Strided):
+        return False
+    settle(<Strided>x)
+    return True
 
 
 cdef inline tuple _as_tuple(given):

@@ -16,6 +16,7 @@ from gparray._runtime.calls cimport (
 )
 from gparray._runtime.graph.evaluation cimport evaluate
 from gparray._runtime.graph.nodes cimport Graph, Node, OpSpec
+from gparray._runtime.moves.selections cimport update_selection
 from gparray._runtime.numbers cimport encode
 from gparray._runtime.operands cimport Table
 from gparray._runtime.overwriting cimport can_overwrite_its_input
@@ -27,7 +28,7 @@ from gparray._runtime.recording cimport (
     try_compute,
 )
 from gparray._runtime.storage cimport Region, Storage, may_overlap
-from gparray._runtime.strided cimport new_dense, region_of
+from gparray._runtime.strided cimport new_dense, region_of, settle
 
 from gparray._core.dtypes import ALL_DTYPES
 from gparray._core.shapes import broadcasts_to
@@ -62,6 +63,7 @@ def check_update(Strided target not None, operation, tuple operands, bint any_ca
 
 cdef OpSpec _read_update(Call* call, Strided target, operation, tuple operands, bint any_cast):
     """Gathers and checks the call. None if the operands must be converted first."""
+    settle(target)
     start_call(call)
     if not gather(call, operation, operands):
         return None
@@ -85,6 +87,8 @@ cdef OpSpec _read_update(Call* call, Strided target, operation, tuple operands, 
 cdef bint try_update(Strided target, operation, tuple operands, bint any_cast) except -1:
     """Stores an elementwise call's result. False if the operands must be converted first."""
     cdef Call call
+    if target._selection is not None and update_selection(target, operation, operands, any_cast):
+        return True
     cdef OpSpec spec = _read_update(&call, target, operation, operands, any_cast)
     return spec is not None and _store(&call, spec, target, operation, operands, any_cast)
 
@@ -241,6 +245,8 @@ cdef bint try_scatter(Strided target, tuple operands) except -1:
 
 cdef bint _locate(Strided first, Strided second, Region* ours, Region* theirs) except -1:
     """Where both lie in one address space. False if they cannot be in the same memory."""
+    settle(first)
+    settle(second)
     ours[0], theirs[0] = region_of(first), region_of(second)
     if first._storage is second._storage:
         return True

@@ -8,6 +8,8 @@ MOST_WEIGHT = 128
 REDUCTION_WEIGHT = 6
 # Past this many pending nodes on a device, the older half run.
 MOST_PENDING = 4096
+# Past this many results of `x[mask]` that have not been compacted, the oldest is.
+MOST_UNSETTLED = 16
 
 # A chain of more calls than this is long. Without a kernel of its own, it runs in pieces this long.
 PIECE_CALLS = 4

@@ -180,7 +180,7 @@ def test_host_data_joins_the_device_of_the_indices(device):
 def test_a_mask_is_counted_once_until_it_changes(device):
     x, host = grid(device, 12)
     mask = x % 3 == 0
-    x[mask]
+    xp.evaluate(x[mask])
     kernels, _ = kernels_of(lambda: x[mask])
     assert not any("cumulative_sum" in kernel.operations for kernel in kernels)
     assert_same(x[mask[::-1]], host[(host % 3 == 0)[::-1]])

@@ -197,7 +197,7 @@ def test_remembered_ranks_stay_within_the_cap(meter, device, monkeypatch):
         assert meter.used - before <= cap // 4
     for mask, is_remembered in ((masks[-1], True), (masks[-2], True), (masks[1], False)):
         with xp.profile() as profile:
-            x[mask]
+            xp.evaluate(x[mask])
         assert (len(profile.kernels) == 1) == is_remembered
 
 

@@ -11,7 +11,7 @@ from libc.string cimport memcmp
 
 from gparray._backends.launcher cimport SCALAR_BYTES
 from gparray._core.loop_nest cimport product
-from gparray._runtime.graph.nodes cimport Edge, Node, OpSpec, row_of
+from gparray._runtime.graph.nodes cimport Edge, OpSpec, row_of
 from gparray._runtime.numbers cimport itemsize_of
 
 from gparray._core.dtypes import ALL_DTYPES
@@ -44,7 +44,7 @@ cdef bint merge_duplicates(list nodes, Py_ssize_t root_count, Index stamp) excep
 cdef Node _find_equal(Node node, Index stamp):
     """An equal call in the subgraph. It must be among the other readers of every operand."""
     cdef Edge* edge = node.edges
-    cdef int place, _
+    cdef int place, budget = 0, _
     if node.spec.is_barrier or node.is_in_place:
         return None
     for place in range(node.edge_count):
@@ -55,19 +55,40 @@ cdef Node _find_equal(Node node, Index stamp):
         if edge == NULL:
             break
         if (<Node>edge.reader).spec is node.spec and (<Node>edge.reader).key_stamp == stamp:
-            if edge.reader != <PyObject*>node and _are_equal(node, <Node>edge.reader):
+            if edge.reader != <PyObject*>node and _are_equal(node, <Node>edge.reader, &budget):
                 return <Node>edge.reader
     return None
 
 
-cdef bint _are_equal(Node first, Node second) noexcept:
-    """For two calls with one OpSpec."""
-    cdef int place, count = (first.spec.row_count + 2) * first.rank
-    if second.is_in_place or first.rank != second.rank or first.swept != second.swept:
+cdef bint have_equal_contents(Node first, Node second) noexcept:
+    """Whether they are one node, or the same few pending calls on the same nodes."""
+    cdef int budget = _MOST_VISITS
+    return first is second or _are_equal(first, second, &budget)
+
+
+cdef bint _are_equal(Node first, Node second, int* budget) noexcept:
+    """Whether they are equal calls. Up to ``budget`` pairs of operands may be so, not identical."""
+    cdef int place
+    if first.spec is None or first.spec is not second.spec or not _are_alike(first, second):
         return False
     for place in range(first.edge_count):
         if first.edges[place].operand != second.edges[place].operand:
-            return False
+            budget[0] -= 1
+            if budget[0] < 0 or not _are_equal(
+                <Node>first.edges[place].operand, <Node>second.edges[place].operand, budget
+            ):
+                return False
+    return True
+
+
+cdef bint _are_alike(Node first, Node second) noexcept:
+    """Whether two calls with one OpSpec differ at most in which nodes they read."""
+    cdef int place, count = (first.spec.row_count + 2) * first.rank
+    if first.is_in_place or second.is_in_place:
+        return False
+    if first.rank != second.rank or first.swept != second.swept:
+        return False
+    for place in range(first.edge_count):
         if first.edges[place].offset != second.edges[place].offset:
             return False
     for place in range(first.spec.scalar_count):

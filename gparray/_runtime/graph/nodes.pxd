@@ -103,6 +103,9 @@ cdef class Graph:
     cdef dict memos
     cdef Index memo_bytes
 
+    cdef list unsettled  # Weak references: see moves/selections.pyx.
+    cdef int selecting  # Above 0 while work on those arrays is under way.
+
     cdef list pending(self)
     cdef int remember(self, Node node, key, value, Index nbytes) except -1
     cdef object recall(self, Node node, key)

@@ -186,6 +186,7 @@ cdef class Graph:
 
     def __init__(self, backend):
         self.backend, self.lock, self.plans, self.memos = backend, Lock(), {}, {}
+        self.unsettled = []
         self.usual_weight, self.most_weight = limits.USUAL_WEIGHT, limits.MOST_WEIGHT
         self.most_pending = limits.MOST_PENDING
         self.reset()

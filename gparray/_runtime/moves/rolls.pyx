@@ -5,7 +5,7 @@ from gparray._core.loop_nest cimport MAX_RANK, Index
 from gparray._runtime.graph.nodes cimport Node, new_node, row_of
 from gparray._runtime.numbers cimport INT32
 from gparray._runtime.storage cimport Storage
-from gparray._runtime.strided cimport Strided, new_array
+from gparray._runtime.strided cimport Strided, new_array, settle
 
 from gparray._ops.moves import SHIFTS
 
@@ -13,6 +13,7 @@ cdef object _WRAP = SHIFTS["wrap"].name
 
 
 cpdef bint is_pending_wrap(Strided x) except -1:
+    settle(x)
     return x._storage.node.spec is not None and x._storage.node.spec.name is _WRAP
 
 
@@ -39,7 +40,11 @@ def with_rolled_source(Strided x not None, roll):
                     axes.append(axis)
         source = _source_of(x, node, places)
         try:
-            return roll(source, tuple(shifts), tuple(axes))
+            result = roll(source, tuple(shifts), tuple(axes))
+            # Had a cap run the first roll meanwhile, the source could have been overwritten.
+            is_intact = x._storage.node is node and is_pending_wrap(x)
+            is_intact = is_intact and <Node>node.edges[0].operand is source._storage.node
+            return result if is_intact else None
         finally:
             # The storage only borrowed the node, and must not release it.
             source._storage.node = new_node(node.graph, source._storage.node.nbytes)
