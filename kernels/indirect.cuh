@@ -14,6 +14,11 @@ template <class T> GP_INLINE int64 locate(BoolByte* fault, T index, int64 extent
   return 0;
 }
 
+// The same for an index that is known to be in range.
+template <class T> GP_INLINE int64 place(T index, int64 extent, int64 stride) {
+  return (signbit(index) ? int64(index) + extent : int64(index)) * stride;
+}
+
 template <class T, class Offset> GP_INLINE T gather(const T* table, Offset offset) {
   return table[offset];
 }

@@ -204,6 +204,56 @@ def join_or_scan(random, model):
     return lambda world: world.ns.concat([world.arrays[place], world.arrays[place][::-1]])
 
 
+def move(random, model):
+    if (place := _pick(random, model, lambda x: x.ndim and x.size < 10_000)) is None:
+        return None
+    x = model.arrays[place]
+    axis, shift = random.randrange(x.ndim), random.randrange(-7, 8)
+    widths = [[random.randrange(3), random.randrange(3)] for _ in x.shape]
+    mode = random.choice(["constant", "edge", "reflect", "symmetric", "wrap"])
+    inner = tuple(slice(start, start + n) for n, (start, _) in zip(x.shape, reversed(widths)))
+    rows = [random.randrange(-2 * len(x), 2 * len(x)) for _ in x]
+    function = random.choice(
+        [
+            lambda ns, x: ns.roll(x, shift, axis),
+            lambda ns, x: ns.roll(ns.roll(x, shift, 0), 1, -1),
+            lambda ns, x: ns.roll(x, shift),
+            lambda ns, x: ns.pad(x, widths, mode),
+            lambda ns, x: ns.pad(x, 1, mode)[inner] * 2,
+            lambda ns, x: ns.concat([x[-1:], x[:-1]]),
+            lambda ns, x: ns.stack([x, ns.flip(x)], axis=axis),
+            lambda ns, x: ns.tile(x, 2),
+            lambda ns, x: ns.repeat(x, 2, axis),
+            lambda ns, x: ns.take(x, rows, axis=0, mode="wrap"),
+        ]
+    )
+    return lambda world: function(world.ns, world.arrays[place])
+
+
+def use_mask(random, model):
+    """Selects by one array's mask from another, to update it, to reduce it or to keep it."""
+    if (place := _pick(random, model, lambda x: _is_real(x) and x.ndim)) is None:
+        return None
+    x = model.arrays[place]
+    other = _pick(random, model, lambda y: y.shape == x.shape and y.dtype == x.dtype)
+    kind = random.randrange(4 if _is_writable(x) else 2)
+
+    def action(world):
+        x, y = world.arrays[place], world.arrays[other]
+        mask = y > 1
+        if kind == 0:
+            return world.ns.count_nonzero(x[mask] - y[mask]) + world.ns.max(x[mask], initial=1)
+        if kind == 1:
+            return world.ns.concat([x[mask] * 2, x.reshape(-1)[:1]])
+        if kind == 2:
+            x[mask] -= y[mask]
+        else:
+            x[mask] = y[y > 1] * x[mask]
+        return None
+
+    return action
+
+
 def export(random, model):
     if (place := _pick(random, model, _is_writable)) is None:
         return None
@@ -241,6 +291,7 @@ def evaluate(random, model):
 MAKING_VIEWS = (view, use_export)
 STEPS = [create, view, view, *[combine] * 5, convert, round_off, reduce, reduce, *[update] * 3]
 STEPS += [assign_by_index, join_or_scan, export, use_export, use_export, delete, delete, evaluate]
+STEPS += [move, move, move, use_mask, use_mask]
 
 
 def laid_like(values, x):

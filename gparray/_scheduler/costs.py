@@ -4,7 +4,7 @@ import math
 from collections.abc import Container
 from typing import NamedTuple
 
-from gparray._ops.elementwise import BY_NAME, COPY
+from gparray._ops.elementwise import BY_NAME, COPY, GATHER
 from gparray._ops.random import DRAWS
 from gparray._scheduler import limits
 from gparray._scheduler.accesses import own_operands
@@ -73,6 +73,7 @@ class Costs:
         records = [BY_NAME[step.operation] for step in call.program.steps]
         cost = sum(record.code_size for record in records if record is not COPY)
         cost = limits.MOVE_COST if call.is_move else cost
+        cost += limits.GATHER_COST * (GATHER in records)
         draws = not DRAWS.isdisjoint(records)
         cone = Cone({node: cost}, {}, math.prod(call.shape), node.nbytes, draws)
         for access in own_operands(node, call):
@@ -80,7 +81,7 @@ class Costs:
                 continue
             below, count = self.cones.get(access.node), access.count(call.shape)
             is_inline = access.node not in self.worth_storing
-            if access.strides is None:  # A move reads each element from one of its tables.
+            if access.strides is None:  # Each element comes from one of the tables.
                 share = cone.size // len(call.program.inputs_of_kind("table"))
                 cone.reads[access.node, access.offset, access.slot] = access.dtype.itemsize, share
             elif below and is_inline and (count == cone.size or below.is_trivial):

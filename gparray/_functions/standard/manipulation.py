@@ -127,7 +127,7 @@ def reshape(x: ArrayLike, /, shape: IntsLike, *, copy: bool | None = None) -> Ar
         if copy is False:
             raise ValueError(
                 f"reshape: copy=False, but shape {array.shape} with strides {array.strides} "
-                f"needs a copy to become {target}"
+                f"needs a copy to become {target}. Unable to avoid creating a copy"
             )
         array, strides = (
             _c_order_copy(array, array.dtype),
@@ -174,11 +174,11 @@ def _plan_reshape(
     """The new shape, and its strides if it can be a view."""
     size = math.prod(source)
     if given.count(-1) > 1 or min(given, default=0) < -1:
-        raise ValueError(f"reshape: shape {given} may have one -1, and no other negative extent")
+        raise ValueError(f"reshape: can only specify one unknown dimension, as -1, not {given}")
     known = math.prod(extent for extent in given if extent != -1)
     shape = tuple(size // max(known, 1) if extent == -1 else extent for extent in given)
     if math.prod(shape) != size or (known == 0 and -1 in given):
-        raise ValueError(f"reshape: an array of shape {source} cannot take shape {given}")
+        raise ValueError(f"cannot reshape array of size {size} into shape {given}")
     check_size("reshape", shape, dtype.itemsize)
     return shape, reshaped_strides(Layout(source, strides, 0, dtype), shape)
 
@@ -186,7 +186,8 @@ def _plan_reshape(
 def squeeze(x: ArrayLike, /, axis: IntsLike | None = None) -> Array:
     """A view without these axes, each of size 1, or without all such axes."""
     array = as_array(x)
-    if axis is None:
+    # NumPy lets an array with no axes be squeezed along its first.
+    if axis is None or (not array.ndim and type(axis) is int and axis in (0, -1)):
         return reshape(array, [extent for extent in array.shape if extent != 1])
     axes = to_axes("squeeze", axis, array.ndim)
     for each in axes:

@@ -10,6 +10,7 @@ from gparray._functions.standard import statistical
 from gparray._functions.standard.compaction import Compaction
 from gparray._functions.standard.creation import zeros
 from gparray._ops.elementwise import ADD, COPY, LOCATE
+from gparray._ops.moves import PLACE
 from gparray._runtime import Array, Fused, Iota, Operand, Table, apply, recall, remember
 
 # Flags known to be false, so that a check needs no kernel to clear one.
@@ -24,6 +25,11 @@ def element_steps(x: Array) -> tuple[int, ...]:
 
 def _padded(x: Array, count: int) -> Array:
     return x[(..., *[None] * count)] if count else x
+
+
+def _are_known_good(indices: Array, extent: int) -> bool:
+    safe_extent = recall(indices, SAFE_EXTENT)
+    return safe_extent is not None and safe_extent <= extent
 
 
 class BoundsCheck:
@@ -47,10 +53,17 @@ class BoundsCheck:
                 self._flag = _lowered_flags[self._backend].pop()
             except IndexError:
                 self._flag = zeros((), dtype=BOOL, device=self._backend.device)
-        safe_extent = recall(indices, SAFE_EXTENT)
-        if safe_extent is None or safe_extent > extent:
+        if not _are_known_good(indices, extent):
             self._located.append((indices, extent, axis))
         return Fused(LOCATE, Table(self._flag), _padded(indices, padding), extent, step)
+
+    def locate_to_read(
+        self, indices: Array, extent: int, step: int, axis: int, padding: int = 0
+    ) -> Fused:
+        """As ``locate``, for a gather's only indices. If they need no check, it is deferred."""
+        if _are_known_good(indices, extent):
+            return Fused(PLACE, _padded(indices, padding), extent, step)
+        return self.locate(indices, extent, step, axis, padding)
 
     def finish(self, result: Array) -> None:
         """Raises IndexError if an index that was used for the result is out of range."""
@@ -112,6 +125,13 @@ class Picks:
             total = offsets if total is None else apply(ADD, total, offsets)
         assert total is not None
         return total
+
+    def offsets_to_read(self) -> Operand:
+        """The offset of every element of the result, for a gather."""
+        (term, axis), *others = self._terms
+        if others or not axis:
+            return self.offsets(self.index_offsets())
+        return self.offsets(self.bounds.locate_to_read(term, *axis, self._trailing))
 
     def checked_offsets(self) -> Array:
         """``index_offsets`` as an array, after the bounds check has passed."""

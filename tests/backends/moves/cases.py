@@ -19,6 +19,13 @@ def _copied(x):
     return x
 
 
+def _take(x, numbers):
+    """Indexing by them once makes the indices known to be in range."""
+    indices = _copied(xp.astype(numbers, xp.int16))
+    x[indices]
+    return x[indices]
+
+
 _PLAIN = {
     "roll_rows": lambda new: xp.roll(new(37, 64), (3, -5), (0, 1)),
     "pad_odd_rows": lambda new: xp.pad(new(21, 51), ((2, 0), (17, 3)), constant_values=3),
@@ -40,6 +47,8 @@ _FUSED = {
     "joined_rows": lambda new: xp.sum(xp.concat([new(70, 31), new(70, 45)], axis=1), axis=1),
     "after_sum": lambda new: xp.sum(new(70, 80), axis=1) + xp.roll(new(70), 2),
     "scan": lambda new: xp.cumulative_sum(xp.roll(new(5000), 9)),
+    "gather": lambda new: _take(new(50, 8), new(90)) * new(90, 8),
+    "gathered_sum": lambda new: xp.sum(_take(new(50), new(70, 100)), axis=1),
     "wide_places": lambda new: xp.pad(new(3, 50), ((0, 0), (2**32, 7)), "edge")[:, -64:] + 1,
 }
 
