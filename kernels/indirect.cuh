@@ -15,7 +15,7 @@ template <class T> GP_INLINE int64 locate(BoolByte* fault, T index, int64 extent
 }
 
 // The same for an index that is known to be in range.
-template <class T> GP_INLINE int64 place(T index, int64 extent, int64 stride) {
+template <class T> GP_INLINE int64 locate_unchecked(T index, int64 extent, int64 stride) {
   return (signbit(index) ? int64(index) + extent : int64(index)) * stride;
 }
 

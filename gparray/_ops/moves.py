@@ -34,4 +34,6 @@ MOVES = frozenset(each.name for each in (*SHIFTS.values(), JOIN))
 
 # Turns an index that is known to be in range, an extent and a stride into an offset. Like a move,
 # a gather at such offsets needs no check, and is deferred.
-PLACE = define("place", 3, rules.as_given(1), header="indirect", widens=False, code_size=4)
+LOCATE_UNCHECKED = define(
+    "locate_unchecked", 3, rules.as_given(1), header="indirect", widens=False, code_size=4
+)

@@ -24,7 +24,7 @@ from gparray._core.dtypes import DType
 from gparray._core.program import Program
 from gparray._core.shapes import Shape
 from gparray._core.strides import Strides
-from gparray._ops.moves import MOVES, PLACE
+from gparray._ops.moves import LOCATE_UNCHECKED, MOVES
 from gparray._ops.reductions import REDUCTIONS, Reduction
 
 
@@ -86,7 +86,7 @@ def is_barrier(program: Program) -> bool:
     """Whether a call scans, or has a table that it may write to. Such a call runs at once."""
     names = program.operations()
     scans = any(REDUCTIONS[name].scan for name in names if name in REDUCTIONS)
-    only_reads = PLACE.name in names or not MOVES.isdisjoint(names)
+    only_reads = LOCATE_UNCHECKED.name in names or not MOVES.isdisjoint(names)
     return scans or (bool(program.inputs_of_kind("table")) and not only_reads)
 
 

@@ -176,10 +176,8 @@ def to_indices(caller: str, x: Array, indices: Any, accepted: frozenset[dtypes.D
     if isinstance(indices, nested.SEQUENCES) and not array.size and array.dtype not in accepted:
         return conversion.convert(array, dtypes.INT64)
     if array.dtype not in accepted:
-        kinds = "integer (or boolean)" if dtypes.BOOL in accepted else "integer"
-        raise IndexError(
-            f"{caller}: arrays used as indices must be of {kinds} type, not {array.dtype}"
-        )
+        kinds = "of integer (or boolean) type" if dtypes.BOOL in accepted else "integers"
+        raise IndexError(f"{caller}: arrays used as indices must be {kinds}, not {array.dtype}")
     if array._backend is not HOST and array.dtype in dtypes.INTEGRAL:
         _check_on_host(array, indices)
     return array

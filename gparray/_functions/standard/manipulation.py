@@ -174,11 +174,17 @@ def _plan_reshape(
     """The new shape, and its strides if it can be a view."""
     size = math.prod(source)
     if given.count(-1) > 1 or min(given, default=0) < -1:
-        raise ValueError(f"reshape: can only specify one unknown dimension, as -1, not {given}")
+        raise ValueError(
+            f"reshape: can only specify one unknown dimension, so shape {given} may have one -1, "
+            "and no other negative extent"
+        )
     known = math.prod(extent for extent in given if extent != -1)
     shape = tuple(size // max(known, 1) if extent == -1 else extent for extent in given)
     if math.prod(shape) != size or (known == 0 and -1 in given):
-        raise ValueError(f"cannot reshape array of size {size} into shape {given}")
+        raise ValueError(
+            f"cannot reshape array of size {size} into shape {given}: an array of shape {source} "
+            "cannot take it"
+        )
     check_size("reshape", shape, dtype.itemsize)
     return shape, reshaped_strides(Layout(source, strides, 0, dtype), shape)
 

@@ -10,7 +10,7 @@ from gparray._functions.standard import statistical
 from gparray._functions.standard.compaction import Compaction
 from gparray._functions.standard.creation import zeros
 from gparray._ops.elementwise import ADD, COPY, LOCATE
-from gparray._ops.moves import PLACE
+from gparray._ops.moves import LOCATE_UNCHECKED
 from gparray._runtime import Array, Fused, Iota, Operand, Table, apply, recall, remember
 
 # Flags known to be false, so that a check needs no kernel to clear one.
@@ -62,7 +62,7 @@ class BoundsCheck:
     ) -> Fused:
         """As ``locate``, for a gather's only indices. If they need no check, it is deferred."""
         if _are_known_good(indices, extent):
-            return Fused(PLACE, _padded(indices, padding), extent, step)
+            return Fused(LOCATE_UNCHECKED, _padded(indices, padding), extent, step)
         return self.locate(indices, extent, step, axis, padding)
 
     def finish(self, result: Array) -> None:

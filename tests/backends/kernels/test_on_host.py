@@ -5,7 +5,7 @@ import pytest
 import gparray as xp
 from gparray._backends.cuda.launch.elementwise import ElementwiseLaunch
 from gparray._ops.elementwise import BY_NAME
-from gparray._ops.moves import MOVES, PLACE
+from gparray._ops.moves import LOCATE_UNCHECKED, MOVES
 from tests.backends.kernels import host_compiler
 from tests.backends.kernels.cases import CASES, LAYOUT_CASES
 from tests.backends.kernels.recording import each_case, record, record_cases
@@ -42,7 +42,9 @@ def test_kernel_agrees_with_cpu(case, index_bytes, runs, entries):
 def test_cases_reach_every_operation_and_access(all_runs):
     variants = {run.launch.variant for run in all_runs if isinstance(run.launch, ElementwiseLaunch)}
     operations = {step.operation for each in variants for step in each.program.steps}
-    assert operations | MOVES | {PLACE.name} == set(BY_NAME)  # Those have cases of their own.
+    assert operations | MOVES | {LOCATE_UNCHECKED.name} == set(
+        BY_NAME
+    )  # Those have cases of their own.
     plain = {access for each in variants if not each.tile_side for access in each.access}
     tiled = {access for each in variants if each.tile_side for access in each.access}
     assert plain == {"dense", "packed", "reversed", "repeated", "stepped", "scattered"}

@@ -5,7 +5,7 @@ import pytest
 import gparray as xp
 from gparray._backends.cuda.launch.elementwise import ElementwiseLaunch
 from gparray._backends.cuda.limits import SMALL_ELEMENTS
-from gparray._ops.moves import MOVES, PLACE
+from gparray._ops.moves import LOCATE_UNCHECKED, MOVES
 from tests.backends.kernels import host_compiler
 from tests.backends.kernels.recording import batches, record, record_cases, small_below
 from tests.backends.moves.cases import MOVE_CASES
@@ -43,7 +43,7 @@ def test_cases_reach_every_move_in_packs_and_some_in_tiles_and_reductions(all_ru
     assert moves_in(each for each in plain if each.variant.tile_side)
     assert len(moves_in(launches - plain)) >= 3
     for some in (plain, launches - plain):
-        assert any(PLACE.name in each.program.operations() for each in some)
+        assert any(LOCATE_UNCHECKED.name in each.program.operations() for each in some)
 
 
 def test_kernels_compile_and_never_divide(all_runs):

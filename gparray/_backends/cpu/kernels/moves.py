@@ -15,7 +15,7 @@ import numpy as np
 from gparray._backends.cpu.kernels.indirect import HostTable
 from gparray._core.dtypes import HostArray
 from gparray._core.shapes import Shape
-from gparray._ops.moves import JOIN, PLACE, SHIFTS
+from gparray._ops.moves import JOIN, LOCATE_UNCHECKED, SHIFTS
 
 # An iota over a block: the block's shape, a stride for each axis, and the first value.
 Affine: TypeAlias = tuple[Shape, Sequence[int], int]
@@ -44,7 +44,9 @@ def _join(table: HostTable, offsets: Affine, along: Affine, *rest: Any, out: Hos
     _run(copies, [table, *rest[::4]], None, out.reshape(along[0]))
 
 
-def _place(index: HostArray, extent: HostArray, stride: HostArray, out: HostArray) -> None:
+def _locate_unchecked(
+    index: HostArray, extent: HostArray, stride: HostArray, out: HostArray
+) -> None:
     out[...] = index
     np.add(out, extent, out=out, where=index < 0)
     out *= stride
@@ -152,6 +154,6 @@ def _integer(data: bytes) -> int:
 
 FUNCTIONS: dict[str, Callable[..., object]] = {
     JOIN.name: _join,
-    PLACE.name: _place,
+    LOCATE_UNCHECKED.name: _locate_unchecked,
     **{record.name: partial(_shift, mode) for mode, record in SHIFTS.items()},
 }
