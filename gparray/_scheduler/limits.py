@@ -8,6 +8,8 @@ MOST_WEIGHT = 128
 REDUCTION_WEIGHT = 6
 # Past this many pending nodes on a device, the older half run.
 MOST_PENDING = 4096
+# Past this many results of `x[mask]` that have not been compacted, the oldest is.
+MOST_UNSETTLED = 16
 
 # A chain of more calls than this is long. Without a kernel of its own, it runs in pieces this long.
 PIECE_CALLS = 4
@@ -48,6 +50,7 @@ CHEAP_COST = 64  # The traffic of one read and one write hides this much.
 TRIVIAL_COST = 4  # This much is worth repeating for each element of a broadcast.
 SHIFTED_COST = 100  # The most for all the shifted views of one node that a kernel computes.
 LOAD_COST = 8
+GATHER_COST = CHEAP_COST  # Scattered reads are never cheap to repeat.
 MOVE_COST = 4  # A move finds its place once for a pack of elements.
 # A node that is computed and not stored counts this many uses if all of it is read, and one use for
 # a small part or for random samples. With this many, storing it is considered.
