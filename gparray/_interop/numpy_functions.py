@@ -6,7 +6,7 @@ The equivalent is our function of the same name, if its signature accepts the ca
 import inspect
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from types import ModuleType
 from typing import Any, TypeAlias
 
@@ -78,7 +78,7 @@ def _counterpart(xp: ModuleType, function: Function) -> Function | None:
     return _ADAPTERS.get(function, None if ours is function else ours)
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _places(function: Function, count: int, keywords: tuple[str, ...]) -> dict[str, int] | None:
     """Where ``out`` and ``dtype`` are among a call's arguments, or None if the call does not fit.
 

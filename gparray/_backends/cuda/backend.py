@@ -26,13 +26,13 @@ from gparray._backends.cuda.allocation import (
 )
 from gparray._backends.cuda.codegen import source
 from gparray._backends.cuda.compiler import Compiler, check_toolchain
-from gparray._backends.cuda.kernel_store import Finish, KernelKey, KernelStore
 from gparray._backends.cuda.launch.capture import capture_lock
 from gparray._backends.cuda.launch.direct import DirectBackend
 from gparray._backends.cuda.launch.driver import Driver
 from gparray._backends.cuda.launch.joins import KERNEL_NAME, join_source, plan_join
+from gparray._backends.cuda.launch.kernel_store import Finish, KernelKey, KernelStore
+from gparray._backends.cuda.launch.unloading import Unloader
 from gparray._backends.cuda.libraries import blas, routines
-from gparray._backends.cuda.unloading import Unloader
 from gparray._core.device import Device
 from gparray._core.dlpack_abi import LEGACY_STREAM
 from gparray._core.dtypes import DType, HostArray

@@ -13,9 +13,9 @@ from gparray._backends.cuda.codegen import elementwise, source
 from gparray._backends.cuda.codegen.list_kernel import generate_list_kernel
 from gparray._backends.cuda.codegen.reduction import generate_reduction, reduction_entries
 from gparray._backends.cuda.codegen.variants import ReduceVariant, Variant, stage_functions
-from gparray._backends.cuda.kernel_store import Finish, KernelKey
 from gparray._backends.cuda.launch.capture import Capturer, CompiledKernel, LazyStream, compile_only
 from gparray._backends.cuda.launch.driver import Driver
+from gparray._backends.cuda.launch.kernel_store import Finish, KernelKey
 from gparray._backends.cuda.shortcuts import Options, Shortcuts
 
 # Each thread returns after its one round of CuPy's loop, and checks the bounds itself. So the

@@ -18,11 +18,11 @@ from gparray._backends.cuda import limits, queue_limits
 from gparray._backends.cuda.codegen import elementwise, reduction, source
 from gparray._backends.cuda.codegen.list_kernel import ListVariant, generate_list_kernel
 from gparray._backends.cuda.codegen.variants import ReduceVariant, stage_functions
-from gparray._backends.cuda.kernel_store import KernelStore
 from gparray._backends.cuda.launch.capture import Capturer, CompiledKernel
 from gparray._backends.cuda.launch.direct import DirectBackend
 from gparray._backends.cuda.launch.driver import Driver
-from gparray._backends.cuda.unloading import Unloader
+from gparray._backends.cuda.launch.kernel_store import KernelStore
+from gparray._backends.cuda.launch.unloading import Unloader
 from tests.backends.kernels.host_compiler import BLOCKS_PRELUDE, compile_library
 
 _SIDE_STREAM, _INDEXER_SIZE = 77, 2**62

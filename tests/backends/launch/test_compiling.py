@@ -8,8 +8,8 @@ import pytest
 
 import gparray as xp
 from gparray._backends.cuda import queue_limits
-from gparray._backends.cuda.kernel_store import LIST_KERNEL, KernelStore
-from gparray._backends.cuda.unloading import Unloader
+from gparray._backends.cuda.launch.kernel_store import LIST_KERNEL, KernelStore
+from gparray._backends.cuda.launch.unloading import Unloader
 from tests.backends.launch.stand_in import opened
 from tests.support import assert_same, forget_plans
 

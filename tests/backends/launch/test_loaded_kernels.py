@@ -9,9 +9,9 @@ import pytest
 
 import gparray as xp
 from gparray._backends.cuda import limits
-from gparray._backends.cuda.kernel_store import KernelStore
 from gparray._backends.cuda.launch.capture import CompiledKernel
-from gparray._backends.cuda.unloading import Unloader
+from gparray._backends.cuda.launch.kernel_store import KernelStore
+from gparray._backends.cuda.launch.unloading import Unloader
 from tests import loops
 from tests.backends.launch.stand_in import opened
 from tests.support import forget_plans

@@ -147,7 +147,8 @@ def _translate_part(program: Program, part: Part, *, is_summed: bool) -> Templat
 
 def _translate_steps(program: Program) -> tuple[bytes, list[int]] | None:
     """The steps' bytes, and the values of the outputs. A copy only renames a value."""
-    values, steps = list(range(len(program.inputs))), []
+    values = list(range(len(program.inputs)))
+    steps: list[list[int]] = []
     for name, dtype, arguments in program.steps:
         if name == COPY.name:
             values.append(values[arguments[0]])

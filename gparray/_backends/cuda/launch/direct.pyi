@@ -2,8 +2,8 @@ from collections.abc import Callable
 from typing import Any
 
 from gparray._backends.base import Buffer
-from gparray._backends.cuda.kernel_store import KernelStore
 from gparray._backends.cuda.launch.driver import Driver
+from gparray._backends.cuda.launch.kernel_store import KernelStore
 from gparray._backends.cuda.launch.queue import Queue
 from gparray._backends.launcher import Launcher
 from gparray._core.program import Program

@@ -6,7 +6,7 @@ from gparray._backends.cuda.launch.queue cimport Queue
 from gparray._core.loop_nest cimport Index
 
 from gparray._backends.cuda import queue_limits
-from gparray._backends.cuda.kernel_store import LIST_KERNEL
+from gparray._backends.cuda.launch.kernel_store import LIST_KERNEL
 from gparray._backends.cuda.launch.routing import GpuLauncher
 
 cdef Index _QUEUED_BYTES = queue_limits.QUEUED_BYTES

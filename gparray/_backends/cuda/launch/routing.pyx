@@ -13,7 +13,7 @@ from gparray._backends.launcher cimport Launcher, Operands
 from gparray._core.loop_nest cimport Index, LoopNest, product
 
 from gparray._backends.cuda import limits, queue_limits
-from gparray._backends.cuda.kernel_store import LIST_KERNEL, KernelKey
+from gparray._backends.cuda.launch.kernel_store import LIST_KERNEL, KernelKey
 from gparray._backends.cuda.launch.elementwise import ElementwiseLaunch
 from gparray._backends.cuda.launch.reduction import ReduceLaunch
 from gparray._ops.reductions import REDUCTIONS

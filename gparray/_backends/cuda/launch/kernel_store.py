@@ -11,7 +11,7 @@ from gparray._backends.cuda import limits, queue_limits
 from gparray._backends.cuda.codegen.list_kernel import ListVariant
 from gparray._backends.cuda.codegen.variants import ReduceVariant, Variant
 from gparray._backends.cuda.launch.capture import CompiledKernel
-from gparray._backends.cuda.unloading import Unloader
+from gparray._backends.cuda.launch.unloading import Unloader
 
 # A finalizer that runs on a compiling thread may need the lock that its waiter holds.
 _MOST_SECONDS = 10
