@@ -215,6 +215,7 @@ GP_OUTLINE double general_pow(double x, double y) {
   return y > 0 ? high : fma(fma(-high, inverse, 1.0) - low * inverse, inverse, inverse);
 }
 GP_OUTLINE float general_pow(float x, float y) {
+  if (y == 0.5f && x > 0) return sqrt(x);
   const float power = ::powf(x, y);
   if (is_subnormal(x) || is_subnormal(y) || (is_tiny(power) && !is_zero(x))) {
     return to_float(library_pow(to_double(x), to_double(y)));

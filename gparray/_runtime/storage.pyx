@@ -3,7 +3,12 @@
 cimport cython
 
 from gparray._core.loop_nest cimport magnitude
-from gparray._runtime.graph.evaluation cimport allocating, evaluate, evaluate_all, evaluate_if_compiled
+from gparray._runtime.graph.evaluation cimport (
+    allocating,
+    evaluate,
+    evaluate_all,
+    evaluate_if_compiled,
+)
 from gparray._runtime.graph.nodes cimport Edge, first_readers, graph_of, new_node, row_of
 from gparray._runtime.graph.keys cimport Subgraph
 from gparray._runtime.graph.plans cimport close_subgraph, find_plan, list_tasks, open_subgraph

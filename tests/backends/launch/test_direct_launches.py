@@ -70,7 +70,7 @@ def launches_of(backend, line, names):
         ("a = a[1:, ::2].T @ b[:-1, 5:9]", 0),
         ("x = ns.zeros_like(x); a[3] = 0", 2),
         ("x = ns.full_like(x, -0.0); a[:, 3] = 0; a[5] = 1", 3),
-        ("x = ns.concatenate([x, w])", 2),
+        ("x = ns.concatenate([x, w])", 1),
     ],
 )
 def test_a_statement_gives_numpys_result_in_so_many_launches(line, count, backend, either_variant):
