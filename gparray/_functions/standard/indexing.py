@@ -2,23 +2,21 @@
 
 import math
 from functools import partial
-from typing import Literal
 
 import numpy as np
 
 from gparray._core.casting import check_cast
-from gparray._core.dtypes import BOOL, INT32, INT64, INTEGRAL
+from gparray._core.dtypes import BOOL, INT32, INTEGRAL
 from gparray._core.shapes import Shape, broadcast_shapes, broadcasts_to, to_axis, with_extent
 from gparray._core.strides import broadcast_strides, byte_span
 from gparray._functions.arguments.conversion import ArrayLike, as_array_beside, convert
-from gparray._functions.arguments.keys import SAFE_EXTENT, Key, to_indices
-from gparray._functions.arguments.outputs import into
+from gparray._functions.arguments.keys import Key, to_indices
 from gparray._functions.standard import sorting
 from gparray._functions.standard.compaction import Compaction
 from gparray._functions.standard.creation import allocate, ones
 from gparray._functions.standard.manipulation import reshape
 from gparray._functions.standard.offsets import BoundsCheck, Picks, element_steps
-from gparray._ops.elementwise import ADD, CLIP, COPY, GATHER, NOT_EQUAL, SCATTER, WHERE
+from gparray._ops.elementwise import ADD, COPY, GATHER, NOT_EQUAL, SCATTER, WHERE
 from gparray._runtime import (
     Array,
     Fused,
@@ -27,7 +25,6 @@ from gparray._runtime import (
     Table,
     apply,
     check_writable,
-    remember,
     remembered,
     write,
 )
@@ -152,41 +149,20 @@ def is_last_of_its_value(offsets: Array, target: Array) -> Array:
     return is_last
 
 
-def take(
-    x: ArrayLike,
-    indices: ArrayLike,
-    /,
-    axis: int | None = None,
-    out: Array | None = None,
-    mode: Literal["raise", "wrap", "clip"] = "raise",
-) -> Array:
-    """The elements at these indices along an axis, or along the flattened array.
-
-    An index that is out of range is an error, or is wrapped or clipped, as ``mode`` says.
-    """
-    array = as_array_beside("take", x, indices, out)
-    if axis is None or not array.ndim:
-        array = reshape(array, array.size)
-    axis = to_axis("take", 0 if axis is None else axis, array.ndim)
-    chosen, extent = to_indices("take", array, indices, INTEGRAL), array.shape[axis]
-    if mode not in ("raise", "wrap", "clip"):
-        raise ValueError(f"take: mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
-    if mode != "raise" and extent:
-        wide = convert(chosen, INT64)
-        chosen = wide % extent if mode == "wrap" else apply(CLIP, wide, 0, extent - 1)
-        remember(chosen, SAFE_EXTENT, extent)
-    return into(out, gather("take", Key(array, axis, (chosen,), (axis,))))
-
-
-def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) -> Array:
-    """The elements at ``indices`` along an axis, with separate indices for each 1-d slice.
-
-    With None for the axis, they index the flattened array.
-    """
-    caller = "take_along_axis"
-    array = as_array_beside(caller, x, indices)
+def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None) -> Array:
+    """The elements at these indices along an axis, or along the flattened array."""
+    array = as_array_beside("take", x, indices)
     if axis is None:
         array, axis = reshape(array, array.size), 0
+    axis = to_axis("take", axis, array.ndim)
+    chosen = to_indices("take", array, indices, INTEGRAL)
+    return gather("take", Key(array, axis, (chosen,), (axis,)))
+
+
+def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int = -1) -> Array:
+    """The elements at ``indices`` along an axis, with separate indices for each 1-d slice."""
+    caller = "take_along_axis"
+    array = as_array_beside(caller, x, indices)
     chosen, axis = to_indices(caller, array, indices, INTEGRAL), to_axis(caller, axis, array.ndim)
     lines = with_extent(array.shape, axis, 1)
     if chosen.ndim != array.ndim or any(

@@ -17,7 +17,7 @@ def names(ns, device):
 
 @each_line("""
 v[k] * k; x[k] - x; ns.sum(x[:, k], axis=1); ns.max(v[::-1][k] + v[k]); x[k][::-2, 1:].T + 1;
-ns.take(v, k * 5, mode="wrap") + 1; ns.take(x, k - 2, mode="clip").sum()
+ns.take(v, k) + 1; ns.take_along_axis(v, k, 0).sum()
 """)
 def test_it_fuses(device, line):
     ours = names(xp, device)
@@ -31,7 +31,7 @@ def test_it_fuses(device, line):
 r = x[k]| x[3] = 0; r = x[k]| k[0] = 99; r = x[k]| k += 50| x *= 2; x[...] = x[k]; x += x[k];
 x[1:] = x[k][1:] + x[1:]; x[k] += 1; k[...] = v[k]; k[:] = k[k]; r = (x + 1)[k]| x[0] = 5;
 r = ns.take_along_axis(x.T, k[None], 1); r = ns.take_along_axis(x, k, None); r = v[1].take([0], 0);
-r = ns.take(x, k, 0, x.copy())
+r = ns.take(x, k, 0, x.copy()); r = ns.take(v, k * 5, mode="wrap"); r = x.take(k - 2, mode="clip")
 """)
 def test_writes_keep_their_order(device, is_fusing, line):
     ours, theirs = names(xp, device), names(np, "cpu")
