@@ -19,6 +19,8 @@ _LOOP_OVER_ELEMENTS_OR_SHORT_ROWS = """adi cholesky crc16 go_fast gramschmidt lu
 _SLOW_TO_SET_UP = "atax bicg compute gemver gesummv mvt softmax trisolv"
 _TIMED_SIZES = dict.fromkeys(_LOOP_OVER_ELEMENTS_OR_SHORT_ROWS.split(), "S")
 _TIMED_SIZES |= dict.fromkeys(_SLOW_TO_SET_UP.split(), "M")
+# At its timed size, changing the last bit of one input changes all of NumPy's own result.
+CHAOTIC = ("nbody",)
 
 
 @dataclass(frozen=True)

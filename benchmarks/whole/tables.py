@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from benchmarks.report import print_header, print_row
-from benchmarks.whole.catalog import GROUPS
+from benchmarks.whole.catalog import CHAOTIC, GROUPS
 from benchmarks.whole.checking import find_difference
 from benchmarks.whole.measuring import size_of
 from benchmarks.whole.workers import Worker
@@ -36,7 +36,7 @@ def _ratio(row: Row, stage: str, rival: int = 1) -> float | None:
 def _difference_when_timed(row: Row) -> str | None:
     """NumPy would take minutes at the timed size, so there the baseline is the reference."""
     ours, theirs = row[:2]
-    if "first" not in ours.answers or _problem(theirs):
+    if "first" not in ours.answers or _problem(theirs) or ours.program.name in CHAOTIC:
         return None
     samples = ours.answers["first"].samples, theirs.answers["first"].samples
     difference = find_difference(*samples, ours.program.tolerance, dtypes=False)

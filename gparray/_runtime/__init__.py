@@ -62,7 +62,7 @@ from gparray._runtime.strided import (
 )
 from gparray._runtime.transfer import copy_to_numpy, from_numpy, lend_to_numpy
 from gparray._runtime.views import broadcast_view, is_part_of_pending, permuted_view, reshaped_view
-from gparray._runtime.writes import check_update, check_writable
+from gparray._runtime.writes import check_update, check_writable, fill
 from gparray._scheduler.forms import Along, Iota
 
 Operand: TypeAlias = Array | Iota | Table | Fused | Scalar
@@ -99,6 +99,7 @@ __all__ = [
     "evaluate_arrays",
     "evaluate_everything",
     "explain_array",
+    "fill",
     "from_numpy",
     "get_mark",
     "get_recorder",

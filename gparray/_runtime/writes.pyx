@@ -93,12 +93,13 @@ cdef bint try_update(Strided target, operation, tuple operands, bint any_cast) e
     return spec is not None and _store(&call, spec, target, operation, operands, any_cast)
 
 
-cdef bint fill(Strided target, number) except -1:
-    """Sets every element to a real number."""
+cpdef Strided fill(Strided target, number):
+    """Sets every element to a real number, unseen by any gradient tape. Gives the target."""
     cdef Call call
     cdef OpSpec spec = _read_update(&call, target, _COPY, <tuple>_ZEROS[target.code], False)
     encode(number, target.code, call.scalars)
-    return _store(&call, spec, target, None, None, False)
+    _store(&call, spec, target, None, None, False)
+    return target
 
 
 cdef bint _store(

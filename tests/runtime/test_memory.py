@@ -24,12 +24,14 @@ BYTES = 8 * SIZE
 class Meter:
     """Counts the buffers that a device has given out, and refuses any past a limit."""
 
-    def __init__(self, allocate):
-        self._allocate = allocate
+    def __init__(self, backend):
+        self._allocate, self._flush = backend.allocate_here, backend.flush
         self.used = self.peak = 0
         self.limit = float("inf")
 
     def allocate(self, nbytes):
+        if self.used + nbytes > self.limit:
+            self._flush()  # As a GPU does when its pool refuses.
         if self.used + nbytes > self.limit:
             raise MemoryError
         buffer = _Counted(self._allocate(nbytes))
@@ -55,7 +57,7 @@ def meter(device, monkeypatch):
     gc.collect()
     xp.synchronize()
     backend = get_backend(device)
-    meter = Meter(backend.allocate_here)
+    meter = Meter(backend)
     monkeypatch.setattr(backend, "allocate_here", meter.allocate)
     set_cap(monkeypatch, device, CAP)
     gc.disable()  # Memory must return without the garbage collector.

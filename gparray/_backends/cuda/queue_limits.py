@@ -10,8 +10,9 @@ QUEUED_ELEMENTS = 2**20
 # That thread needs this many processors, and keeps one busy for this long after its last launch.
 LAUNCH_THREAD_CORES = 4
 LAUNCH_THREAD_MICROSECONDS = 200
-# The queue keeps its buffers alive, so it is emptied once this much more has been allocated.
-QUEUED_BYTES = 2**25
+# The queue keeps its buffers alive, so it is emptied once this share of the device's cap on
+# retained memory has been allocated.
+QUEUED_SHARE = 1 / 8
 
 # Kernels are compiled by up to this many threads, and this many may wait for them.
 COMPILING_THREADS = 8

@@ -27,7 +27,7 @@ from gparray._functions.arguments.memory_order import (
 )
 from gparray._functions.standard.manipulation import broadcast_arrays, broadcast_to, reshape
 from gparray._ops.elementwise import COPY, EQUAL, KEEP_LOWER
-from gparray._runtime import Array, Iota, apply, new_dense, reserve, try_new_dense, write
+from gparray._runtime import Array, Iota, apply, fill, new_dense, reserve, try_new_dense, write
 
 
 def allocate(
@@ -143,7 +143,7 @@ def zeros(
     device: DeviceLike | None = None,
 ) -> Array:
     """An array of zeros."""
-    return _filled(_new("zeros", shape, dtype, order, device), 0)
+    return fill(_new("zeros", shape, dtype, order, device), 0)
 
 
 def ones(
@@ -154,7 +154,7 @@ def ones(
     device: DeviceLike | None = None,
 ) -> Array:
     """An array of ones."""
-    return _filled(_new("ones", shape, dtype, order, device), 1)
+    return fill(_new("ones", shape, dtype, order, device), 1)
 
 
 def full(
@@ -197,7 +197,7 @@ def zeros_like(
     device: DeviceLike | None = None,
 ) -> Array:
     """Zeros, with the shape and memory order of ``a`` by default."""
-    return _filled(_like("zeros_like", a, dtype, order, shape, device), 0)
+    return fill(_like("zeros_like", a, dtype, order, shape, device), 0)
 
 
 def ones_like(
@@ -210,7 +210,7 @@ def ones_like(
     device: DeviceLike | None = None,
 ) -> Array:
     """Ones, with the shape and memory order of ``a`` by default."""
-    return _filled(_like("ones_like", a, dtype, order, shape, device), 1)
+    return fill(_like("ones_like", a, dtype, order, shape, device), 1)
 
 
 def full_like(

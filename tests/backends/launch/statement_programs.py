@@ -6,24 +6,25 @@ import numpy as np
 
 LENGTH, SIDE = 6000, 40
 _STATEMENTS = """
-x[i] = y[j] * 0.5 + x[j]
-x[i : i + n] += y[j : j + n]
-x[i : i + n] = x[j : j + n] * 0.5 + x[i]
+x[i] = y[j] * 0.5 - x[j] * 0.5
+x[i : i + n] += y[j : j + n] * 0.125
+x[i : i + n] = x[j : j + n] * 0.5 - x[i] * 0.25 + 0.5
 y[i : i + n] = x[j : j + n][::-1]
 y[i] = 0.25
-x[i] -= ns.sum(x[j : j + n] * y[i : i + n]) * 0.001
-f[i] = ns.sum(f[j : j + n]) * 0.001
+x[i] -= ns.sum(x[j : j + n] * y[i : i + n]) / (8 * n)
+f[i] = ns.sum(f[j : j + n]) / n + 0.5
 a[:, p] = a[:, q]
 a[p, : q + 1] = a[: q + 1, p]
 a[1 : p + 2, 1 : q + 2] = (a[: p + 1, 1 : q + 2] + a[1 : p + 2, : q + 1]) * 0.5
 y[: p + 1] = ns.sum(a[: p + 1, : q + 1], axis=1) * 0.01
 y = y * 0.5 + x * 0.25
+a[q] = x[i : i + len(a)]
 seen.append(float(x[i]))
 seen.append(float(export(y)[j]))
 export(x)[i : i + n] = 0.125
 x[: p + 1] = ns.sort(x[: p + 1])
 """.strip().splitlines()
-_WEIGHTS = [6] * 11 + [2, 1, 1, 1, 1]
+_WEIGHTS = [6] * 11 + [2, 4, 1, 1, 1, 1]
 _CODES = [compile(line, line, "exec") for line in _STATEMENTS]
 
 

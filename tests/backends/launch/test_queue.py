@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 import gparray as xp
-from gparray._backends.cuda import queue_limits
-from gparray._backends.cuda.codegen.list_kernel import _CODES
+from gparray._backends.cpu.backend import CpuBackend
+from gparray._backends.cuda.codegen.list_kernel import _OPERATIONS
 from gparray._backends.registry import get_backend
 from gparray._runtime import lend
 from tests import programs
@@ -83,7 +83,7 @@ def listed_results(dtype, device):
     values = xp.asarray(np.array(values).astype(dtype), device=device)
     a, b = values[:, None], values[None, :]
     results = [xp.where(a == b, a, b)]
-    for name, taken, cast_to in _CODES:
+    for name, taken, cast_to in _OPERATIONS:
         if taken == dtype and cast_to is not None:
             results.append(xp.astype(a, cast_to))
         elif taken == dtype and name == "ramp":
@@ -96,7 +96,7 @@ def listed_results(dtype, device):
     return results
 
 
-@pytest.mark.parametrize("dtype", sorted({each.dtype for each in _CODES}, key=str), ids=str)
+@pytest.mark.parametrize("dtype", sorted({each.dtype for each in _OPERATIONS}, key=str), ids=str)
 def test_listed_operations_give_their_own_kernels_bits(dtype, backend):
     with xp.profile() as profile:
         listed = bits_of(listed_results(dtype, backend.device))
@@ -131,6 +131,7 @@ def test_statements_give_the_same_bits_without_the_queue(seed, backend, request)
     queued = run_on(backend, seed, count)
     arrays, seen = run_statements(seed, count, np, np.array, np.asarray)
     for got, wanted in zip(queued, [*arrays, seen], strict=True):
+        assert np.isfinite(wanted).all() and np.std(wanted) > 1e-3
         np.testing.assert_allclose(xp.to_numpy(got), wanted, rtol=1e-4, atol=1e-6)
     with without_queue(backend.device):
         assert bits_of(run_on(backend, seed, count)) == bits_of(queued)
@@ -246,7 +247,7 @@ def test_buffers_live_until_their_launch_and_no_longer(alone):
     x = xp.asarray(np.zeros(8), device=alone.device)
     for flush in (
         alone.flush,
-        partial(xp.empty, queue_limits.QUEUED_BYTES, xp.int8, device=x.device),
+        partial(xp.empty, alone.retained_bytes // 8, xp.int8, device=x.device),
     ):
         y = xp.asarray(np.arange(8.0), device=x.device)
         memory = weakref.ref(y._storage.for_reading().bytes)
@@ -257,6 +258,21 @@ def test_buffers_live_until_their_launch_and_no_longer(alone):
         flush()
         assert memory() is None
     assert_same(x[:4], np.arange(4.0, 8) * 2)
+
+
+def test_running_out_of_memory_empties_the_queue_first(alone, monkeypatch):
+    def allocate(nbytes):
+        if memory() is not None:
+            raise MemoryError
+        return CpuBackend.allocate_here(alone, nbytes)
+
+    x, y = (xp.asarray(np.arange(8.0), device=alone.device) for _ in range(2))
+    memory, stream = weakref.ref(y._storage.for_reading().bytes), SimpleNamespace(ptr=0)
+    x[:4] += y[4:]
+    del y
+    monkeypatch.setattr(alone, "allocate_slowly", allocate)
+    alone.follow(lambda: stream, 0, lambda: allocate, allocate)
+    assert_same(x * 2, np.array([8.0, 12, 16, 20, 8, 10, 12, 14]))
 
 
 def test_a_launch_that_fails_is_made_later(alone):

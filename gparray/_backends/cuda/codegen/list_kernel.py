@@ -23,11 +23,11 @@ _SUMMED = {FLOAT32: 1, FLOAT64: 2}
 # Every process that has a new kernel cache compiles these, so they are only the commonest.
 _ARITHMETIC = "add subtract multiply negative abs square maximum minimum ramp"
 _COMPARISONS = "equal not_equal less less_equal greater greater_equal"
-_REAL = f"{_ARITHMETIC} {_COMPARISONS} divide divide_parts sqrt floor isnan"
+_REAL = f"{_ARITHMETIC} {_COMPARISONS} divide divide_parts sqrt floor isnan exp log pow"
 _INTEGER = f"{_ARITHMETIC} {_COMPARISONS} bitwise_and bitwise_or bitwise_xor"
 _NAMES = {
-    FLOAT64: f"{_REAL} exp log",
-    FLOAT32: f"{_REAL} exp log",
+    FLOAT64: _REAL,
+    FLOAT32: _REAL,
     INT64: _INTEGER,
     INT32: _INTEGER,
     BOOL: "logical_and logical_or logical_not bitwise_and bitwise_or bitwise_invert",
@@ -46,8 +46,19 @@ def _list_operations() -> Iterator[_Operation]:
     yield from (_Operation(ASTYPE.name, *pair) for pair in permutations(_NAMES, 2))
 
 
+# These are defined as another operation on the arguments at these places, and need no code.
+_REWRITES = {
+    "greater": ("less", (1, 0)),
+    "greater_equal": ("less_equal", (1, 0)),
+    "square": ("multiply", (0, 0)),
+    "divide_parts": ("divide", (0, 1)),
+    "logical_and": ("bitwise_and", (0, 1)),
+    "logical_or": ("bitwise_or", (0, 1)),
+}
+_OPERATIONS = list(_list_operations())
+_CODED = [each for each in _OPERATIONS if each.name not in _REWRITES]
 # Code 0 is `where`, which only moves bits, and so serves every dtype.
-_CODES = {operation: code for code, operation in enumerate(_list_operations(), 1)}
+_CODES = {operation: code for code, operation in enumerate(_CODED, 1)}
 
 
 class ListVariant(NamedTuple):
@@ -153,6 +164,9 @@ def _translate_steps(program: Program) -> tuple[bytes, list[int]] | None:
         if name == COPY.name:
             values.append(values[arguments[0]])
             continue
+        if name in _REWRITES:
+            name, places = _REWRITES[name]
+            arguments = tuple(arguments[place] for place in places)
         first, *others = (program.dtype_of(value) for value in arguments)
         if name == WHERE.name and first == BOOL:
             code = 0

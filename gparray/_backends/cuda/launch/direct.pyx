@@ -3,13 +3,12 @@
 from gparray._backends.cuda.launch.driver cimport Driver
 from gparray._backends.cuda.launch.geometry cimport Address
 from gparray._backends.cuda.launch.queue cimport Queue
-from gparray._core.loop_nest cimport Index
 
 from gparray._backends.cuda import queue_limits
 from gparray._backends.cuda.launch.kernel_store import LIST_KERNEL
 from gparray._backends.cuda.launch.routing import GpuLauncher
 
-cdef Index _QUEUED_BYTES = queue_limits.QUEUED_BYTES
+cdef double _QUEUED_SHARE = queue_limits.QUEUED_SHARE
 
 
 cdef class DirectBackend:
@@ -71,8 +70,8 @@ cdef class DirectBackend:
 
     def allocate_here(self, nbytes):
         if not self.queue.is_empty():
-            self.queue.allocated_bytes += min(<Index>nbytes, _QUEUED_BYTES)
-            if self.queue.allocated_bytes >= _QUEUED_BYTES:
+            self.queue.allocated_bytes += nbytes
+            if self.queue.allocated_bytes >= <double>self.retained_bytes * _QUEUED_SHARE:
                 self.queue.flush()
         if self.current_allocator() == self.usual_allocator:
             try:

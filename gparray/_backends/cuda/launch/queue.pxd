@@ -14,7 +14,7 @@ cdef class Queue:
     cdef Index added, released  # How many entries so far.
     cdef Index emptied_at  # The value of `added` at the last flush.
     cdef bint was_long  # Whether that flush ended a run of several entries.
-    cdef Index allocated_bytes  # Since the queue was last empty.
+    cdef double allocated_bytes  # Since the queue was last empty.
 
     # The entry after the last is an open list if `list_bytes` is not 0.
     cdef object list_kernel

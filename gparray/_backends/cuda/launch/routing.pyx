@@ -76,7 +76,10 @@ cdef class GpuLauncher(Launcher):
         if self.is_tiny or self.kernels:  # After its first kernel, a new variant is rare.
             return None
         self.launch.locate(nest, buffers, offsets)
-        self.launch.plan(nest)
+        try:
+            self.launch.plan(nest)
+        except ValueError:
+            return None  # The run raises this, unless it first finds that memory is short.
         work = self.backend.kernels.start(self._kernel_key())
         return None if self._can_stand_in(nest) else work
 
