@@ -234,8 +234,7 @@ def check_view(line, device):
 
 def test_views_of_parts_and_of_nothing(device):
     z = xp.asarray([1 + 0j, 2], device=device)
-    with host_copy_warning(device):
-        np.real_if_close(z)[0] = 7
+    np.real_if_close(z)[0] = 7
     assert z.tolist() == [7, 2]
     assert np.atleast_1d(z) is z
     assert [part.shape for part in np.array_split(z, 3)] == [(1,), (1,), (0,)]

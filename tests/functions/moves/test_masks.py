@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -31,7 +32,8 @@ def run_both(line, device):
         return tuple(ours[name] for name in "xyzkr" if isinstance(ours[name], xp.Array))
 
     kernels, _ = kernels_of(run)
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Setting the shape", DeprecationWarning)  # NumPy 2.5.
         exec(code, theirs)
     for name, wanted in theirs.items():
         if isinstance(wanted, (np.ndarray, np.generic)):

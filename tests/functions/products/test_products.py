@@ -52,7 +52,18 @@ def cross(draw):
     a, b = (array(draw, *batch, draw(one_of([3, 3, 2, 4]))) for _ in "ab")
     options = draw(one_of([{"axis": axis}, {"axisa": axis, "axisb": axis, "axisc": 0}]))
     a, b = (np.moveaxis(x, -1, axis) for x in (a, b))
-    return lambda m, a, b: m.cross(a, b, **options), a, b
+
+    def call(m, a, b):
+        if m is xp:
+            return xp.cross(a, b, **options)
+        # NumPy 2.5 takes no vectors of 2 elements, so they get their z of 0 here.
+        u, v = (np.insert(x, 2, 0, axis) if x.shape[axis] == 2 else x for x in (a, b))
+        product = np.cross(u, v, **options)
+        if a.shape[axis] == b.shape[axis] == 2:
+            return np.moveaxis(product, options.get("axis", 0), -1)[..., 2]
+        return product
+
+    return call, a, b
 
 
 def matvec_and_vecmat(draw):

@@ -26,7 +26,14 @@ def column_stack(tup: Iterable[ArrayLike]) -> Array:
 
 
 def row_stack(tup: Iterable[ArrayLike], **options: Any) -> Array:
-    """Another name for ``vstack``, which NumPy has deprecated."""
+    """A deprecated name for ``vstack``, which takes the same ``tup`` and ``options``.
+
+    NumPy 2.5 has removed it, so call ``vstack``:
+
+    >>> import gparray as xp
+    >>> xp.vstack([[1, 2], [3, 4]]).tolist()
+    [[1, 2], [3, 4]]
+    """
     warnings.warn("row_stack is deprecated; use vstack", DeprecationWarning, stacklevel=2)
     return vstack(tup, **options)
 
