@@ -8,7 +8,7 @@ import cupyx
 
 from gparray._backends.cuda import limits
 from gparray._backends.cuda.codegen.tiny_stacks import choose_routine
-from gparray._backends.cuda.libraries import tiny_stacks
+from gparray._backends.cuda.libraries import tall_svd, tiny_stacks
 from gparray._core.dtypes import to_dtype
 
 # Values of cusolverStatus_t.
@@ -25,6 +25,9 @@ def solve(name: str, function: Callable[..., Any], *operands: Any) -> Any:
     try:
         # By default CuPy ignores cuSOLVER's status, and returns garbage for a singular matrix.
         with cupyx.errstate(linalg="raise"):
+            # The SVD's only option asks for full matrices.
+            if name in ("svd", "svdvals") and not any(options) and tall_svd.is_oblong(x):
+                return tall_svd.decompose(x, has_vectors=name == "svd")
             if x.ndim == 2 or len(x) <= (count := _part_length(name, arrays)):
                 return function(*operands)
             return _in_parts(function, arrays, options, count)
