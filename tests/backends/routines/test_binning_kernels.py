@@ -160,10 +160,41 @@ def test_special_sums(dtype, bins, repeats, run):
     assert_same_values(got[: len(cases), 0], np.array([total for _, total in cases]))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("spread", [0, 8, 9, 50, 104, 105, 107, 108, 200])
+def test_many_bins_with_one_scale_or_their_own(dtype, spread, run):
+    """Half of the bins hold values that are 2^spread times as large as those of the others."""
+    random = np.random.default_rng(spread)
+    keys = random.integers(0, 9000, 30_000)
+    values = random.choice([-1, 1], len(keys)) * random.uniform(1, 1.99, len(keys))
+    values = np.ldexp(values, keys % 2 * spread - 100).astype(dtype)
+    got = run(binning.scatter_add, keys, values[:, None], 70_000, 0.0)
+    assert_same_values(got, exact_sums(keys, values, 70_000))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("bins", [8192, 70_000])
+def test_signs_of_zero_in_many_bins(dtype, bins, run):
+    tiny = np.finfo(dtype).smallest_subnormal
+    keys = np.random.default_rng(0).permutation(bins)[:4000].repeat(2)
+    mixed = [[-0.0, -0.0], [0.0, -0.0], [3, -3], [1e-5, -1e-5], [-1, -0.0]]
+    for pairs in (mixed, mixed[:1], mixed[:2], [[tiny, -tiny], [tiny, tiny]]):
+        values = np.resize(np.array(pairs, dtype), (len(keys), 1))
+        got = run(binning.scatter_add, keys, values, bins, -0.0)
+        assert_same_values(got, on_cpu.scatter_add(keys, values, bins, -0.0))
+
+
+def test_more_keys_than_a_limb_has_room_for(run, monkeypatch):
+    monkeypatch.setattr(binning, "_MOST_KEYS", 400)
+    keys, values = np.arange(1000) % 7, np.arange(1000, dtype=np.float32)[:, None]
+    got = run(binning.scatter_add, keys, values, 70_000, -0.0)
+    assert_same_values(got, on_cpu.scatter_add(keys, values, 70_000, -0.0))
+
+
 @pytest.mark.parametrize("dtype", [np.int8, np.float32])
 def test_rows(dtype, run):
     random = np.random.default_rng(2)
-    for size, width, bins in [(10, 3, 4), (3000, 7, 120)]:
+    for size, width, bins in [(10, 3, 4), (3000, 7, 120), (500, 99, 120)]:
         keys = random.integers(-bins, bins, size, np.int8)
         rows = random.integers(-99, 99, (size, width)).astype(dtype)
         got = run(binning.scatter_add, keys, rows, bins, 0.0)
