@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ from gparray._functions.standard.elementwise import where
 from gparray._functions.standard.manipulation import reshape
 from gparray._functions.standard.reducing import require_real
 from gparray._functions.standard.searching import searchsorted
-from gparray._runtime import Array
+from gparray._runtime import Array, remembered
 
 
 def _as_data(caller: str, x: Array) -> Array:
@@ -199,7 +200,10 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
         require_real("digitize", each)
     if edges.ndim != 1:
         raise ValueError(f"digitize: bins must be a vector of edges, not of shape {edges.shape}")
-    is_falling = edges.size > 1 and _is_falling(edges if bins is edges else to_numpy(bins))
+    if bins is edges and edges.size > 1:
+        is_falling = remembered(edges, "is falling", partial(_is_falling, edges), 0)
+    else:
+        is_falling = edges.size > 1 and _is_falling(to_numpy(bins))
     edges = edges[::-1] if is_falling else edges
     places = searchsorted(edges, values, side="left" if right else "right")
     return as_result(edges.size - places if is_falling else places)

@@ -113,3 +113,17 @@ v[m.argpartition(v, 99)[:99]].max(); m.unique((v * 99).astype(int), True, False,
 """)
 def test_many_blocks(line, gpu):
     check(line, gpu, {"v": np.random.default_rng(2).standard_normal(2**23, np.float32)})
+
+
+def test_digitize_checks_its_edges_once_until_they_change(device):
+    x, edges = (xp.asarray(each, device=device) for each in ([0.5, 2.5], [0.0, 1.0, 2.0]))
+    assert xp.digitize(x, edges).tolist() == [1, 3]
+    kernels, _ = kernels_of(lambda: xp.digitize(x, edges))
+    assert len(kernels) == 1
+    assert xp.digitize(x, edges[::-1]).tolist() == [2, 0]
+    edges *= -1
+    assert xp.digitize(-x, edges).tolist() == [1, 3]
+    edges[1] = 5
+    for _ in range(2):
+        with pytest.raises(ValueError, match="all rise or all fall"):
+            xp.digitize(x, edges)

@@ -1,5 +1,6 @@
 """Packing bits into bytes, and back. Both handle eight bytes at once, as one 64-bit word."""
 
+from functools import partial
 from typing import Literal
 
 from gparray._core import dtypes
@@ -10,7 +11,8 @@ from gparray._functions.arguments.memory_order import in_order, resolve_order
 from gparray._functions.standard.creation import zeros
 from gparray._functions.standard.joining import concat
 from gparray._functions.standard.manipulation import in_c_order, moveaxis, reshape
-from gparray._runtime import Array
+from gparray._ops import elementwise as ops
+from gparray._runtime import Array, Composite, Fused, apply
 
 _EACH_BYTE, _LOW_BITS = 0x0101010101010101, 0x7F7F7F7F7F7F7F7F
 # Byte k of the first word holds only bit k, and of the second only bit 7 - k.
@@ -38,6 +40,22 @@ def _padded(lines: Array, count: int) -> Array:
     return concat([lines, filler], axis=-1)
 
 
+def _packing_steps(gatherer: int, _: str, words: Array) -> Fused:
+    # The sum carries into the top bit of each byte that is not zero.
+    carried = Fused(ops.ADD, Fused(ops.BITWISE_AND, words, _LOW_BITS), _LOW_BITS)
+    tops = Fused(ops.BITWISE_OR, carried, words)
+    bits = Fused(ops.BITWISE_AND, Fused(ops.BITWISE_RIGHT_SHIFT, tops, 7), _EACH_BYTE)
+    # The product gathers the lowest bit of each byte in its top byte.
+    packed = Fused(ops.BITWISE_RIGHT_SHIFT, Fused(ops.MULTIPLY, bits, gatherer), 56)
+    return Fused(ops.CAST_TO[UINT8], packed)
+
+
+_PACKED = {
+    "big": Composite("packbits", partial(_packing_steps, _RISING)),
+    "little": Composite("packbits", partial(_packing_steps, _FALLING)),
+}
+
+
 def packbits(
     a: ArrayLike, /, axis: int | None = None, bitorder: Literal["big", "little"] = "big"
 ) -> Array:
@@ -50,11 +68,7 @@ def packbits(
     if missing := -flags.shape[-1] % 8:
         flags = _padded(flags, missing)
     words = in_c_order(flags).view(UINT64)
-    # The sum carries into the top bit of each byte that is not zero.
-    bits = ((((words & _LOW_BITS) + _LOW_BITS) | words) >> 7) & _EACH_BYTE
-    # The product gathers the lowest bit of each byte in its top byte.
-    packed = (bits * (_RISING if bitorder == "big" else _FALLING)) >> 56
-    return _restored(convert(packed, UINT8), axis, x)
+    return _restored(apply(_PACKED[bitorder], words), axis, x)
 
 
 def unpackbits(
