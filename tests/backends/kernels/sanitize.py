@@ -1,4 +1,4 @@
-"""Runs the kernels' layout cases, or the list kernel, for compute-sanitizer."""
+"""Runs the layout cases, the list kernel or the routines, for compute-sanitizer."""
 
 import os
 import sys
@@ -19,6 +19,7 @@ from tests.backends.kernels.fused_cases import FUSED_CASES
 from tests.backends.kernels.recording import small_below
 from tests.backends.kernels.reduction_cases import REDUCE_LAYOUT_CASES
 from tests.backends.launch.statement_programs import run_statements
+from tests.backends.routines.sanitizer_cases import ROUTINE_CASES, check_routines
 from tests.support import assert_same
 
 
@@ -41,7 +42,13 @@ def run_list_kernel():
     print(f"{sum(each.listed for each in profile.kernels)} listed statements agree with NumPy")
 
 
+def run_routines():
+    os.environ["GPARRAY_QUEUE"] = "0"
+    check_routines("cuda")
+    print(f"{len(ROUTINE_CASES)} routines agree with NumPy")
+
+
 if __name__ == "__main__":
     # The pool rounds sizes up and packs arrays together, which would hide an overrun.
     cupy.cuda.set_allocator(None)
-    {"own": run_own_kernels, "list": run_list_kernel}[sys.argv[1]]()
+    {"own": run_own_kernels, "list": run_list_kernel, "routines": run_routines}[sys.argv[1]]()
