@@ -59,6 +59,9 @@ _SINGULAR = "the matrix is singular"
 CHOLESKY = Library("cholesky", "the matrix is not positive definite")
 INV = Library("inv", _SINGULAR)
 SOLVE = Library("solve", _SINGULAR)
+# Takes triangular matrices without zeros on their diagonals, and right-hand sides as rows. Its
+# options say whether the matrices are lower, and whether to transpose them. Gives rows too.
+SOLVE_TRIANGULAR = Library("solve_triangular", _SINGULAR)
 SLOGDET = Library("slogdet")
 QR = Library("qr", works_by_columns=True)
 SVD = Library("svd", works_by_columns=True)

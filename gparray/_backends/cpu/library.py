@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gparray._backends.cpu.kernels import binning, special
+from gparray._backends.cpu.kernels import binning, special, triangular
 from gparray._core import dtypes
 from gparray._core.casting import cast
 from gparray._core.dtypes import HostArray
@@ -58,6 +58,7 @@ def _fft(x: HostArray, axes: tuple[int, ...], is_inverse: bool) -> HostArray:
 
 
 _FUNCTIONS: dict[ops.Library, Callable[..., Any]] = {
+    ops.SOLVE_TRIANGULAR: triangular.solve_rows,
     ops.MATMUL: _matmul,
     ops.CONVOLVE: lambda signal, taps, margins, mode: np.convolve(signal, taps, mode),
     ops.SORT: _sort,

@@ -18,6 +18,7 @@ from gparray._backends.cuda.libraries import (
     selection,
     solvers,
     sorting,
+    triangular,
 )
 from gparray._core import dtypes
 from gparray._core.dtypes import DType, to_dtype
@@ -112,6 +113,7 @@ def _eigvalsh(x: Any) -> Any:
 
 
 _FUNCTIONS: dict[ops.Library, Callable[..., Any]] = {
+    ops.SOLVE_TRIANGULAR: triangular.solve_rows,
     ops.MATMUL: cupy.matmul,
     ops.CONVOLVE: convolution.convolve,
     ops.SORT: sorting.sort,
