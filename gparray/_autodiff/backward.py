@@ -26,10 +26,10 @@ class Accumulator:
     overlapping views are added into a buffer.
     """
 
-    __slots__ = ("_buffer", "_deferred", "_is_input", "_mark", "dtype")
+    __slots__ = ("_buffer", "_deferred", "_is_input", "dtype", "mark")
 
     def __init__(self, mark: Mark, is_input: bool) -> None:
-        self._mark, self.dtype = mark, widened(mark.dtype)
+        self.mark, self.dtype = mark, widened(mark.dtype)
         # An input's cotangent is multiplied by no further derivative, so its buffer needs no mask.
         self._is_input = is_input
         self._deferred: Cotangent | None = None
@@ -37,7 +37,7 @@ class Accumulator:
 
     def add(self, region: Region, cotangent: Cotangent) -> None:
         """Adds the cotangent of a view."""
-        full_region = self._mark.full_region
+        full_region = self.mark.full_region
         if region == full_region:
             return self._add_deferred(cotangent.summed_to(full_region.shape, self.dtype))
         if not region.size:
@@ -58,8 +58,8 @@ class Accumulator:
     def view(self, region: Region) -> Array:
         """A view of the buffer. Adding a packed cotangent to it adds to the sum."""
         if self._buffer is None:
-            device, zero = self._mark.backend.device, 0.0 if self._is_input else MASKED
-            self._buffer = full(self._mark.full_region.size, zero, dtype=self.dtype, device=device)
+            device, zero = self.mark.backend.device, 0.0 if self._is_input else MASKED
+            self._buffer = full(self.mark.full_region.size, zero, dtype=self.dtype, device=device)
         return region.view_in(self._buffer)
 
     def writable_view(self, region: Region) -> Array:
@@ -67,7 +67,7 @@ class Accumulator:
         if self._deferred is not None:
             values = self.cotangent().packed()
             self._deferred = self._buffer = None
-            self.view(self._mark.full_region)[...] = values
+            self.view(self.mark.full_region)[...] = values
         return self.view(region)
 
     def transfer_to(self, earlier: "Accumulator") -> None:
@@ -85,7 +85,7 @@ class Accumulator:
         """The sum so far, in the shape of the mark's full region."""
         if self._deferred is not None and self._buffer is None:
             return self._deferred
-        packed = self.view(self._mark.full_region)
+        packed = self.view(self.mark.full_region)
         needs_mask = not self._is_input and (
             self._deferred is None or self._deferred.mask is not None
         )
@@ -114,6 +114,10 @@ class BackwardPass:
         if mark not in self._accumulators:
             self._accumulators[mark] = Accumulator(mark, mark in self._inputs)
         return self._accumulators[mark]
+
+    def take(self, mark: Mark) -> Accumulator | None:
+        """Removes a mark's accumulator, so that its entry is skipped. None if it has none."""
+        return self._accumulators.pop(mark, None)
 
     def add(self, traced: Traced, cotangent: Cotangent) -> None:
         self.accumulator(traced.mark).add(traced.region, cotangent)

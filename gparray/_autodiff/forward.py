@@ -13,20 +13,24 @@ from gparray._autodiff.tape import Mark, Tape, TapeEntry, Traced, as_traced, mar
 from gparray._autodiff.trees import map_leaves, paired_leaves
 from gparray._backends.base import Backend
 from gparray._core.casting import as_scalar
-from gparray._core.dtypes import REAL_FLOATING, DType, widened
+from gparray._core.dtypes import FLOATING, REAL_FLOATING, DType, widened
 from gparray._core.shapes import Shape
 from gparray._functions.arguments.conversion import convert
 from gparray._runtime import Array, storage_bytes, storage_key
 
 
 @dataclass(frozen=True, slots=True)
-class _Output:
-    """Describes a result as it was returned, since the caller may write to the array afterwards."""
+class ArrayInfo:
+    """Describes an array as it was, since the program may write to it afterwards."""
 
     traced: Traced | None
     shape: Shape
     dtype: DType
     backend: Backend
+
+    @staticmethod
+    def of(x: Array) -> "ArrayInfo":
+        return ArrayInfo(as_traced(x), x.shape, x.dtype, x._backend)
 
 
 class ForwardPass:
@@ -46,11 +50,11 @@ class ForwardPass:
             if has_aux and not (isinstance(returned, (tuple, list)) and len(returned) == 2):
                 raise TypeError(
                     f"{caller}: with has_aux=True the function must return a pair of its result "
-                    f"and the rest, not {_describe(returned)}"
+                    f"and the rest, not {describe(returned)}"
                 )
             result, self.aux = returned if has_aux else (returned, None)
             self.result = map_leaves(self._to_result, result)
-            self._outputs = map_leaves(_as_output, self.result)
+            self.outputs = map_leaves(ArrayInfo.of, self.result)
         finally:
             self._entries = recorder.stop(self._tape)
 
@@ -81,12 +85,20 @@ class ForwardPass:
 
         With ``is_last``, each tape entry is freed once it has run, so no further pass can follow.
         """
+        pairs = paired_leaves(self.outputs, cotangents, "the cotangent", "the result")
+        seeds = [
+            (output, Cotangent(to_cotangent(output, given, path, "the result")))
+            for output, given, path in pairs
+        ]
+        return self.gradients(seeds, is_last=is_last)
+
+    def gradients(self, seeds: Sequence[tuple[ArrayInfo, Cotangent]], *, is_last: bool) -> Any:
+        """As ``pull_back``, from the checked cotangents of some of the ``outputs``."""
         backward, used_storages = BackwardPass(self._tape, self._input_marks), set[object]()
-        for output, given, path in paired_leaves(self._outputs, cotangents, "the cotangent"):
-            seed = _to_seed(output, given, path)
-            used_storages.add(storage_key(seed))
+        for output, seed in seeds:
+            used_storages.add(storage_key(seed.values))
             if output.traced and backward.needs_gradient(output.traced):
-                backward.add(output.traced, Cotangent(seed))
+                backward.add(output.traced, seed)
         backward.run(self._popped_entries() if is_last else reversed(self._entries))
         return map_leaves(partial(_gradient, backward, used_storages), self._inputs)
 
@@ -95,26 +107,23 @@ class ForwardPass:
             yield self._entries.pop()
 
 
-def _describe(returned: Any) -> str:
+def describe(returned: Any) -> str:
     kind = type(returned).__name__
     return f"a {kind} of length {len(returned)}" if isinstance(returned, (tuple, list)) else kind
 
 
-def _as_output(x: Array) -> _Output:
-    return _Output(as_traced(x), x.shape, x.dtype, x._backend)
-
-
-def _to_seed(output: _Output, given: Any, path: str) -> Array:
-    """Checks the cotangent that the caller gave for one result, and converts it to an array."""
+def to_cotangent(info: ArrayInfo, given: Any, path: str, owner: str) -> Array:
+    """Checks the cotangent that the program gave for an array, and converts it."""
     if given is None or isinstance(given, dict):
-        raise TypeError(f"{path} must be an array, as the result is, not {type(given).__name__}")
-    dtype = widened(output.dtype)
-    seed = convert(given, dtype if type(as_scalar(given)) is float else None, output.backend)
-    if seed.dtype not in REAL_FLOATING:
-        raise TypeError(f"{path} must be real floating-point, not {seed.dtype}")
-    if seed.shape != output.shape:
-        raise ValueError(f"{path} has shape {seed.shape}, but the result has {output.shape}")
-    return convert(seed, dtype)
+        raise TypeError(f"{path} must be an array, as {owner} is, not {type(given).__name__}")
+    dtype = widened(info.dtype)
+    values = convert(given, dtype if type(as_scalar(given)) is float else None, info.backend)
+    is_real = dtype in REAL_FLOATING
+    if values.dtype not in (REAL_FLOATING if is_real else FLOATING):
+        raise TypeError(f"{path} must be {'real ' * is_real}floating-point, not {values.dtype}")
+    if values.shape != info.shape:
+        raise ValueError(f"{path} has shape {values.shape}, but {owner} has {info.shape}")
+    return convert(values, dtype)
 
 
 def _gradient(backward: BackwardPass, used_storages: set[object], mark: Mark) -> Array:

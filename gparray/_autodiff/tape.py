@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, NamedTuple, TypeAlias
 
 from gparray._autodiff.regions import Region
@@ -13,14 +14,17 @@ from gparray._runtime import Array, get_mark, set_mark
 # the result's Accumulator and the BackwardPass, typed Any because their module imports this one.
 BackwardRule: TypeAlias = Callable[[Any, Any], None]
 
+_SERIALS = count()
+
 
 class Tape:
     """The operations that depend on the inputs of one differentiation, in call order."""
 
-    __slots__ = ("entries",)
+    __slots__ = ("entries", "serial")
 
     def __init__(self) -> None:
         self.entries: list[TapeEntry] = []
+        self.serial = next(_SERIALS)  # Of two nested tapes, the inner has the higher.
 
 
 OPEN_TAPES: set[Tape] = set()

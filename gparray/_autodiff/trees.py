@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
+from functools import partial
 from typing import Any
 
 
@@ -17,8 +18,23 @@ def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
     return None if tree is None else function(tree)
 
 
-def paired_leaves(model: Any, tree: Any, path: str) -> list[tuple[Any, Any, str]]:
-    """Pairs each leaf of ``model`` with the matching item of ``tree``, and that item's path."""
+def leaves(tree: Any) -> list[Any]:
+    """The tree's leaves, in the order in which ``map_leaves`` visits them."""
+    if isinstance(tree, (dict, tuple, list)):
+        branches = tree.values() if isinstance(tree, dict) else tree
+        return [leaf for branch in branches for leaf in leaves(branch)]
+    return [] if tree is None else [tree]
+
+
+def paired_leaves(
+    model: Any, tree: Any, path: str, model_name: str, *, skips_none: bool = False
+) -> list[tuple[Any, Any, str]]:
+    """Pairs each leaf of ``model`` with the matching item of ``tree``, and that item's path.
+
+    With ``skips_none``, a None in ``tree`` may stand for any branch, which then has no pairs.
+    """
+    if model is None or (skips_none and tree is None):
+        return []
     if isinstance(model, dict):
         keys, expected = list(model), f"a dict with the keys {list(model)}"
         fits = isinstance(tree, dict) and tree.keys() == model.keys()
@@ -26,7 +42,8 @@ def paired_leaves(model: Any, tree: Any, path: str) -> list[tuple[Any, Any, str]
         keys, expected = list(range(len(model))), f"a tuple or list of length {len(model)}"
         fits = isinstance(tree, (tuple, list)) and len(tree) == len(model)
     else:
-        return [] if model is None else [(model, tree, path)]
+        return [(model, tree, path)]
     if not fits:
-        raise ValueError(f"{path} must be {expected}, as the result is")
-    return [pair for k in keys for pair in paired_leaves(model[k], tree[k], f"{path}[{k!r}]")]
+        raise ValueError(f"{path} must be {expected}, as {model_name} is")
+    pair_up = partial(paired_leaves, model_name=model_name, skips_none=skips_none)
+    return [pair for k in keys for pair in pair_up(model[k], tree[k], f"{path}[{k!r}]")]
