@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from functools import partial
 
-from gparray._autodiff.cotangents import MASKED, Cotangent
+from gparray._autodiff.cotangents import Cotangent, masked
 from gparray._autodiff.regions import Region
 from gparray._autodiff.scatter_add import add_at
 from gparray._autodiff.tape import Mark, Tape, TapeEntry, Traced
@@ -42,11 +42,11 @@ class Accumulator:
             return self._add_deferred(cotangent.summed_to(full_region.shape, self.dtype))
         if not region.size:
             return
-        region = region.unbroadcast()
-        cotangent = cotangent.summed_to(region.shape, self.dtype)
+        region, dtype = region.unbroadcast(), region.dtype_in(self.dtype)
+        cotangent = cotangent.summed_to(region.shape, dtype)
         if region.may_overlap:
             add_at(self.view(region), region.strides, None, cotangent.packed())
-        elif region.size < full_region.size:
+        elif region.size < full_region.size or dtype != self.dtype:
             view = self.view(region)
             view += cotangent.packed()
         else:
@@ -58,7 +58,7 @@ class Accumulator:
     def view(self, region: Region) -> Array:
         """A view of the buffer. Adding a packed cotangent to it adds to the sum."""
         if self._buffer is None:
-            device, zero = self.mark.backend.device, 0.0 if self._is_input else MASKED
+            device, zero = self.mark.backend.device, 0.0 if self._is_input else masked(self.dtype)
             self._buffer = full(self.mark.full_region.size, zero, dtype=self.dtype, device=device)
         return region.view_in(self._buffer)
 
@@ -76,10 +76,11 @@ class Accumulator:
         Call ``writable_view`` first. The buffer is handed over without a copy where possible.
         """
         assert self._buffer is not None
+        buffer = self._buffer if self.dtype == earlier.dtype else self._buffer.view(earlier.dtype)
         if earlier._buffer is not None:
-            earlier._buffer += self._buffer
+            earlier._buffer += buffer
         else:
-            earlier._buffer = self._buffer + 0.0 if earlier._is_input else self._buffer
+            earlier._buffer = buffer + 0.0 if earlier._is_input else buffer
 
     def cotangent(self) -> Cotangent:
         """The sum so far, in the shape of the mark's full region."""
@@ -115,12 +116,12 @@ class BackwardPass:
             self._accumulators[mark] = Accumulator(mark, mark in self._inputs)
         return self._accumulators[mark]
 
-    def take(self, mark: Mark) -> Accumulator | None:
-        """Removes a mark's accumulator, so that its entry is skipped. None if it has none."""
-        return self._accumulators.pop(mark, None)
-
     def add(self, traced: Traced, cotangent: Cotangent) -> None:
         self.accumulator(traced.mark).add(traced.region, cotangent)
+
+    def take(self, mark: Mark) -> Accumulator | None:
+        """Removes a mark's accumulator, if it has one, so that the mark's own rule is skipped."""
+        return self._accumulators.pop(mark, None)
 
     def run(self, entries: Iterable[TapeEntry]) -> None:
         """Runs the rules of these entries, which come last first, skipping unused results."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gparray._core.dtypes import DType
+from gparray._core.dtypes import COMPLEX, DType
 from gparray._core.shapes import Shape
 from gparray._functions.arguments.conversion import convert
 from gparray._functions.standard import statistical, utility
@@ -17,12 +17,19 @@ from gparray._runtime import Array
 MASKED = -0.0
 
 
+def masked(dtype: DType) -> complex:
+    """``MASKED`` for this dtype. A complex number has it in both parts."""
+    return complex(MASKED, MASKED) if dtype in COMPLEX else MASKED
+
+
 class Cotangent(NamedTuple):
     """The gradient of the output with respect to one array.
 
     The mask is False for elements that a selection, such as ``where`` or a slice, left out. There
     the cotangent counts as zero, whatever ``values`` holds. Storing a plain zero would not do,
     since zero times an infinite derivative is NaN.
+
+    For a complex array, each part of ``values`` is the gradient with respect to that part.
     """
 
     values: Array
@@ -32,12 +39,14 @@ class Cotangent(NamedTuple):
     @staticmethod
     def unpacked(packed: Array) -> "Cotangent":
         """The inverse of ``packed``."""
+        if packed.dtype in COMPLEX:
+            return Cotangent(packed, (packed != 0) | ~(signbit(packed.real) & signbit(packed.imag)))
         return Cotangent(packed, (packed != 0) | ~signbit(packed))
 
     def packed(self) -> Array:
         """The values and the mask as one array, in which only masked elements are ``MASKED``."""
         values = self.values + 0.0  # This turns -0 into 0.
-        return values if self.mask is None else where(self.mask, values, MASKED)
+        return values if self.mask is None else where(self.mask, values, masked(values.dtype))
 
     def zeroed(self) -> Array:
         """The values, with zeros outside the mask."""
@@ -63,6 +72,8 @@ class Cotangent(NamedTuple):
     def summed_to(self, shape: Shape, dtype: DType) -> "Cotangent":
         """Undoes broadcasting: sums down to this shape, and converts to this dtype."""
         values, mask, is_zeroed = self
+        if values.dtype in COMPLEX and dtype not in COMPLEX:
+            return self._replace(values=values.real).summed_to(shape, dtype)
         if values.shape == shape:
             return self if values.dtype == dtype else self._replace(values=convert(values, dtype))
         padded = (1,) * (values.ndim - len(shape)) + shape

@@ -14,7 +14,7 @@ from gparray._autodiff.forward import ArrayInfo, describe, to_cotangent
 from gparray._autodiff.tape import OPEN_TAPES, Tape, TapeEntry, add_entry, as_traced, new_mark
 from gparray._autodiff.trees import leaves, map_leaves, paired_leaves
 from gparray._backends.base import Backend
-from gparray._core.dtypes import FLOATING
+from gparray._core.dtypes import COMPLEX, FLOATING
 from gparray._core.shapes import to_ints
 from gparray._functions.arguments.conversion import convert
 from gparray._functions.standard.creation import zeros
@@ -168,7 +168,8 @@ class _Rule:
             accumulator = first if first.mark is mark else backward.take(mark)
             if accumulator is None:
                 return zeros(output.shape, dtype=output.dtype, device=output.backend.device)
-            return mark.full_region.copy_of(accumulator.cotangent().zeroed(), output.dtype)
+            values = _conjugated(accumulator.cotangent().zeroed())
+            return mark.full_region.copy_of(values, output.dtype)
 
         saved = map_leaves(_snapshot, self._saved)  # A pullback may be called again.
         returned = self._bwd(*saved, map_leaves(cotangent_of, self.outputs))
@@ -184,7 +185,12 @@ class _Rule:
             if info.traced and backward.needs_gradient(info.traced):
                 # A copy, since the next call of ``bwd`` may reuse the array.
                 values = _copy(to_cotangent(info, given, path, "the argument"))
-                backward.add(info.traced, Cotangent(values))
+                backward.add(info.traced, Cotangent(_conjugated(values)))
+
+
+def _conjugated(cotangent: Array) -> Array:
+    """Converts to or from JAX's convention, in which a holomorphic ``f`` has ``g * f'(z)``."""
+    return cotangent.conj() if cotangent.dtype in COMPLEX else cotangent
 
 
 def _open_tapes(tree: Any) -> set[Tape]:

@@ -5,12 +5,10 @@ from functools import partial
 from itertools import accumulate
 
 from gparray._autodiff.backward import Accumulator, BackwardPass
-from gparray._autodiff.cotangents import MASKED, Cotangent
-from gparray._autodiff.errors import mark_not_differentiable
+from gparray._autodiff.cotangents import Cotangent, masked
 from gparray._autodiff.regions import Region
 from gparray._autodiff.scatter_add import add_at
 from gparray._autodiff.tape import BackwardRule, Traced, TracedOperands, add_entry, new_mark
-from gparray._core.dtypes import COMPLEX
 from gparray._core.strides import Strides
 from gparray._functions.arguments.conversion import convert
 from gparray._functions.standard.creation import asarray
@@ -25,11 +23,8 @@ from gparray._runtime import Array, Table, apply, write
 def record_movement(
     name: str, result: Array, traced_operands: TracedOperands, rule: BackwardRule
 ) -> Array:
-    """Marks the result, and adds its rule to the tapes. Complex results have no derivative."""
-    if result.dtype in COMPLEX:
-        mark_not_differentiable(name, result, traced_operands)
-    else:
-        add_entry(new_mark(result, traced_operands), rule)
+    """Marks the result, and adds its rule to the tapes."""
+    add_entry(new_mark(result, traced_operands), rule)
     return result
 
 
@@ -125,7 +120,7 @@ def write_backward(
     written = accumulator.writable_view(region)
     gradient = asarray(written, copy=True) if traced and backward.needs_gradient(traced) else None
     if previous and backward.needs_gradient(previous):
-        written[...] = MASKED
+        written[...] = masked(written.dtype)
         accumulator.transfer_to(backward.accumulator(previous.mark))
     if traced and gradient is not None:
         backward.add(traced, Cotangent.unpacked(gradient))
@@ -148,7 +143,7 @@ def scatter_backward(
         found = apply(GATHER, Table(table), where(is_kept, offsets, 0))
         gradient = Cotangent.unpacked(found).only_where(is_kept)
     if previous and backward.needs_gradient(previous):
-        write(table, SCATTER, offsets, table.dtype.type(MASKED), condition)
+        write(table, SCATTER, offsets, table.dtype.type(masked(table.dtype)), condition)
         accumulator.transfer_to(backward.accumulator(previous.mark))
     if traced and gradient is not None:
         backward.add(traced, gradient)

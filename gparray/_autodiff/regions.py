@@ -7,7 +7,8 @@ import math
 from functools import lru_cache
 from typing import NamedTuple, Self
 
-from gparray._core.dtypes import DType
+from gparray._core.dtypes import BOOL, COMPLEX, COMPLEX64, DType, component_dtype
+from gparray._core.promotion import promote
 from gparray._core.shapes import Shape
 from gparray._core.strides import Layout, Strides, may_overlap_itself
 from gparray._runtime import Array, new_dense, view_at
@@ -19,10 +20,12 @@ class Region(NamedTuple):
     shape: Shape
     strides: Strides
     offset: int
+    # Whether its elements are complex. ``z`` and ``z.real`` share a storage, but differ in this.
+    is_complex: bool = False
 
     @staticmethod
     def of(x: Array) -> "Region":
-        return _region(x.shape, x.strides, x._offset, x.dtype.itemsize)
+        return _region(x.shape, x.strides, x._offset, x.dtype)
 
     @property
     def size(self) -> int:
@@ -36,11 +39,18 @@ class Region(NamedTuple):
         """The region with each broadcast axis cut to size 1."""
         return self._replace(shape=tuple([n if s else 1 for n, s in zip(self.shape, self.strides)]))
 
+    def dtype_in(self, stored: DType) -> DType:
+        """The dtype of this region's elements in a storage of that dtype."""
+        if self.is_complex == (stored in COMPLEX) or stored == BOOL:  # A mask has no parts.
+            return stored
+        return promote(stored, COMPLEX64) if self.is_complex else component_dtype(stored)
+
     def view_in(self, x: Array) -> Array:
         """A view of this region in the storage of ``x``."""
-        itemsize = x.dtype.itemsize
+        dtype = self.dtype_in(x.dtype)
+        itemsize = dtype.itemsize
         strides = tuple([stride * itemsize for stride in self.strides])
-        return view_at(x, Layout(self.shape, strides, self.offset * itemsize, x.dtype))
+        return view_at(x, Layout(self.shape, strides, self.offset * itemsize, dtype))
 
     def copy_of(self, values: Array, dtype: DType) -> Array:
         """A copy of ``values`` with this layout, which must cover a whole storage."""
@@ -50,6 +60,7 @@ class Region(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def _region(shape: Shape, strides: Strides, offset: int, itemsize: int) -> Region:
+def _region(shape: Shape, strides: Strides, offset: int, dtype: DType) -> Region:
+    itemsize = dtype.itemsize
     in_elements = [0 if n == 1 else stride // itemsize for n, stride in zip(shape, strides)]
-    return Region(shape, tuple(in_elements), offset // itemsize)
+    return Region(shape, tuple(in_elements), offset // itemsize, dtype in COMPLEX)

@@ -25,7 +25,7 @@ def add_at(target: Array, weights: Strides, indices: Array | None, values: Array
     low, high = byte_span(region.shape, region.strides, 1)
     if not scattering.is_sparse(values.size, high - low):
         # Each element from the target's lowest to its highest is a bin, and the gaps gain -0.
-        span = Region((high - low,), (1,), region.offset + low).view_in(target)
+        span = Region((high - low,), (1,), region.offset + low, region.is_complex).view_in(target)
         keys = apply(ADD, Iota(weights, shape), indices - low if low else indices)
         sums = scattering.sum_by_key(keys, reshape(values, values.size), span.size)
         write(span, ADD, span, sums)

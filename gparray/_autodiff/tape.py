@@ -74,11 +74,17 @@ def as_traced(operand: object) -> Traced | None:
     mark = mark_of(operand)
     if mark is None or OPEN_TAPES.isdisjoint(mark.tapes):
         return None
-    if operand.dtype != mark.dtype and operand.dtype != component_dtype(mark.dtype):
+    if operand.dtype != mark.dtype and not _is_regrouped(operand, mark.dtype):
         raise NotImplementedError(
             f"view has no derivative: traced {mark.dtype} memory was used as {operand.dtype}"
         )
     return Traced(mark, Region.of(operand))
+
+
+def _is_regrouped(x: Array, stored: DType) -> bool:
+    """Whether ``x`` reads complex numbers as their parts, or aligned pairs of parts as complex."""
+    is_aligned = not any(each % x.itemsize for each in (x._offset, *x.strides))
+    return is_aligned and component_dtype(x.dtype) == component_dtype(stored)
 
 
 def new_mark(x: Array, traced_operands: TracedOperands, full_region: Region | None = None) -> Mark:

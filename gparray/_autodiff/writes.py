@@ -10,11 +10,11 @@ from gparray._autodiff.data_movement import (
     scatter_backward,
     write_backward,
 )
-from gparray._autodiff.errors import escape_error, mark_not_differentiable
+from gparray._autodiff.errors import escape_error
 from gparray._autodiff.operations import traced_arrays_in
 from gparray._autodiff.regions import Region
 from gparray._autodiff.tape import Traced, add_entry, as_traced, new_mark
-from gparray._core.dtypes import COMPLEX, FLOATING
+from gparray._core.dtypes import FLOATING, component_dtype
 from gparray._functions.arguments.conversion import to_operands
 from gparray._ops.elementwise import CAST_TO, COPY, SCATTER, Elementwise, copy_or_cast
 from gparray._runtime import (
@@ -87,13 +87,9 @@ def _record_partial_write(
     target: Array, previous: Traced | None, traced: Traced | None, rule: Callable[..., None]
 ) -> None:
     """Marks a new version of the whole storage, which depends on the previous one."""
-    if previous and previous.mark.dtype in COMPLEX:
-        mark_not_differentiable(
-            "assignment", target, [previous, traced]
-        ).dtype = previous.mark.dtype
-    elif target.dtype in COMPLEX:
-        mark_not_differentiable("assignment", target, [previous, traced])
-    elif previous or traced:
-        size = storage_bytes(target) // target.dtype.itemsize
+    if previous or traced:
+        dtype = component_dtype(target.dtype)  # Complex storage may be written one part at a time.
+        size = storage_bytes(target) // dtype.itemsize
         mark = new_mark(target, [previous, traced], Region((size,), (int(size > 1),), 0))
+        mark.dtype = dtype
         add_entry(mark, partial(rule, previous, traced, Region.of(target)))
