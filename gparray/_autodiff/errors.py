@@ -4,7 +4,6 @@ import sys
 from types import FrameType
 
 from gparray._autodiff.tape import Mark, TracedOperands, new_mark
-from gparray._core.dtypes import COMPLEX
 from gparray._runtime import Array
 
 _API_MODULES = ("gparray._functions", "gparray._array", "gparray._interop")
@@ -34,13 +33,14 @@ def no_derivative_message(name: str, case: str = "") -> str:
     return f"{name} has no derivative{case}, and the result depends on its call in {site}"
 
 
-def mark_not_differentiable(name: str, result: Array, traced_operands: TracedOperands) -> Mark:
+def mark_not_differentiable(
+    name: str, result: Array, traced_operands: TracedOperands, case: str = ""
+) -> Mark:
     """Marks a result so that the backward pass raises an error if it gets there.
 
     Raising at once would be wrong: a result that only decides a branch needs no derivative.
     """
     earlier = [each.mark.error for each in traced_operands if each and each.mark.error]
-    case = " for complex numbers" if result.dtype in COMPLEX else ""
     mark = new_mark(result, traced_operands)
     mark.error = earlier[0] if earlier else no_derivative_message(name, case)
     return mark

@@ -11,10 +11,12 @@ from gparray._autodiff.data_movement import (
     shift_backward,
 )
 from gparray._autodiff.partials import record_elementwise, record_library
+from gparray._autodiff.routines.recording import has_rule, record_formula, record_routine
 from gparray._autodiff.tape import as_traced
 from gparray._autodiff.unfusing import unfused
 from gparray._core.dtypes import FLOATING
 from gparray._functions.arguments.conversion import to_operands
+from gparray._ops.derivatives import Formula
 from gparray._ops.elementwise import ADD, COPY, GATHER, Elementwise
 from gparray._ops.library import Library
 from gparray._ops.moves import SHIFTS
@@ -47,7 +49,11 @@ def record_operation(operation: Any, operands: tuple[Any, ...]) -> Any:
         call = operation.build(operation.name, *operands)
         assert isinstance(call.operation, Elementwise)
         return apply(call.operation, *call.operands)
+    if isinstance(operation, Formula):
+        return record_formula(operation, operands[0], operands[1], traced_operands)
     if isinstance(operation, Library):
+        if has_rule(operation, operands):
+            return record_routine(operation, operands, traced_operands)
         results = apply_unrecorded(operation, operands)
         for each in results:
             if each.dtype in FLOATING:

@@ -12,6 +12,7 @@ from gparray._autodiff import convolution
 from gparray._autodiff.backward import Accumulator, BackwardPass
 from gparray._autodiff.cotangents import Cotangent
 from gparray._autodiff.errors import mark_not_differentiable, no_derivative_message
+from gparray._autodiff.routines.matrices import conjugate
 from gparray._autodiff.saving import Saved
 from gparray._autodiff.tape import Traced, TracedOperands, add_entry, new_mark
 from gparray._core.casting import cast_scalar
@@ -24,6 +25,7 @@ from gparray._functions.standard.elementwise import where
 from gparray._functions.standard.manipulation import broadcast_to, flip, reshape
 from gparray._functions.standard.statistical import cumulative_sum
 from gparray._ops.derivatives import Partial, Selected, zero
+from gparray._ops.derivatives.complex_numbers import for_complex
 from gparray._ops.elementwise import Elementwise
 from gparray._ops.library import CONVOLVE, MATMUL, Library
 from gparray._ops.reductions import Reduction
@@ -49,15 +51,17 @@ class _Call:
 
     __slots__ = ("_saved", "_traced")
 
-    def __init__(self, record: _Record, traced_operands: TracedOperands) -> None:
+    def __init__(
+        self, name: str, partials: Sequence[Partial | None], traced_operands: TracedOperands
+    ) -> None:
         self._traced: list[tuple[Traced, int, Partial | str]] = []
         self._saved: dict[int, Any] = {}
-        for index, (traced, derivative) in enumerate(zip(traced_operands, record.derivative or ())):
+        for index, (traced, derivative) in enumerate(zip(traced_operands, partials)):
             if traced and derivative:
                 self._traced.append((traced, index, derivative))
                 self._saved |= dict.fromkeys(_needed_values(derivative))
             elif traced:
-                error = no_derivative_message(record.name, f" in its argument {index + 1}")
+                error = no_derivative_message(name, f" in its argument {index + 1}")
                 self._traced.append((traced, index, error))
 
     def save(self, values: Sequence[Any], is_nested: bool) -> None:
@@ -85,16 +89,20 @@ def _record(
     rule: Callable[[_Call, Accumulator, BackwardPass], None],
 ) -> None:
     """Adds a call to the tapes. ``values`` holds its operands, followed by its result."""
-    result = values[-1]
-    if record.derivative is None or result.dtype in COMPLEX:
-        mark_not_differentiable(record.name, result, traced_operands)
+    result, partials, case = values[-1], record.derivative, ""
+    # An operation that makes real numbers of complex ones has only one operand.
+    is_complex = result.dtype in COMPLEX or getattr(values[0], "dtype", None) in COMPLEX
+    if partials and is_complex:
+        partials, case = for_complex(record.name, partials), " for complex numbers"
+    if partials is None:
+        mark_not_differentiable(record.name, result, traced_operands, case)
         return
     traced_operands = [
-        None if derivative is zero else each
-        for each, derivative in zip(traced_operands, record.derivative)
+        None if derivative is zero else each for each, derivative in zip(traced_operands, partials)
     ]
     if any(traced_operands):
-        call, mark = _Call(record, traced_operands), new_mark(result, traced_operands)
+        call = _Call(record.name, partials, traced_operands)
+        mark = new_mark(result, traced_operands)
         add_entry(mark, partial(rule, call))
         # Saving may record a copy of the result, whose entry must come after this one.
         call.save(values, len(mark.tapes) > 1)
@@ -142,7 +150,7 @@ def _as_computed(value: Any, dtype: DType) -> Any:
         is_ready = value.dtype == dtype == widened(dtype)
         return value if is_ready else convert(convert(value, dtype), widened(dtype))
     number = cast_scalar(value, dtype)
-    return number.item() if dtype in EXACT else float(number)
+    return number.item() if dtype in EXACT or dtype in COMPLEX else float(number)
 
 
 def record_reduction(
@@ -159,7 +167,8 @@ def _reduction_backward(
     backward: BackwardPass,
 ) -> None:
     for traced, _, derivative in call.wanted(backward):
-        shape, dtype, g = traced.region.shape, widened(traced.mark.dtype), accumulator.cotangent()
+        shape, g = traced.region.shape, accumulator.cotangent()
+        dtype = widened(traced.region.dtype_in(traced.mark.dtype))
         if operation.scan:
             kept_shape, g = shape, Cotangent(g.zeroed(), _scan_input_mask(g.mask, axes))
         else:
@@ -209,7 +218,8 @@ def _library_backward(
         given = [call.value(each) for each in needed]
         if routine is CONVOLVE and cotangent.mask is not None:
             size, mask = traced.region.size, cotangent.mask
-            backward.add(traced, convolution.masked_gradient(index, size, g, mask, *given))
+            other, margins = conjugate(given[0]), given[1]
+            backward.add(traced, convolution.masked_gradient(index, size, g, mask, other, margins))
             continue
         if used:
             given = [where(used[each], x, 0.0) for each, x in zip(needed, given)]

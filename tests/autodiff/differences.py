@@ -67,3 +67,19 @@ def check_second_order(function, arrays, device):
     products = xp.grad(along_line, places)(*on(device, *arrays))
     got = np.concatenate([xp.to_numpy(each).ravel() for each in products])
     assert_close(got, slope(moved, 1e-5), 1e-6)
+
+
+def check_along_line(function, arrays, device):
+    """Compares the gradient of a weighted sum to its change along a line through each array."""
+    generator = np.random.default_rng(2)
+    result, pullback = xp.vjp(function, *on(device, *arrays))
+    assert_close(result, xp.to_numpy(function(*on("cpu", *arrays))), 1e-9)
+    weights = generator.standard_normal(result.shape)
+    for place, gradient in enumerate(pullback(*on(device, weights))):
+        way = generator.standard_normal(gradient.shape)
+
+        def moved(distance, place=place, way=way):
+            shifted = [x + distance * way if k == place else x for k, x in enumerate(arrays)]
+            return np.sum(xp.to_numpy(function(*on("cpu", *shifted))) * weights)
+
+        assert_close(xp.sum(gradient * way), slope(moved, 1e-5), 1e-6)

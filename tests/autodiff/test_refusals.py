@@ -18,23 +18,13 @@ def differentiate(function, device):
     return xp.grad(lambda x: xp.sum(function(x)))(*on(device, MATRIX))
 
 
-def through_complex_memory(x):
-    z = xp.zeros(2, dtype=xp.complex128, device=x.device)
-    z[0] = x[0, 0]
-    z.imag[1] = 2
-    return z.real
-
-
 @pytest.mark.parametrize(
     ("function", "message"),
     [
-        (xp.linalg.det, "^det has no derivative.*test_refusals.py, line"),
-        (np.linalg.inv, "^inv has no"),
+        (lambda x: abs(xp.linalg.eigvals(x)), "^eigvals has no derivative.*test_refusals.py, line"),
+        (lambda x: np.linalg.qr(x, "raw")[0], "^qr has no"),
         (lambda x: xp.concat([x, xp.special.gamma(x)])[:1], "^gamma has no"),
         (lambda x: xp.special.betainc(x, 1.0, 0.5), "^betainc has no derivative in its argument 1"),
-        (lambda x: abs(xp.fft.rfft(x)) ** 2, "^rfft has no"),
-        (lambda x: xp.real(xp.exp(x * 1j)), "^multiply has no derivative for complex numbers"),
-        (through_complex_memory, "^assignment has no derivative for complex"),
         (lambda x: (x.view(xp.int64) + 1).view(xp.float64), "^view has no"),
     ],
 )
@@ -122,6 +112,8 @@ def test_every_public_function_is_right_or_refuses(at_zero):
         apart = [each + 1e-3 * (each == 0) * MATRIX for each in arrays]
         if call(*on("cpu", *apart)).shape != cotangent.shape:
             continue  # Ties decide the result's length, as for unique, so it is not smooth here.
+        if name == "eigh" and at_zero:
+            continue  # LAPACK's vectors change sign as soon as a matrix is not diagonal.
         want = jacobian_product(call, arrays, cotangent)
         if all(np.allclose(*pair, 1e-5, 1e-5) for pair in zip(got, want)):
             outcomes[name] = True

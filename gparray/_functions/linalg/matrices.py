@@ -18,9 +18,19 @@ from gparray._functions.standard.data_types import finfo
 from gparray._functions.standard.manipulation import in_c_order, reshape
 from gparray._functions.standard.reducing import Axes, cast, floating_dtype, reduction
 from gparray._ops import elementwise as ops
+from gparray._ops.derivatives import Formula
 from gparray._ops.library import Library
 from gparray._ops.reductions import MAX
-from gparray._runtime import Array, Composite, Fused, Iota, apply, apply_reduction, write
+from gparray._runtime import (
+    Array,
+    Composite,
+    Fused,
+    Iota,
+    apply,
+    apply_reduction,
+    get_recorder,
+    write,
+)
 
 # NVIDIA's routines square elements, which can overflow or underflow. So a matrix is scaled first if
 # its largest element is above this, or below its reciprocal.
@@ -71,6 +81,13 @@ def run(caller: str, routine: Library, *operands: Any) -> list[Array]:
     except LinAlgError:
         raise LinAlgError(f"{caller}: {routine.failure}, in shape {arrays[0].shape}") from None
     return [reshape(convert(x, backend=backend), batch + x.shape[len(stack) :]) for x in results]
+
+
+def with_derivative(formula: Formula, matrices: Array, result: Array) -> Array:
+    """``result``, differentiated by the formula and not through the steps that computed it."""
+    recorder = get_recorder()
+    recorded = recorder.apply(formula, (matrices, result)) if recorder and matrices.size else None
+    return result if recorded is None else recorded
 
 
 def _peak_steps(x: Array, axes: Axes) -> Fused:

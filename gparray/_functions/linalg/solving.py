@@ -1,6 +1,7 @@
 """Linear systems, inverses, determinants and ranks."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple, cast
 
 from gparray._core import dtypes
@@ -18,8 +19,9 @@ from gparray._functions.linalg.matrices import (
     run,
     scaled_down,
     unscaled,
+    with_derivative,
 )
-from gparray._functions.standard import statistical
+from gparray._functions.standard import statistical, utility
 from gparray._functions.standard.creation import full
 from gparray._functions.standard.data_types import finfo, operand_type
 from gparray._functions.standard.linear_algebra import matmul
@@ -28,7 +30,11 @@ from gparray._functions.standard.reducing import floating_dtype
 from gparray._functions.standard.searching import count_nonzero
 from gparray._ops import elementwise as ops
 from gparray._ops import library
-from gparray._runtime import Array, Fused, Iota, apply
+from gparray._ops.derivatives import DETERMINANT, PSEUDO_INVERSE, zero
+from gparray._runtime import Array, Fused, Iota, apply, is_traced
+
+# With a true condition, this has its second operand's value and its third one's derivative.
+_STANDING_IN = replace(ops.WHERE, derivative=(zero, zero, lambda xp, g: g))
 
 
 class SlogdetResult(NamedTuple):
@@ -125,7 +131,10 @@ def det(a: ArrayLike) -> Array:
     """The determinant."""
     array = as_matrices("det", a, square=True)
     sign, logarithm = _log_determinant("det", array)
-    determinant = Fused(ops.MULTIPLY, sign, Fused(ops.EXP, logarithm))
+    determinant: Array | Fused = Fused(ops.MULTIPLY, sign, Fused(ops.EXP, logarithm))
+    if is_traced(array):  # The logarithm has no derivative at a singular matrix, but this has.
+        wide = apply(ops.COPY, determinant)
+        determinant = with_derivative(DETERMINANT, convert(array, wide.dtype), wide)
     return apply(ops.CAST_TO[floating_dtype(array.dtype)], determinant)
 
 
@@ -210,6 +219,24 @@ def pinv(
     (u, values, vh), factor = scaled_svd("pinv", array, False)
     is_kept = _is_significant("pinv", array, values, rtol if rcond is None else rcond)
     inverses = apply(ops.WHERE, is_kept, Fused(ops.RECIPROCAL, values), 0)
+    if is_traced(array):  # The vectors of ignored values may have no derivative.
+        u = apply(ops.WHERE, is_kept[..., None, :], u, 0)
+        vh = apply(ops.WHERE, is_kept[..., None], vh, 0)
     transposed = matmul(apply(ops.MULTIPLY, u, inverses[..., None, :]), vh).mT
     inverse = apply(ops.DIVIDE_PARTS, Fused(ops.CONJ, transposed), factor[..., None])
+    if is_traced(array) and not _drops_significant_values(array, values, is_kept):
+        # Unlike the SVD, the pseudo-inverse has a derivative where singular values are equal.
+        matrices = broadcast_to(in_working_dtype(array), inverse.mT.shape)
+        inverse = with_derivative(PSEUDO_INVERSE, matrices, inverse)
     return restored(inverse, array.dtype)
+
+
+def _drops_significant_values(x: Array, values: Array, is_kept: Array) -> bool:
+    return bool(utility.any(_is_significant("pinv", x, values, None) & ~is_kept))
+
+
+def with_least_squares_derivative(solution: Array, a: Array, b: Array, rtol: float) -> Array:
+    """A least-squares solution for the columns of ``b``, differentiated as ``pinv(a) @ b`` is."""
+    if not is_traced(a):
+        return solution
+    return apply(_STANDING_IN, True, solution, matmul(pinv(a, rtol=rtol), b))

@@ -22,6 +22,18 @@ class Selected(NamedTuple):
     condition: Any
 
 
+class Formula(NamedTuple):
+    """A function of matrices with a derivative of its own, which holds where its steps' do not.
+
+    The recorder takes it as an operation on the matrices and their finished result.
+    """
+
+    name: str
+
+
+DETERMINANT, PSEUDO_INVERSE = Formula("det"), Formula("pinv")
+
+
 def zero() -> None:
     """Marks a partial derivative that is zero everywhere, as for ``floor``. It is never called."""
 

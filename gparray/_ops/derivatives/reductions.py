@@ -18,6 +18,10 @@ def _extreme(xp: Any, g: Any, x: Any, y: Any, axes: Axes) -> Selected:
     return Selected(share, is_extreme | xp.isnan(y))
 
 
+def _in_double(xp: Any, x: Any) -> Any:
+    return xp.astype(x, xp.result_type(x.dtype, xp.float64))
+
+
 def _products_before(xp: Any, lines: Any) -> Any:
     return xp.cumulative_prod(lines, axis=-1, include_initial=True)[..., :-1]
 
@@ -25,7 +29,7 @@ def _products_before(xp: Any, lines: Any) -> Any:
 def _product(xp: Any, g: Any, x: Any, axes: Axes) -> Any:
     """``g`` times the product of the other elements. ``y / x`` would fail at zeros or underflow."""
     last = range(-len(axes), 0)
-    moved = xp.moveaxis(xp.astype(x, xp.float64), axes, last)
+    moved = xp.moveaxis(_in_double(xp, x), axes, last)
     kept = moved.shape[: x.ndim - len(axes)]
     lines = xp.reshape(moved, (*kept, math.prod(x.shape[axis] for axis in axes)))
     others = _products_before(xp, lines) * _products_before(xp, lines[..., ::-1])[..., ::-1]
@@ -38,7 +42,7 @@ def _cumulative_sum(xp: Any, g: Any, axes: Axes) -> Any:
 
 def _cumulative_product(xp: Any, g: Any, x: Any, axes: Axes) -> Any:
     """Solves ``sums[i] = g[i] + x[i + 1] * sums[i + 1]`` by doubling, with no division."""
-    sums, lines = (xp.moveaxis(xp.astype(each, xp.float64), axes, -1) for each in (g, x))
+    sums, lines = (xp.moveaxis(_in_double(xp, each), axes, -1) for each in (g, x))
     factors, reach = lines[..., 1:], 1
     while reach < lines.shape[-1]:
         sums[..., :-reach] += factors * sums[..., reach:]
