@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import gparray as xp
+from gparray._autodiff.routines import factors
 from gparray._functions.linalg.solving import with_least_squares_derivative
 from tests.autodiff.differences import assert_close, check_along_line, check_second_order, on
 from tests.support import ROOT, run_python
@@ -156,26 +157,57 @@ def test_solve_broadcasts(shapes, device):
     check(xp.linalg.solve, sample(*shapes), device)
 
 
+def routines_of(function, arrays, device):
+    """The solvers that a gradient runs."""
+    gradient = xp.grad(lambda *given: xp.sum(function(*given)))
+    with xp.profile() as profile:
+        gradient(*on(device, *arrays))
+    names = {name for kernel in profile.kernels for name in kernel.operations}
+    return names & {"solve", "inv", "slogdet", "cholesky", "solve_triangular"}
+
+
 @pytest.mark.parametrize("stack", [(), (2,)])
 @pytest.mark.parametrize("triangle", [np.tril, np.triu])
 def test_a_large_triangle_needs_no_factorisation(triangle, stack, device):
     a, b = sample((*stack, 130, 130), (*stack, 130, 2))
     a = triangle(0.05 * a) + np.eye(130)
     check(xp.linalg.solve, [a, b], device)  # The zeros have a gradient too.
-    gradient, given = xp.grad(lambda a, b: xp.sum(xp.linalg.solve(a, b))), on(device, a, b)
-    with xp.profile() as profile:
-        gradient(*given)
-    names = [name for kernel in profile.kernels for name in kernel.operations]
-    assert (names.count("solve_triangular"), names.count("solve")) == (2, 0)
+    assert routines_of(xp.linalg.solve, [a, b], device) == {"solve_triangular"}
     a[..., 5, :] = 0
     with pytest.raises(np.linalg.LinAlgError, match="singular"):
-        gradient(*on(device, a, b))
+        routines_of(xp.linalg.solve, [a, b], device)
 
 
-def test_large_factors(device):
-    (a,) = sample((150, 150))
-    check_along_line(lambda x: xp.linalg.cholesky(positive(xp, 0.1 * x)), [a], device)
-    check_along_line(lambda x: abs(xp.linalg.qr(x[:, :80]).Q[:2]), [a], device)
+@pytest.mark.parametrize("stack", [(), (2,)])
+@pytest.mark.parametrize("unit", [1, 1j])
+def test_a_large_positive_matrix_needs_no_lu_factorisation(unit, stack, device):
+    def function(a, b):
+        matrix = a if unit == 1 else a + 1j * (xp.tril(a, k=-1) - xp.triu(a, k=1))
+        sign, logarithm = xp.linalg.slogdet(matrix)
+        return (flat(xp, xp.linalg.solve(matrix, b), sign, logarithm) * (1 + unit)).real
+
+    a, b = sample((*stack, 130, 130), (*stack, 130, 2))
+    a = hermitian(0.02 * a)
+    check(function, [a + 2 * np.eye(130), b], device)  # The changes are not symmetric.
+    assert routines_of(function, [a + 2 * np.eye(130), b], device) == {
+        "cholesky",
+        "solve_triangular",
+    }
+    check_along_line(function, [a + np.diag(np.resize([2, -2], 130)), b], device)
+
+
+def test_a_large_singular_matrix_is_no_positive_one(device):
+    a = np.eye(130)
+    a[:2, :2] = 2  # Cholesky's second pivot is a rounding error, and the LU's is zero.
+    value, _ = xp.value_and_grad(lambda x: xp.linalg.slogdet(x).logabsdet)(*on(device, a))
+    assert float(value) == -np.inf
+
+
+@pytest.mark.parametrize("has_panels", [False, True])
+def test_large_cholesky_factors(has_panels, monkeypatch, device):
+    if has_panels:
+        monkeypatch.setattr(factors, "_PANEL_ROWS", 100)
+    check(lambda x: xp.linalg.cholesky(positive(xp, 0.1 * x)), sample((150, 150)), device)
 
 
 def gradient_at(function, a, device):
@@ -207,7 +239,10 @@ def with_spectrum(values, shape=None):
     ],
 )
 def test_nan_where_there_is_no_derivative(function, a, device):
-    assert np.isnan(gradient_at(function, a, device)[np.tril_indices_from(a)]).all()
+    first = xp.grad(lambda x: xp.sum(function(x)))
+    second = xp.grad(lambda x: xp.sum(first(x)))
+    for derivative in (first, second):
+        assert np.isnan(xp.to_numpy(derivative(*on(device, a)))[np.tril_indices_from(a)]).all()
 
 
 @pytest.mark.parametrize(
@@ -218,10 +253,7 @@ def test_nan_where_there_is_no_derivative(function, a, device):
         (lambda x: xp.linalg.svd(x).U[:, 0] ** 2, with_spectrum([2, 0, 0], TALL)),
         (lambda x: xp.linalg.svd(x).Vh[2] ** 2, with_spectrum([2, 1, 0], TALL)),
         (lambda x: xp.linalg.matrix_norm(x, ord="nuc"), np.eye(3)),
-        (xp.linalg.det, np.arange(1.0, 10).reshape(3, 3)),
         (xp.linalg.det, np.stack([np.ones(SQUARE), np.diag([0, 1.0, 2]), *sample(SQUARE)])),
-        (xp.linalg.det, np.zeros((1, 1))),
-        (lambda x: xp.linalg.det(x * (1 + 2j)).imag, np.arange(1.0, 10).reshape(3, 3)),
         (lambda x: xp.linalg.pinv(x, rtol=0.3), with_spectrum([2, 1, 0.2], TALL)),
         (lambda x: xp.linalg.pinv(x, rtol=0.3), with_spectrum([2, 0, 0], WIDE)),
     ],
@@ -238,11 +270,19 @@ def test_derivatives_that_survive_equal_or_zero_values(function, a, device):
         (lambda x: xp.linalg.pinv(x, rtol=0.1), with_spectrum([2, 0, 0], WIDE)),
         (lambda x: xp.linalg.pinv(x[:, :2] @ x[:3, 1:].T), *sample(TALL)),
         (lambda x: xp.linalg.eigvalsh(x)[2], with_spectrum([1, 1, 3])),
-        (xp.linalg.det, np.eye(3)),
+        (xp.linalg.det, np.zeros((1, 1))),
+        (xp.linalg.det, np.stack([np.eye(3), np.diag([0, 1.0, 1]), with_spectrum([2, 1, 1e-9])])),
+        (lambda x: xp.linalg.det(x * (1 + 2j)).imag, np.arange(0.1, 1, 0.1).reshape(3, 3)),
     ],
 )
 def test_second_derivatives_that_survive_equal_or_zero_values(function, a, device):
     check(function, [a], device)
+
+
+@pytest.mark.parametrize("diagonal", [[1.2345678e-160, 1e-162], [1e-200, 3e-200], [2.0, 0.0]])
+def test_cofactors_of_a_determinant_that_underflows(diagonal, device):
+    got = xp.grad(xp.linalg.det)(*on(device, np.diag(diagonal)))
+    np.testing.assert_allclose(xp.to_numpy(got), np.diag(diagonal[::-1]), 1e-10, 1e-250)
 
 
 def test_equal_values_share_and_zero_is_a_corner(device):

@@ -20,11 +20,26 @@ from gparray._functions.standard.elementwise import where
 from gparray._functions.standard.joining import concat
 from gparray._runtime import Array
 
+# From this many rows, a product of triangles is cut into this many panels, which skip most zeros.
+_PANEL_ROWS, _PANELS = 1024, 4
+
+
+def _lower_product(upper: Array, lower: Array) -> Array:
+    """Matrices whose lower triangles are those of ``upper @ lower``."""
+    size = upper.shape[-1]
+    if size < _PANEL_ROWS:
+        return upper @ lower
+    product, step = zeros_like(lower), -(-size // _PANELS)
+    for start in range(0, size, step):
+        stop = start + step
+        product[..., start:stop, :stop] = upper[..., start:stop, start:] @ lower[..., start:, :stop]
+    return product
+
 
 def cholesky(call: Call) -> list[Array]:
     """Takes one product and two triangular solves."""
     upper = adjoint(call.results[0])
-    middle = hermitian_from_lower(upper @ tril(call.weights[0].values))
+    middle = hermitian_from_lower(_lower_product(upper, tril(call.weights[0].values)))
     # The adjoint of a Hermitian matrix is itself, and has the layout that the solver reads.
     half = solve_triangular(upper, adjoint(middle), is_lower=False)
     twice = adjoint(solve_triangular(upper, adjoint(half), is_lower=False))

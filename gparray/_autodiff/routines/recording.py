@@ -1,12 +1,12 @@
 """Runs and records the routines that have a ``Rule``."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from gparray._autodiff.backward import Accumulator, BackwardPass
 from gparray._autodiff.cotangents import Cotangent
-from gparray._autodiff.routines import determinants, factors, fourier, solving, spectra
+from gparray._autodiff.routines import determinants, factors, fourier, solving, spectra, structure
 from gparray._autodiff.routines.rules import Call, Rule, Weight
 from gparray._autodiff.saving import Saved
 from gparray._autodiff.tape import Mark, TracedOperands, add_entry, new_mark
@@ -35,6 +35,10 @@ _RULES: dict[Library | Formula, Rule] = {
     library.RFFT: Rule(fourier.rfft, is_stacked=False),
     library.IRFFT: Rule(fourier.irfft, is_stacked=False),
 }
+_IF_POSITIVE: dict[Library, Callable[..., list[Array] | None]] = {
+    library.SOLVE: structure.solve_if_positive,
+    library.SLOGDET: structure.slogdet_if_positive,
+}
 
 
 def has_rule(routine: Library, operands: Sequence[Any]) -> bool:
@@ -45,17 +49,24 @@ def record_routine(
     routine: Library, operands: tuple[Any, ...], traced_operands: TracedOperands
 ) -> list[Array]:
     """Runs and records a routine, and returns its results."""
-    if routine is library.SOLVE and (solution := solving.if_triangular(*operands)) is not None:
-        return [solution]
-    # A mark stands for a whole storage, but a library may give a view of a larger one.
-    results = [
-        x if x.nbytes == storage_bytes(x) else apply_unrecorded(COPY, (x,))
-        for x in apply_unrecorded(routine, operands)
-    ]
+    if routine is library.SOLVE and (x := structure.solve_if_triangular(*operands)) is not None:
+        return [x]
+    results = _run(routine, operands)
     # The sign of a real determinant is a step function, so it stays a constant.
     has_step = routine is library.SLOGDET and results[0].dtype not in COMPLEX
     _Entry(_RULES[routine], operands, traced_operands, results, first_traced=int(has_step))
     return results
+
+
+def _run(routine: Library, operands: tuple[Any, ...]) -> list[Array]:
+    """The routine's results. Each is a constant, and covers its whole storage as a mark does."""
+    shortcut = _IF_POSITIVE.get(routine)
+    if results := shortcut and shortcut(*operands):
+        return [apply_unrecorded(COPY, (x,)) for x in results]
+    return [
+        x if x.nbytes == storage_bytes(x) else apply_unrecorded(COPY, (x,))
+        for x in apply_unrecorded(routine, operands)
+    ]
 
 
 def record_formula(

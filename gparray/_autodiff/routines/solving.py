@@ -2,29 +2,8 @@
 
 from gparray._autodiff.routines.matrices import adjoint, conjugate, solve_triangular
 from gparray._autodiff.routines.rules import Call
-from gparray._functions.linalg import solving
-from gparray._functions.linalg.norms import diagonal
-from gparray._functions.standard import utility
-from gparray._functions.standard.creation import tril, triu
+from gparray._autodiff.routines.structure import solve_or_invert
 from gparray._runtime import Array
-
-# Below this many rows, looking for a triangle costs about as much as it saves.
-_TRIANGULAR_ROWS = 128
-
-
-def if_triangular(a: Array, b: Array) -> Array | None:
-    """Solves by substitution if ``a`` is large, triangular and not singular, or else gives None.
-
-    That spares a Cholesky or QR factor two LU factorisations, one in each pass.
-    """
-    if a.shape[-1] < _TRIANGULAR_ROWS:
-        return None
-    is_nonzero, is_regular = a != 0, utility.all(diagonal(a) != 0)
-    for is_lower in (True, False):
-        outside = triu(is_nonzero, k=1) if is_lower else tril(is_nonzero, k=-1)
-        if is_regular & ~utility.any(outside):
-            return solve_triangular(a, b, is_lower=is_lower)
-    return None
 
 
 def _outer(left: Array, right: Array) -> Array:
@@ -34,7 +13,7 @@ def _outer(left: Array, right: Array) -> Array:
 
 def solve(call: Call) -> list[Array | None]:
     (a, _), (x,), (g,) = call.operands, call.results, call.weights
-    of_b = solving.solve(adjoint(a), g.values)
+    of_b = solve_or_invert(adjoint(a), g.values)
     return [_outer(-of_b, x) if call.wants_first else None, of_b]
 
 
