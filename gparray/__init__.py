@@ -74,11 +74,14 @@ from numpy import (
 
 from gparray import fft, lib, linalg, random, special
 from gparray._array import Array
-from gparray._autodiff.transforms import grad, value_and_grad, vjp
+from gparray._autodiff.custom import custom_vjp, stop_gradient
+from gparray._autodiff.transforms import grad, hessian, jacobian, value_and_grad, vjp
 from gparray._core.device import Device
 from gparray._core.memory import MemoryInfo
 from gparray._functions.arguments.host_copies import HostCopyWarning, to_numpy
 from gparray._functions.execution import evaluate, explain, fusion, profile, synchronize
+from gparray._functions.extending.handover import via_cupy
+from gparray._functions.extending.kernels import ElementwiseKernel, ReductionKernel
 from gparray._functions.memory import memory_info, release_memory
 from gparray._functions.numpy.arranging import (
     diag,
@@ -471,6 +474,7 @@ radians = deg2rad
 __all__ = [
     "Array",
     "Device",
+    "ElementwiseKernel",
     "False_",
     "FloatInfo",
     "HostCopyWarning",
@@ -479,6 +483,7 @@ __all__ = [
     "MemoryInfo",
     "NamespaceInfo",
     "Profile",
+    "ReductionKernel",
     "True_",
     "UniqueAllResult",
     "UniqueCountsResult",
@@ -591,6 +596,7 @@ __all__ = [
     "cumsum",
     "cumulative_prod",
     "cumulative_sum",
+    "custom_vjp",
     "deg2rad",
     "degrees",
     "delete",
@@ -677,6 +683,7 @@ __all__ = [
     "hamming",
     "hanning",
     "heaviside",
+    "hessian",
     "histogram",
     "histogram2d",
     "histogram_bin_edges",
@@ -722,6 +729,7 @@ __all__ = [
     "issubdtype",
     "iterable",
     "ix_",
+    "jacobian",
     "kaiser",
     "kron",
     "lcm",
@@ -886,6 +894,7 @@ __all__ = [
     "squeeze",
     "stack",
     "std",
+    "stop_gradient",
     "subtract",
     "sum",
     "swapaxes",
@@ -942,6 +951,7 @@ __all__ = [
     "vecdot",
     "vecmat",
     "vectorize",
+    "via_cupy",
     "vjp",
     "vsplit",
     "vstack",

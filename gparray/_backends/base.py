@@ -13,6 +13,7 @@ from gparray._core.program import Program
 from gparray._core.shapes import Shape
 from gparray._core.strides import Layout, Strides
 from gparray._ops.library import Library
+from gparray._ops.user import ElementwiseText, ReductionText, UserCode
 
 # Gains an entry when a kernel has run or is queued, so that a caller who is interrupted knows.
 Receipt: TypeAlias = list[object]
@@ -61,6 +62,20 @@ class FusedProducts(NamedTuple):
 
     elements: int  # The other operand has up to this many elements,
     row: int  # or is a matrix on the left whose rows are dense and up to this long.
+
+
+class NativeArray(NamedTuple):
+    """Describes an array of the device's own library: CuPy on a GPU, and NumPy on cpu."""
+
+    device: Device
+    layout: Layout  # Its offset is an address.
+    owner: object  # Keeps the memory alive.
+    is_exclusive: bool  # Whether every array over that memory holds a reference to the owner.
+    is_read_only: bool = False
+
+
+class SourceError(Exception):
+    """A user's source did not compile. The message is the compiler's."""
 
 
 Matrix: TypeAlias = tuple[Shape, Strides]
@@ -119,6 +134,25 @@ class Backend(ABC):
     def check_export(self, producer: object) -> None:
         """Raises ``BufferError`` if DLPack would misdescribe another library's array."""
         return
+
+    @abstractmethod
+    def to_native(self, buffer: Buffer, layout: Layout) -> Any:
+        """An array of the device's own library over the buffer."""
+
+    @abstractmethod
+    def describe_native(self, obj: object) -> NativeArray | None:
+        """None unless the object is an array of the device's own library."""
+
+    def is_texture(self, obj: object) -> bool:
+        return False
+
+    def check_user_code(self, code: UserCode) -> None:
+        """Raises ``SourceError`` unless the code compiles. Only a GPU has a compiler."""
+        raise NotImplementedError
+
+    def user_kernel(self, text: ElementwiseText | ReductionText) -> Callable[..., Any]:
+        """A function of native arrays that launches the kernel, or raises ``SourceError``."""
+        raise NotImplementedError
 
     @abstractmethod
     def launcher(self, program: Program) -> Launcher:

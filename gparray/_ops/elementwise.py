@@ -29,7 +29,20 @@ class Elementwise:
     derivative: Derivative = None
 
 
-BY_NAME: dict[str, Elementwise] = {}
+class OwnName(str):
+    """A name that carries its record, which thus lives only as long as Programs that use it."""
+
+    record: Elementwise
+
+
+class _Records(dict[str, Elementwise]):
+    def __missing__(self, name: str) -> Elementwise:
+        if isinstance(name, OwnName):
+            return name.record
+        raise KeyError(name)
+
+
+BY_NAME = _Records()
 _COMPLEX = "complex_elementary"
 
 

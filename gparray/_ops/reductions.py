@@ -66,7 +66,10 @@ CUMULATIVE_PROD = replace(
     derivative=slopes.CUMULATIVE_PROD,
 )
 
-REDUCTIONS = {
+BUILT_IN = {
     record.name: record
     for record in (SUM, PROD, MAX, MIN, ARGMAX, ARGMIN, SPREAD, CUMULATIVE_SUM, CUMULATIVE_PROD)
 }
+# Every user's reduction, on a GPU. Its operand is a step of the user's code, which has the reducer.
+USER_REDUCTION = Reduction("reduce", rules.as_given(0), "Reducer", derivative=(None,))
+REDUCTIONS = BUILT_IN | {USER_REDUCTION.name: USER_REDUCTION}

@@ -52,7 +52,7 @@ from gparray._runtime.moves.selections import (
 )
 from gparray._runtime.operands import Composite, Fused, Table
 from gparray._runtime.products import quick_product
-from gparray._runtime.profiling import KernelRecord, Profile
+from gparray._runtime.profiling import KernelRecord, Profile, record_call
 from gparray._runtime.strided import (
     basic_view,
     evaluate_arrays,
@@ -116,6 +116,7 @@ __all__ = [
     "quick_product",
     "read_element",
     "recall",
+    "record_call",
     "remember",
     "remembered",
     "reserve",

@@ -1,6 +1,7 @@
 """Describes, as text, the kernels that an array waits for."""
 
 from gparray._backends.cuda.listing import is_listed, list_source
+from gparray._ops.user import labels
 from gparray._runtime.array import Array
 from gparray._runtime.profiling import count_traffic
 
@@ -13,7 +14,7 @@ def explain_array(x: Array) -> str:
     for number, (program, given, loop, offsets) in enumerate(kernels, 1):
         read, written = count_traffic(program, given)
         summaries.append(
-            f"Kernel {number} of {len(kernels)}: {', '.join(program.operations())}\n"
+            f"Kernel {number} of {len(kernels)}: {', '.join(labels(program.operations()))}\n"
             f"  reads {read:,} bytes, writes {written:,}"
         )
         if x._backend.has_queue and is_listed(program, loop):

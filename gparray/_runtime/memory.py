@@ -31,9 +31,9 @@ def adopt(
     return over(storage, layout._replace(offset=-low), read_only)
 
 
-def view_at(x: Array, layout: Layout) -> Array:
-    """A writable array with this layout in the storage of ``x``."""
-    return over(x._storage, layout)
+def view_at(x: Array, layout: Layout, read_only: str | None = None) -> Array:
+    """An array with this layout in the storage of ``x``. It is writable unless given a reason."""
+    return over(x._storage, layout, read_only)
 
 
 def storage_bytes(x: Array) -> int:

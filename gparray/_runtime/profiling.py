@@ -11,6 +11,7 @@ from gparray._core.program import Program
 from gparray._core.strides import distinct_bytes
 from gparray._ops.elementwise import GATHER, SCATTER
 from gparray._ops.moves import MOVES
+from gparray._ops.user import labels
 
 active: list["Profile"] = []
 
@@ -94,7 +95,13 @@ def record(
 def record_kernel(
     device: Device, program: Program, loop: Loop, shared: bool, listed: bool = False
 ) -> None:
-    record(device, program.operations(), *count_traffic(program, loop), shared, listed)
+    record(device, labels(program.operations()), *count_traffic(program, loop), shared, listed)
+
+
+def record_call(name: str, device: Device, read: int, written: int) -> None:
+    """Records a kernel that the runtime did not launch."""
+    if active:
+        record(device, (name,), read, written, shared=False)
 
 
 def count_traffic(program: Program, loop: Loop) -> tuple[int, int]:

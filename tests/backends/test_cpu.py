@@ -22,7 +22,7 @@ from gparray._core.loop import Loop, ReduceLoop
 from gparray._core.program import Input, Program, Step
 from gparray._ops import library, random, special
 from gparray._ops.elementwise import BY_NAME
-from gparray._ops.reductions import REDUCTIONS
+from gparray._ops.reductions import BUILT_IN
 
 F8 = dtypes.FLOAT64
 
@@ -31,8 +31,8 @@ def test_every_record_has_a_numpy_function():
     assert {random.INTEGER.name, special.PSI.name} <= BY_NAME.keys()
     assert functions.FUNCTIONS.keys() | moves.FUNCTIONS.keys() == BY_NAME.keys()
     assert functions.FOR_COMPLEX.keys() | functions.FOR_INTEGERS.keys() <= BY_NAME.keys()
-    assert functions.SCANS.keys() == {name for name, each in REDUCTIONS.items() if each.scan}
-    assert functions.REDUCERS.keys() == REDUCTIONS.keys() - functions.SCANS.keys()
+    assert functions.SCANS.keys() == {name for name, each in BUILT_IN.items() if each.scan}
+    assert functions.REDUCERS.keys() == BUILT_IN.keys() - functions.SCANS.keys()
     routines = [each for each in vars(library).values() if isinstance(each, library.Library)]
     assert routines
     assert all(callable(library_function(each)) for each in routines)
@@ -98,10 +98,10 @@ def test_one_block_has_the_same_bits_as_many_for_strided_and_scalar_operands(nam
     assert checked
 
 
-@pytest.mark.parametrize("name", REDUCTIONS)
+@pytest.mark.parametrize("name", BUILT_IN)
 @pytest.mark.parametrize("steps", [(150, 1), (1, 3), (0, 2)])
 def test_a_reduction_in_one_block_has_the_same_bits_as_in_the_general_kernel(name, steps):
-    record = REDUCTIONS[name]
+    record = BUILT_IN[name]
     for given in dtypes.STANDARD_DTYPES:
         if given not in record.rule.accepts:
             continue

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from gparray._backends.base import Backend, Buffer, JoinParts, Kernel
+from gparray._backends.base import Backend, Buffer, JoinParts, Kernel, NativeArray
 from gparray._backends.cpu.elementwise import BlockKernel
 from gparray._backends.cpu.library import library_function
 from gparray._backends.cpu.memory import HostBuffer, bytes_at, system_bytes
@@ -53,6 +53,24 @@ class CpuBackend(Backend):
 
     def adopt(self, address: int, nbytes: int, owner: object) -> Buffer:
         return HostBuffer(bytes_at(address, nbytes, owner))
+
+    def to_native(self, buffer: Buffer, layout: Layout) -> Any:
+        shape, strides, offset, dtype = layout
+        if 0 in shape:
+            return np.empty(shape, dtype)
+        return np.ndarray(shape, dtype, cast(HostBuffer, buffer).bytes, offset, strides)
+
+    def describe_native(self, obj: object) -> NativeArray | None:
+        if type(obj) is not np.ndarray:  # A subclass carries more than its numbers.
+            return None
+        x, dtype = obj, to_dtype(obj.dtype.newbyteorder("="))
+        if not (x.dtype.isnative and x.flags.aligned) or any(s % x.itemsize for s in x.strides):
+            x = x.astype(dtype)
+        owner = x
+        while isinstance(owner.base, np.ndarray):
+            owner = owner.base
+        layout = Layout(x.shape, x.strides, x.ctypes.data, dtype)
+        return NativeArray(self.device, layout, owner, owner.flags.owndata, not x.flags.writeable)
 
     def launcher(self, program: Program) -> Launcher:
         return PythonLauncher(self, program)

@@ -7,17 +7,26 @@ That holds even where CuPy is set to give each thread a default stream of its ow
 
 import ctypes
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, cast
 
 import cupy
 from cupy.cuda import get_allocator, get_current_stream, runtime
 from cupy.cuda.compiler import CompileException
 
-from gparray._backends.base import Backend, Buffer, FusedProducts, JoinParts, Matrix, Multiplier
-from gparray._backends.cuda import kernel_cache, limits
+from gparray._backends.base import (
+    Backend,
+    Buffer,
+    FusedProducts,
+    JoinParts,
+    Matrix,
+    Multiplier,
+    NativeArray,
+    SourceError,
+)
+from gparray._backends.cuda import kernel_cache, limits, user_kernels
 from gparray._backends.cuda.allocation import (
     CUDA_ERRORS,
     DEFAULT_ALLOCATOR,
@@ -25,8 +34,8 @@ from gparray._backends.cuda.allocation import (
     is_out_of_memory,
 )
 from gparray._backends.cuda.codegen import source
-from gparray._backends.cuda.compiler import Compiler, check_toolchain
-from gparray._backends.cuda.launch.capture import capture_lock
+from gparray._backends.cuda.compiler import Compiler, check_toolchain, compile_probe
+from gparray._backends.cuda.launch.capture import CompiledKernel, capture_lock
 from gparray._backends.cuda.launch.direct import DirectBackend
 from gparray._backends.cuda.launch.driver import Driver
 from gparray._backends.cuda.launch.joins import KERNEL_NAME, join_source, plan_join
@@ -35,13 +44,16 @@ from gparray._backends.cuda.launch.unloading import Unloader
 from gparray._backends.cuda.libraries import blas, routines
 from gparray._core.device import Device
 from gparray._core.dlpack_abi import LEGACY_STREAM
-from gparray._core.dtypes import DType, HostArray
+from gparray._core.dtypes import DType, HostArray, to_dtype
 from gparray._core.memory import MemoryInfo
 from gparray._core.strides import Layout, blas_can_read
 from gparray._ops.library import Library
+from gparray._ops.user import ElementwiseText, ReductionText, UserCode
 
 _NO_ORDERING = -1  # As DLPack numbers it.
 _UNCHANGED = nullcontext()
+# The kinds of CuPy's memory that it allocates itself, and so no other library can reach.
+_ALLOCATIONS = (cupy.cuda.memory.PooledMemory, cupy.cuda.Memory, cupy.cuda.MemoryAsync)
 
 
 class _LegacyStream:
@@ -78,7 +90,8 @@ class CudaBackend(DirectBackend, Backend):
             driver = Driver(library)
             self._compiler = Compiler(driver)
         # CuPy remembers every module that it loads, and can only forget them all at once.
-        self.attach(driver, KernelStore(self._compile, Unloader(self.synchronize, cupy.clear_memo)))
+        self._unloader = Unloader(self.synchronize, cupy.clear_memo)
+        self.attach(driver, KernelStore(self._compile, self._unloader))
 
     def made_current(self) -> AbstractContextManager[None]:
         return _UNCHANGED if self.is_current() else self._switched()
@@ -146,6 +159,53 @@ class CudaBackend(DirectBackend, Backend):
                     f"the strides {producer.strides} are not whole elements of {producer.dtype}, "
                     f"which has {producer.itemsize} bytes; copy the array in its own library first"
                 )
+
+    def to_native(self, buffer: Buffer, layout: Layout) -> Any:
+        shape, strides, offset, dtype = layout
+        if 0 in shape:
+            return cupy.ndarray(shape, dtype, buffer)
+        return cupy.ndarray(shape, dtype, cast(Any, buffer) + offset, strides)
+
+    def describe_native(self, obj: object) -> NativeArray | None:
+        if not isinstance(obj, cupy.ndarray):
+            return None
+        x, dtype = obj, to_dtype(obj.dtype)
+        if x.data.ptr % dtype.itemsize or any(step % dtype.itemsize for step in x.strides):
+            x = x.copy()
+        memory, layout = x.data.mem, Layout(x.shape, x.strides, x.data.ptr, dtype)
+        device = Device(f"cuda:{x.data.device_id}")
+        return NativeArray(device, layout, memory, isinstance(memory, _ALLOCATIONS))
+
+    def is_texture(self, obj: object) -> bool:
+        return isinstance(obj, cupy.cuda.texture.TextureObject)
+
+    def check_user_code(self, code: UserCode) -> None:
+        self.kernels.compiles += 1
+        try:
+            with self.made_current():
+                module = compile_probe(code)
+        except CompileException as error:
+            raise SourceError(str(error)) from None
+        except self.FAULTS as error:
+            raise self.explained("a user's source", error) from None
+        self._unloader.adopt(CompiledKernel((), module))  # It is unused at once.
+
+    def user_kernel(self, text: ElementwiseText | ReductionText) -> Callable[..., Any]:
+        kernel = user_kernels.make_cupy_kernel(text)
+        return partial(
+            self._run_user_kernel, kernel, self._unloader.adopt(CompiledKernel((), kernel))
+        )
+
+    def _run_user_kernel(
+        self, kernel: Any, claim: CompiledKernel, *operands: Any, **keywords: Any
+    ) -> None:
+        """``claim`` keeps the kernel loaded."""
+        try:
+            kernel(*operands, **keywords)
+        except CompileException as error:
+            raise SourceError(str(error)) from None
+        except self.FAULTS as error:
+            raise self.explained(kernel.name, error) from None
 
     def copy_parts(self, target: Buffer, pitch: int, rows: int, parts: JoinParts) -> None:
         self.flush()

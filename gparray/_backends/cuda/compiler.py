@@ -12,11 +12,13 @@ from gparray._backends.cuda import limits
 from gparray._backends.cuda.codegen import elementwise, source
 from gparray._backends.cuda.codegen.list_kernel import generate_list_kernel
 from gparray._backends.cuda.codegen.reduction import generate_reduction, reduction_entries
+from gparray._backends.cuda.codegen.user import probe_source
 from gparray._backends.cuda.codegen.variants import ReduceVariant, Variant, stage_functions
 from gparray._backends.cuda.launch.capture import Capturer, CompiledKernel, LazyStream, compile_only
 from gparray._backends.cuda.launch.driver import Driver
 from gparray._backends.cuda.launch.kernel_store import Finish, KernelKey
 from gparray._backends.cuda.shortcuts import Options, Shortcuts
+from gparray._ops.user import UserCode
 
 # Each thread returns after its one round of CuPy's loop, and checks the bounds itself. So the
 # size that CuPy's indexer holds can be the same for every launch.
@@ -58,6 +60,17 @@ class Compiler:
         # A capture makes other libraries' waits fail, so it is left to a thread of the program.
         compile_only(launch)
         return partial(self._capturer.capture, launch, kernel)
+
+
+def compile_probe(code: UserCode) -> object:
+    """Compiles a user's code by itself, with the options of the kernels that will hold it."""
+
+    def build(options: Options) -> object:
+        module = cupy.RawModule(code=probe_source(code), options=options)
+        module.compile()
+        return module
+
+    return _shortcuts().build(build)
 
 
 def check_toolchain() -> None:

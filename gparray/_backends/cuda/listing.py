@@ -16,7 +16,8 @@ def list_source(program: Program, loop: Loop | ReduceLoop, offsets: Sequence[int
     variant = plan_launches(program).plan_at(LoopNest.from_loop(loop), offsets).variant
     source = generate(variant) if isinstance(variant, Variant) else generate_reduction(variant)
     includes = "".join(f'#include "{name}.cuh"\n' for name in sorted(source.headers))
-    return includes + "\n".join(line for line in source.body.splitlines() if line.strip())
+    text = source.user_code + source.body
+    return includes + "\n".join(line for line in text.splitlines() if line.strip())
 
 
 def is_listed(program: Program, loop: Loop | ReduceLoop) -> bool:

@@ -13,7 +13,7 @@ from gparray._backends.cuda.codegen.reduction import reduction_entries
 from gparray._backends.cuda.launch.reduction import ReduceLaunch
 
 _INCLUDE = Path(cupy.__file__).parent / "_core" / "include"
-_CUPY_HEADERS = (
+CUPY_HEADERS = (
     "complex.cuh",
     "carray.cuh",
     "atomics.cuh",
@@ -36,7 +36,7 @@ extern "C" __global__ void kernel{number}(
 
 
 def compile_batch(headers, members, architecture, read=None, options=source.COMPILE_OPTIONS):
-    code = "".join(f"#include <cupy/{name}>\n" for name in _CUPY_HEADERS) + paste_headers(headers)
+    code = "".join(f"#include <cupy/{name}>\n" for name in CUPY_HEADERS) + paste_headers(headers)
     code += "".join(
         map(
             elementwise_source.align_arguments,

@@ -4,7 +4,7 @@ import pytest
 
 from gparray._backends.cuda.codegen.variants import stage_functions
 from gparray._backends.cuda.launch.reduction import ReduceLaunch
-from gparray._ops.reductions import REDUCTIONS
+from gparray._ops.reductions import BUILT_IN
 from tests.backends.kernels import host_compiler
 from tests.backends.kernels.recording import each_case, record_cases
 from tests.backends.kernels.reduction_cases import REDUCE_CASES
@@ -40,7 +40,7 @@ def test_reduction_agrees_with_cpu(case, index_bytes, runs, entries):
 def test_cases_reach_every_reduction_and_walk(runs):
     launches = [run.launch for each in runs.values() for run in each]
     steps = {step.operation for each in launches for step in each.variant.program.steps}
-    assert steps >= set(REDUCTIONS)
+    assert steps >= set(BUILT_IN)
     walks = {
         (stage_functions(each.variant)[-1], each.variant.is_split, each.variant.is_across)
         for each in launches

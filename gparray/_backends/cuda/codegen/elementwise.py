@@ -17,6 +17,7 @@ from gparray._backends.cuda.codegen.source import (
     lines,
     scalar_fields,
     type_name,
+    user_code_of,
 )
 from gparray._backends.cuda.codegen.variants import Variant
 from gparray._backends.lowering import move_parameters, widen_narrow_floats
@@ -47,7 +48,7 @@ def generate(variant: Variant) -> KernelSource:
     walk = _tiled_walk(variant) if variant.tile_side else _elementwise_walk(variant)
     given = None if variant.tile_side else _loaded_values(program)
     body = _arguments(variant) + compute_function(program, "compute", given) + walk
-    return KernelSource(kernel_name(variant.program), headers, body)
+    return KernelSource(kernel_name(variant.program), headers, body, user_code_of(program))
 
 
 def align_arguments(size: int) -> str:

@@ -17,10 +17,13 @@ from gparray._backends.cuda.codegen.source import (
     lines,
     scalar_fields,
     type_name,
+    user_code_of,
 )
 from gparray._backends.cuda.codegen.variants import ReduceVariant, stage_functions
-from gparray._backends.lowering import Part, Pass, split_at_reductions, widen_narrow_floats
+from gparray._backends.lowering import Part, Pass, Reduced, split_at_reductions, widen_narrow_floats
 from gparray._core.program import Program
+from gparray._ops.reductions import USER_REDUCTION
+from gparray._ops.user import UserStep
 
 
 def generate_reduction(variant: ReduceVariant) -> KernelSource:
@@ -81,7 +84,7 @@ struct Program : FirstInputs {{
 }};
 """
     headers = frozenset({"reduce"}).union(*map(headers_of, widened.values()))
-    return KernelSource(kernel_name(program), headers, body)
+    return KernelSource(kernel_name(program), headers, body, user_code_of(program))
 
 
 def _strided(program: Program, part: Part) -> dict[int, int]:
@@ -144,6 +147,16 @@ def _outputs(variant: ReduceVariant, numbers: range) -> str:
   }}"""
 
 
+def _reducer(program: Program, reduced: Reduced) -> str:
+    """Names the template of the reduction's state."""
+    if reduced.record is not USER_REDUCTION:
+        return f"gp::{reduced.record.reducer}"
+    (operand,) = program.steps[reduced.value - len(program.inputs)].arguments
+    mapping = program.steps[operand - len(program.inputs)].operation
+    assert isinstance(mapping, UserStep)
+    return f"{mapping.code.namespace}::{reduced.record.reducer}"
+
+
 def _pass(variant: ReduceVariant, number: int, stage: Pass, first_inputs: dict[int, int]) -> str:
     """Declares the struct for one pass over the swept axes."""
     program, (before, body, reductions) = variant.program, stage
@@ -151,7 +164,7 @@ def _pass(variant: ReduceVariant, number: int, stage: Pass, first_inputs: dict[i
     numbers, outputs = range(len(reductions)), range(len(body.targets) - len(reductions))
     taken = [type_name(program, value) for value in body.targets]
     added = [dtype_name(program.dtype_of(value)) for value in body.targets]
-    reducers = [f"gp::{reductions[n].record.reducer}<{added[n]}, Index>" for n in numbers]
+    reducers = [f"{_reducer(program, reductions[n])}<{added[n]}, Index>" for n in numbers]
     results = [f"t.x{n}[slot]" for n in numbers] + [f"outputs.out{k}.at[k]" for k in outputs]
     # A scan's parts must add up as its running totals do, or those of positive terms could fall.
     quicker = [] if stage.is_scan else [f"gp::Batched<{each}>::is_quicker" for each in reducers]

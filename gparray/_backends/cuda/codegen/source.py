@@ -1,7 +1,8 @@
 """The CUDA C++ that all generated kernels share: a Program's steps, and its operands' names.
 
-Only names from our own records and small integers from the launch code reach the source. The text
-is also valid host C++, which is how the tests run it without a GPU.
+Only names from our own records, small integers from the launch code, and what users hand over as a
+kernel's source reach the text. It is also valid host C++, which is how the tests run it without a
+GPU.
 """
 
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from gparray._backends.cuda.codegen.headers import paste_headers
 from gparray._core import dtypes
 from gparray._core.program import Program, Step
 from gparray._ops.elementwise import BY_NAME
+from gparray._ops.user import UserStep, labels
 
 COMPILE_OPTIONS = ("--fmad=false",)
 # The arguments that these operations only copy. As in NumPy, a bool then keeps its byte, so
@@ -24,10 +26,11 @@ class KernelSource(NamedTuple):
     name: str
     headers: frozenset[str]
     body: str
+    user_code: str = ""  # Goes between the headers and the body.
 
 
 def kernel_name(program: Program) -> str:
-    return "_".join(["gparray", *(step.operation for step in program.steps[:4])])
+    return "_".join(["gparray", *labels(program.operations()[:4])])
 
 
 def headers_of(program: Program) -> frozenset[str]:
@@ -39,6 +42,12 @@ def headers_of(program: Program) -> frozenset[str]:
             record.complex_header if is_complex and record.complex_header else record.header
         )
     return frozenset(headers)
+
+
+def user_code_of(program: Program) -> str:
+    """The source of each user's kernel among the steps, once."""
+    steps = [each for each in program.operations() if isinstance(each, UserStep)]
+    return "".join(dict.fromkeys(each.code.source for each in steps))
 
 
 def dtype_name(dtype: dtypes.DType) -> str:
@@ -93,15 +102,19 @@ def compute_function(program: Program, name: str, given: Sequence[int] | None = 
     parameters = [f"{_input_type(program, v)} v{v}" for v in given]
     parameters += [f"{type_name(program, v)}& out{k}" for k, v in enumerate(program.outputs)]
     statements = []
+    user_calls: dict[str, int] = {}
     for value, step in enumerate(program.steps, len(program.inputs)):
         if value in given:
             continue
         template = f"<{dtype_name(step.dtype)}>" if step.operation == "astype" else ""
         arguments = ", ".join(_argument(program, step, k) for k in range(len(step.arguments)))
-        statements.append(
-            f"const {type_name(program, value)} v{value} = "
-            f"gp::{step.operation}{template}({arguments});"
-        )
+        result = f"gp::{step.operation}{template}({arguments})"
+        if isinstance(user := step.operation, UserStep):  # One call gives all its outputs.
+            call = f"{user.code.namespace}::{user.function}({arguments})"
+            if user_calls.setdefault(call, value) == value:
+                statements.append(f"const auto u{value} = {call};")
+            result = f"u{user_calls[call]}.out{user.output}"
+        statements.append(f"const {type_name(program, value)} v{value} = {result};")
     statements += [f"out{k} = v{value};" for k, value in enumerate(program.outputs)]
     return f"""
 GP_INLINE void {name}({", ".join(parameters)}) {{
@@ -112,4 +125,6 @@ GP_INLINE void {name}({", ".join(parameters)}) {{
 
 def standalone(source: KernelSource) -> str:
     """Joins the headers and the body, which goes in the namespace ``program``."""
-    return f"{paste_headers(source.headers)}\nnamespace program {{{source.body}}}\n"
+    return (
+        f"{paste_headers(source.headers)}{source.user_code}\nnamespace program {{{source.body}}}\n"
+    )
