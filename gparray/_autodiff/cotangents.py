@@ -75,7 +75,7 @@ class Cotangent(NamedTuple):
         if values.dtype in COMPLEX and dtype not in COMPLEX:
             return self._replace(values=values.real).summed_to(shape, dtype)
         if values.shape == shape:
-            return self if values.dtype == dtype else self._replace(values=convert(values, dtype))
+            return Cotangent(convert(values, dtype), mask, is_zeroed)
         padded = (1,) * (values.ndim - len(shape)) + shape
         if axes := tuple([a for a, n in enumerate(values.shape) if n != padded[a]]):
             values, is_zeroed = statistical.sum(self.zeroed(), axis=axes), True

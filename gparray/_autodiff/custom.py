@@ -11,7 +11,7 @@ from gparray._autodiff.backward import Accumulator, BackwardPass
 from gparray._autodiff.cotangents import Cotangent
 from gparray._autodiff.data_movement import copy_backward
 from gparray._autodiff.forward import ArrayInfo, describe, to_cotangent
-from gparray._autodiff.tape import OPEN_TAPES, Tape, TapeEntry, add_entry, as_traced, new_mark
+from gparray._autodiff.tape import OPEN_TAPES, Tape, add_entry, as_traced, new_mark
 from gparray._autodiff.trees import leaves, map_leaves, paired_leaves
 from gparray._backends.base import Backend
 from gparray._core.dtypes import COMPLEX, FLOATING
@@ -146,7 +146,7 @@ class custom_vjp:
         rule = _Rule(self._name, bwd, saved, inputs, map_leaves(ArrayInfo.of, result))
         for output in leaves(rule.outputs):
             if output.traced:
-                tape.entries.append(TapeEntry(output.traced.mark, rule))
+                tape.entries.append((output.traced.mark, rule))
         return result
 
 

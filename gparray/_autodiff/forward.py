@@ -1,6 +1,6 @@
 """Runs a function on traced inputs, and computes their gradients from its tape."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,17 +9,17 @@ from gparray._autodiff import recorder
 from gparray._autodiff.backward import BackwardPass
 from gparray._autodiff.cotangents import Cotangent
 from gparray._autodiff.regions import Region
-from gparray._autodiff.tape import Mark, Tape, TapeEntry, Traced, as_traced, mark_of, new_mark
+from gparray._autodiff.tape import Mark, Tape, Traced, as_traced, mark_of, new_mark
 from gparray._autodiff.trees import map_leaves, paired_leaves
 from gparray._backends.base import Backend
 from gparray._core.casting import as_scalar
 from gparray._core.dtypes import FLOATING, REAL_FLOATING, DType, widened
 from gparray._core.shapes import Shape
-from gparray._functions.arguments.conversion import convert
+from gparray._functions.arguments.conversion import as_array, convert
 from gparray._runtime import Array, storage_bytes, storage_key
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ArrayInfo:
     """Describes an array as it was, since the program may write to it afterwards."""
 
@@ -72,7 +72,7 @@ class ForwardPass:
         return x
 
     def _to_result(self, returned: Any) -> Array:
-        x = convert(returned)
+        x = as_array(returned)
         if x.dtype not in REAL_FLOATING:
             raise TypeError(
                 f"{self._caller} needs real floating-point results, not {x.dtype}; "
@@ -94,17 +94,14 @@ class ForwardPass:
 
     def gradients(self, seeds: Sequence[tuple[ArrayInfo, Cotangent]], *, is_last: bool) -> Any:
         """As ``pull_back``, from the checked cotangents of some of the ``outputs``."""
-        backward, used_storages = BackwardPass(self._tape, self._input_marks), set[object]()
+        backward = BackwardPass(self._tape, self._input_marks)
+        used_storages: set[object] = set()
         for output, seed in seeds:
             used_storages.add(storage_key(seed.values))
             if output.traced and backward.needs_gradient(output.traced):
                 backward.add(output.traced, seed)
-        backward.run(self._popped_entries() if is_last else reversed(self._entries))
+        backward.run(self._entries if is_last else self._entries.copy())
         return map_leaves(partial(_gradient, backward, used_storages), self._inputs)
-
-    def _popped_entries(self) -> Iterator[TapeEntry]:
-        while self._entries:
-            yield self._entries.pop()
 
 
 def describe(returned: Any) -> str:

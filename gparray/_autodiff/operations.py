@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from gparray._autodiff.calls import are_plain, run_elementwise
 from gparray._autodiff.data_movement import (
     copy_backward,
     gather_backward,
@@ -10,7 +11,7 @@ from gparray._autodiff.data_movement import (
     record_movement,
     shift_backward,
 )
-from gparray._autodiff.partials import record_elementwise, record_library
+from gparray._autodiff.partials import record_library
 from gparray._autodiff.routines.recording import has_rule, record_formula, record_routine
 from gparray._autodiff.tape import as_traced
 from gparray._autodiff.unfusing import unfused
@@ -39,6 +40,8 @@ _MODES = {record: mode for mode, record in SHIFTS.items()}
 def record_operation(operation: Any, operands: tuple[Any, ...]) -> Any:
     """Runs and records a call, and returns its result. Returns None if it needs no recording."""
     if isinstance(operation, Elementwise):
+        if are_plain(operands):
+            return run_elementwise(operation, operands)
         return _elementwise(operation, operands)
     if isinstance(operation, View):  # A view shares its storage's mark, so it needs no entry.
         return None
@@ -78,6 +81,7 @@ def traced_arrays_in(operands: tuple[Any, ...]) -> list[Array] | None:
 
 
 def _elementwise(operation: Elementwise, operands: tuple[Any, ...]) -> Array | None:
+    """Records a call whose operands must first be converted or taken apart."""
     arrays = traced_arrays_in(operands)
     if arrays is None:
         return apply(operation, *to_operands(operation.name, operands)[1])
@@ -90,12 +94,7 @@ def _elementwise(operation: Elementwise, operands: tuple[Any, ...]) -> Array | N
         return _gather(*operands)
     if operation in _MODES:
         return _shift(operation, operands)
-    operands = unfused(operands, shape, arrays[0]._backend)
-    traced_operands = list(map(as_traced, operands))
-    result: Array = apply_unrecorded(operation, operands)
-    if any(traced_operands):
-        record_elementwise(operation, operands, traced_operands, result)
-    return result
+    return run_elementwise(operation, unfused(operands, shape, arrays[0]._backend))
 
 
 def _gather(table: Table, offsets: Any) -> Array:

@@ -25,7 +25,7 @@ class Region(NamedTuple):
 
     @staticmethod
     def of(x: Array) -> "Region":
-        return _region(x.shape, x.strides, x._offset, x.dtype)
+        return region_at(x.shape, x.strides, x._offset, x.dtype)
 
     @property
     def size(self) -> int:
@@ -60,7 +60,8 @@ class Region(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def _region(shape: Shape, strides: Strides, offset: int, dtype: DType) -> Region:
+def region_at(shape: Shape, strides: Strides, offset: int, dtype: DType) -> Region:
+    """The region of a layout whose strides and offset are in bytes."""
     itemsize = dtype.itemsize
     in_elements = [0 if n == 1 else stride // itemsize for n, stride in zip(shape, strides)]
     return Region(shape, tuple(in_elements), offset // itemsize, dtype in COMPLEX)

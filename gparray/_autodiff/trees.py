@@ -5,9 +5,15 @@ from copy import copy
 from functools import partial
 from typing import Any
 
+from gparray._runtime import Array
+
 
 def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
     """Applies the function to every leaf, and returns a tree with the same containers."""
+    if isinstance(tree, Array):
+        return function(tree)
+    if type(tree) is tuple:
+        return tuple([map_leaves(function, branch) for branch in tree])
     if isinstance(tree, dict):
         mapped = copy(tree)
         mapped.update({key: map_leaves(function, branch) for key, branch in tree.items()})

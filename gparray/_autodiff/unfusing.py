@@ -3,12 +3,13 @@
 The operations stay deferred, so the scheduler fuses them again.
 """
 
+from functools import cache
 from typing import Any
 
 from gparray._autodiff.partials import record_reduction
 from gparray._autodiff.tape import as_traced
 from gparray._backends.base import Backend
-from gparray._core.dtypes import FLOATING, INT64
+from gparray._core.dtypes import FLOATING, INT64, DType
 from gparray._core.shapes import Shape
 from gparray._ops.elementwise import CAST_TO, COPY
 from gparray._ops.reductions import Reduction
@@ -36,8 +37,13 @@ def _plain(operand: Any, backend: Backend, shape: Shape) -> Any:
     return apply(operand.operation, first, *others)
 
 
+@cache
+def _result_dtype(operation: Reduction, dtype: DType) -> DType:
+    return operation.rule(operation.name, [dtype]).output
+
+
 def _reduce(operation: Reduction, x: Array, along: Along) -> Array:
-    dtype = operation.rule(operation.name, [x.dtype]).output
+    dtype = _result_dtype(operation, x.dtype)
     result: Array = apply_unrecorded(CAST_TO[dtype], (Fused(operation, x, along=along),))
     if dtype in FLOATING and (traced := as_traced(x)):
         record_reduction(operation, along, x, traced, result)

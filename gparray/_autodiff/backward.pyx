@@ -1,45 +1,43 @@
 """The backward pass, which runs a tape's rules and sums the cotangents of each mark."""
 
-from collections.abc import Collection, Iterable
+cimport cython
+
 from functools import partial
 
 from gparray._autodiff.cotangents import Cotangent, masked
 from gparray._autodiff.regions import Region
 from gparray._autodiff.scatter_add import add_at
-from gparray._autodiff.tape import Mark, Tape, TapeEntry, Traced
 from gparray._core.dtypes import widened
 from gparray._functions.standard.creation import full
-from gparray._runtime import Array, storage_bytes
+from gparray._runtime import storage_bytes
 
 
-def _relayout(current: Region, wanted: Region, x: Array) -> Array:
+def _relayout(current, wanted, x):
     """Converts ``x`` between two regions that each cover a whole storage, as a transpose does."""
     if Region.of(x) != current or storage_bytes(x) != x.nbytes:
         x = current.copy_of(x, x.dtype)
     return wanted.view_in(x)
 
 
-class Accumulator:
+@cython.final
+cdef class Accumulator:
     """Sums the cotangents of all uses of one mark.
 
     Those that cover the whole storage form a deferred sum, which can fuse. Those of smaller or
     overlapping views are added into a buffer.
     """
 
-    __slots__ = ("_buffer", "_deferred", "_is_input", "dtype", "mark")
+    def __cinit__(self, Mark mark not None, bint is_input):
+        self.mark, self.dtype, self._is_input = mark, widened(mark.dtype), is_input
 
-    def __init__(self, mark: Mark, is_input: bool) -> None:
-        self.mark, self.dtype = mark, widened(mark.dtype)
-        # An input's cotangent is multiplied by no further derivative, so its buffer needs no mask.
-        self._is_input = is_input
-        self._deferred: Cotangent | None = None
-        self._buffer: Array | None = None  # Flat and packed, and no other array shares it.
-
-    def add(self, region: Region, cotangent: Cotangent) -> None:
+    cdef add(self, region, cotangent):
         """Adds the cotangent of a view."""
         full_region = self.mark.full_region
-        if region == full_region:
-            return self._add_deferred(cotangent.summed_to(full_region.shape, self.dtype))
+        if region is full_region or region == full_region:
+            values, shape = cotangent.values, full_region.shape
+            if values.dtype is not self.dtype or values.shape != shape:
+                cotangent = cotangent.summed_to(shape, self.dtype)
+            return self._add_deferred(cotangent)
         if not region.size:
             return
         region, dtype = region.unbroadcast(), region.dtype_in(self.dtype)
@@ -52,17 +50,17 @@ class Accumulator:
         else:
             self._add_deferred(cotangent.rearranged(partial(_relayout, region, full_region)))
 
-    def _add_deferred(self, cotangent: Cotangent) -> None:
+    cdef _add_deferred(self, cotangent):
         self._deferred = cotangent if self._deferred is None else self._deferred.plus(cotangent)
 
-    def view(self, region: Region) -> Array:
+    cpdef view(self, region):
         """A view of the buffer. Adding a packed cotangent to it adds to the sum."""
         if self._buffer is None:
             device, zero = self.mark.backend.device, 0.0 if self._is_input else masked(self.dtype)
             self._buffer = full(self.mark.full_region.size, zero, dtype=self.dtype, device=device)
         return region.view_in(self._buffer)
 
-    def writable_view(self, region: Region) -> Array:
+    def writable_view(self, region):
         """Moves the deferred sum into the buffer, so that this view reads and writes the total."""
         if self._deferred is not None:
             values = self.cotangent().packed()
@@ -70,7 +68,7 @@ class Accumulator:
             self.view(self.mark.full_region)[...] = values
         return self.view(region)
 
-    def transfer_to(self, earlier: "Accumulator") -> None:
+    def transfer_to(self, Accumulator earlier not None):
         """Adds the sum to the accumulator of the version that a partial write replaced.
 
         Call ``writable_view`` first. The buffer is handed over without a copy where possible.
@@ -82,7 +80,7 @@ class Accumulator:
         else:
             earlier._buffer = buffer + 0.0 if earlier._is_input else buffer
 
-    def cotangent(self) -> Cotangent:
+    cpdef cotangent(self):
         """The sum so far, in the shape of the mark's full region."""
         if self._deferred is not None and self._buffer is None:
             return self._deferred
@@ -94,14 +92,15 @@ class Accumulator:
         return parts if self._deferred is None else self._deferred.plus(parts)
 
 
-class BackwardPass:
+@cython.final
+cdef class BackwardPass:
     """The state of one backward pass: an accumulator for each mark that it has reached."""
 
-    def __init__(self, tape: Tape, inputs: Collection[Mark]) -> None:
+    def __init__(self, Tape tape not None, inputs):
         self._tape, self._inputs = tape, inputs
-        self._accumulators: dict[Mark, Accumulator] = {}
+        self._accumulators = {}
 
-    def needs_gradient(self, traced: Traced) -> bool:
+    cpdef bint needs_gradient(self, Traced traced) except -1:
         """Whether the array depends on this tape's inputs, and not only on another tape's.
 
         Raises NotImplementedError if it does so through an operation without a derivative.
@@ -111,20 +110,23 @@ class BackwardPass:
             raise NotImplementedError(traced.mark.error)
         return is_wanted
 
-    def accumulator(self, mark: Mark) -> Accumulator:
-        if mark not in self._accumulators:
-            self._accumulators[mark] = Accumulator(mark, mark in self._inputs)
-        return self._accumulators[mark]
+    cpdef Accumulator accumulator(self, Mark mark):
+        found = self._accumulators.get(mark)
+        if found is None:
+            found = self._accumulators[mark] = Accumulator(mark, mark in self._inputs)
+        return found
 
-    def add(self, traced: Traced, cotangent: Cotangent) -> None:
+    cpdef add(self, Traced traced, cotangent):
         self.accumulator(traced.mark).add(traced.region, cotangent)
 
-    def take(self, mark: Mark) -> Accumulator | None:
+    def take(self, mark):
         """Removes a mark's accumulator, if it has one, so that the mark's own rule is skipped."""
         return self._accumulators.pop(mark, None)
 
-    def run(self, entries: Iterable[TapeEntry]) -> None:
-        """Runs the rules of these entries, which come last first, skipping unused results."""
-        for result, rule in entries:
-            if (accumulator := self._accumulators.pop(result, None)) is not None:
+    def run(self, list entries not None):
+        """Empties the list from its end, and runs the rules of the results that were used."""
+        while entries:
+            result, rule = entries.pop()
+            accumulator = self._accumulators.pop(result, None)
+            if accumulator is not None:
                 rule(accumulator, self)
