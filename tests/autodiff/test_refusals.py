@@ -73,7 +73,8 @@ def public_functions():
         for name in module.__all__:
             function = getattr(module, name)
             is_function = inspect.isfunction(function) or isinstance(function, type(xp.add))
-            if is_function and not name.startswith(("_", "empty")):
+            # stop_gradient exists to disagree with finite differences.
+            if is_function and not name.startswith(("_", "empty", "stop_gradient")):
                 parameters = inspect.signature(function).parameters.values()
                 count = sum(each.default is each.empty for each in parameters)
                 yield name, function, count
