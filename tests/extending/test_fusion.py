@@ -73,6 +73,29 @@ def test_a_kernel_sees_only_the_elements_that_a_mask_selects(compiling):
     assert_same(x, want)
 
 
+def test_a_repeated_call_keeps_every_check(compiling):
+    # This would never end for a zero.
+    steps = xp.ElementwiseKernel("T x, T k", "T y", "y = 0; for (T n = x; n < k; n += x) ++y", "up")
+    data = np.arange(-2, 5, dtype="int8")
+    x = xp.asarray(data, device=compiling)
+    for _ in range(2):
+        y = x.copy()
+        mask = y > 0
+        y[mask] = steps(y[mask], 12.0)
+        assert y.tolist() == [-2, -1, 0, 11, 5, 3, 2]
+        assert steps(x[3:], x[6:]).tolist() == [3, 1, 1, 0]
+    with pytest.raises(OverflowError):
+        steps(x, 300.0)
+    with pytest.raises(ValueError, match=r"^up: .*broadcast"):
+        steps(x, x[:2])
+    with pytest.raises(ValueError, match="only if every array is raw"):
+        steps(x, x, size=3)
+    ones = xp.ones(3, device=compiling)
+    CUBE(ones)
+    with pytest.raises(NotImplementedError, match="custom_vjp"):
+        xp.grad(lambda x: xp.sum(CUBE(x)))(ones)
+
+
 def test_kernels_with_the_same_names_do_not_clash(compiling):
     def scaling(factor):
         preamble = f"""

@@ -93,7 +93,7 @@ def test_fused_kernels_compile_with_nvrtc(dtype, stand_in):
 def test_cupy_accepts_the_definition_of_a_kernel_that_runs_alone(name):
     ours = CASES[name].kernel(xp)
     theirs = make_cupy_kernel(ours._text)
-    assert (theirs.nin, theirs.nout) == (ours.nin, ours.nout)
+    assert (type(theirs).__name__, theirs.nout) == (CASES[name].kind, ours.nout)
 
 
 def test_kernels_pickle(device):
@@ -104,6 +104,16 @@ def test_kernels_pickle(device):
     assert b"gparray._" not in data
     step, total = pickle.loads(data)
     assert_same(total(step(x, 1), axis=0), ((X - 1) ** 2).sum(axis=0))
+
+
+def test_a_reduction_that_runs_alone_follows_its_options_and_its_outputs_strides(device):
+    definition = ("T e", "T y", "e * FACTOR", "a + b", "y = a", "0")
+    total = xp.ReductionKernel(
+        *definition, options=("-DFACTOR=2",), cpu=lambda e, axis: 2 * e.sum(axis)
+    )
+    data, out = values(4, 5000), xp.zeros((4, 2), dtype=xp.float32, device=device)
+    total(xp.asarray(data, device=device), axis=1, out=out[:, 1])
+    assert_same(out, np.stack([np.zeros(4, "float32"), 2 * data.sum(axis=1)], axis=1))
 
 
 def test_a_texture_is_passed_to_cupy(gpu, cupy):

@@ -201,7 +201,7 @@ class CudaBackend(DirectBackend, Backend):
     ) -> None:
         """``claim`` keeps the kernel loaded."""
         try:
-            kernel(*operands, **keywords)
+            user_kernels.launch(kernel, operands, keywords)
         except CompileException as error:
             raise SourceError(str(error)) from None
         except self.FAULTS as error:

@@ -17,7 +17,9 @@ from gparray._backends.cuda.codegen.user import (
     generate_user_code,
 )
 from gparray._core import dtypes
+from gparray._core.casting import cast_scalar
 from gparray._core.dtypes import INT64, DType
+from gparray._core.shapes import broadcast_shapes
 from gparray._functions.arguments.conversion import convert
 from gparray._functions.extending.parameters import (
     IDENTIFIER,
@@ -47,18 +49,30 @@ _REDUCE_TYPES = {c_type: dtype for dtype, c_type in C_TYPES.items()} | {
     "unsigned": dtypes.UINT32,
 }
 # Guesses at instructions, as in an operation's ``code_size``.
-_CALL_SIZE, _LOOP_SIZE = 30, 300
+_DIVISION_SIZE, _CALL_SIZE, _LOOP_SIZE = 20, 30, 300
+_CHEAP_CALL = re.compile(r"\w|if|return|int|float|double|(f?(abs|min|max)|fma|floor|ceil)f?")
 
 
 class Steps(NamedTuple):
     """A function of the user's code: an operation for each output, and the operands' names."""
 
     operations: tuple[Elementwise, ...]
-    dtypes: tuple[DType, ...]  # Of the outputs.
+    dtypes: tuple[DType, ...]  # Of the operands, and then of the outputs.
     operands: tuple[str, ...]
 
     def pick(self, values: Mapping[str, Any]) -> list[Any]:
         return [values[name] for name in self.operands]
+
+    def repeat(self, name: str, given: Sequence[Any]) -> list[Array]:
+        """Runs on arrays and numbers of kinds that have passed every check before."""
+        arrays = [x for x in given if isinstance(x, Array)]
+        # Reading its shape also stores `x[mask]`, so the code never sees unselected elements.
+        shapes = [x.shape for x in arrays]
+        if shapes.count(shapes[0]) < len(shapes):
+            broadcast_shapes(name, shapes)
+        pairs = zip(given, self.dtypes)
+        operands = [x if isinstance(x, Array) else cast_scalar(x, dtype) for x, dtype in pairs]
+        return self.run(arrays[0]._backend, operands, ())
 
     def run(self, backend: Backend, operands: list[Any], outputs: Sequence[Array]) -> list[Array]:
         """Records the calls. Given outputs are operands too, since the code may read them."""
@@ -82,6 +96,11 @@ class Compiled(NamedTuple):
 
     functions: dict[str, Steps]
     complaint: str = ""  # What the compiler said, if it is the reason.
+
+
+def kinds_of(given: Sequence[Any]) -> tuple[object, ...]:
+    """All that the checks of a call depend on, apart from shapes and values."""
+    return tuple([(x.dtype, x._backend) if isinstance(x, Array) else type(x) for x in given])
 
 
 def may_fuse(text: ElementwiseText | ReductionText, parameters: Parameters) -> bool:
@@ -179,12 +198,14 @@ def _steps(label: str, preamble: str, code: UserCode, function: Function) -> Ste
         for k, output in enumerate(function.outputs)
     ]
     names = tuple([each.name for each in function.inputs])
-    return Steps(tuple(operations), operands[len(names) :], names)
+    return Steps(tuple(operations), operands, names)
 
 
 def _code_size(source: str) -> int:
     """A guess from the text, which decides how far to unroll, and whether to compute twice."""
     source = _COMMENT.sub(" ", source)
     loops = len(re.findall(r"\b(?:for|while)\b", source))
-    calls = len(re.findall(r"\b(?!if\b|return\b)\w\w+\s*\(|[/%]", source))
-    return _LOOP_SIZE * loops + _CALL_SIZE * calls + len(re.findall(r"[-+*?&|^<>]+", source))
+    calls = sum(not _CHEAP_CALL.fullmatch(each) for each in re.findall(r"(\w+)\s*\(", source))
+    divisions = len(re.findall(r"[/%]", source))
+    others = len(re.findall(r"[-+*?&|^<>]+", source))
+    return _LOOP_SIZE * loops + _CALL_SIZE * calls + _DIVISION_SIZE * divisions + others

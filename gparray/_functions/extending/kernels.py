@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gparray._backends.registry import HOST
+from gparray._core.casting import SCALAR_DTYPES
 from gparray._core.shapes import Shape, broadcast_shapes, to_axes, to_int, to_shape
 from gparray._core.strides import dense_strides
 from gparray._functions.extending import fused
@@ -23,7 +24,7 @@ from gparray._functions.extending.unfused import run_alone, run_on_host
 from gparray._ops.elementwise import CAST_TO, COPY
 from gparray._ops.reductions import USER_REDUCTION
 from gparray._ops.user import ElementwiseText, ReductionText
-from gparray._runtime import Along, Array, Fused, Iota, apply, new_dense, write
+from gparray._runtime import Along, Array, Fused, Iota, apply, get_recorder, new_dense, write
 
 
 class _Kernel:
@@ -117,10 +118,13 @@ class ElementwiseKernel(_Kernel):
         if any(each.name == "i" for each in self._parameters.all):
             raise ValueError(f"{name}: i is the element's index, so no parameter can be named i")
         self.no_return, self.return_tuple = bool(no_return), bool(return_tuple)
+        # For each kind of plain call that has fused, what repeats it without the checks.
+        self._repeats: dict[tuple[object, ...], fused.Steps] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        returns = {"no_return": self.no_return, "return_tuple": self.return_tuple}
-        return partial(ElementwiseKernel, **self._text._asdict(), **returns, cpu=self._cpu), ()
+        settings = self._text._asdict()
+        settings.update(no_return=self.no_return, return_tuple=self.return_tuple)
+        return partial(ElementwiseKernel, **settings, cpu=self._cpu), ()
 
     def __call__(
         self, *args: Any, size: int = -1, block_size: int = 128, stream: object = None
@@ -135,19 +139,46 @@ class ElementwiseKernel(_Kernel):
         """
         if to_int(self.name, "block_size", block_size) <= 0:
             raise ValueError(f"{self.name}: block_size must be positive, not {block_size}")
-        arguments = bind(self._parameters, args)
         is_sized = to_int(self.name, "size", size) != -1
-        shape = self._loop_shape(arguments, size if is_sized else None)
-        shapes = output_shapes(self._parameters, arguments, shape)
-        keywords = {"size": shape[0]} if is_sized else {}
-        if arguments.backend is HOST:
-            function = require_cpu_function(self.name, self._cpu)
-            results = run_on_host(function, self._parameters, arguments, shape, shapes, keywords)
+        steps = None if is_sized or get_recorder() else self._repeats.get(fused.kinds_of(args))
+        if steps is not None:
+            results = steps.repeat(self.name, args)
         else:
-            results = self._run_on_gpu(arguments, shape, shapes, keywords, block_size)
+            results = self._run(args, size if is_sized else None, block_size)
         if self.no_return:
             return None
         return results[0] if self.nout == 1 and not self.return_tuple else tuple(results)
+
+    def _run(self, args: tuple[Any, ...], size: int | None, block_size: int) -> list[Array]:
+        parameters, arguments = self._parameters, bind(self._parameters, args)
+        backend, shape = arguments.backend, self._loop_shape(arguments, size)
+        shapes = output_shapes(parameters, arguments, shape)
+        keywords = {} if size is None else {"size": shape[0]}
+        if backend is HOST:
+            function = require_cpu_function(self.name, self._cpu)
+            return run_on_host(function, parameters, arguments, shape, shapes, keywords)
+        compiled = fused.Compiled({})
+        if self._may_fuse and not arguments.has_cupy_objects:
+            compiled = fused.compile_elementwise(backend, self._text, parameters, arguments.types)
+        if not compiled.functions:
+            if not all(each.is_raw for each in parameters.outputs):
+                keywords = {}  # The output that is passed to CuPy sets the size.
+            keywords["block_size"] = block_size
+            return run_alone(self._text, arguments, shapes, keywords, compiled.complaint)
+
+        steps, values = compiled.functions["operation"], self._named(arguments)
+        if "i" in steps.operands:
+            values["i"] = Iota(dense_strides(shape, 1), shape)
+        values["_ind"] = np.int64(math.prod(shape))
+        outputs = arguments.outputs
+        if size is not None:  # With only numbers as inputs, the outputs give the shape and device.
+            outputs = [new_dense(backend, shape, dtype) for dtype in arguments.output_dtypes]
+            for output in outputs:
+                write(output, COPY, output.dtype.type(0))
+        is_plain = all(isinstance(x, Array) or type(x) in SCALAR_DTYPES for x in args)
+        if is_plain and not outputs and len(steps.operands) == self.nin:
+            self._repeats[fused.kinds_of(args)] = steps
+        return steps.run(backend, steps.pick(values), outputs)
 
     def _loop_shape(self, arguments: Arguments, size: int | None) -> Shape:
         parameters = self._parameters
@@ -161,33 +192,6 @@ class ElementwiseKernel(_Kernel):
         if not arguments.outputs and any(each.is_raw for each in parameters.outputs):
             raise ValueError(f"{self.name}: a raw output has no shape of its own, so pass it in")
         return broadcast_shapes(self.name, shapes)
-
-    def _run_on_gpu(
-        self,
-        arguments: Arguments,
-        shape: Shape,
-        shapes: list[Shape],
-        keywords: dict[str, int],
-        block_size: int,
-    ) -> list[Array]:
-        backend, parameters, compiled = arguments.backend, self._parameters, fused.Compiled({})
-        if self._may_fuse and not arguments.has_cupy_objects:
-            compiled = fused.compile_elementwise(backend, self._text, parameters, arguments.types)
-        if not compiled.functions:
-            if not all(each.is_raw for each in parameters.outputs):
-                keywords = {}  # The output that is passed to CuPy sets the size.
-            keywords = keywords | {"block_size": block_size}
-            return run_alone(self._text, arguments, shapes, keywords, compiled.complaint)
-        steps, values = compiled.functions["operation"], self._named(arguments)
-        if "i" in steps.operands:
-            values["i"] = Iota(dense_strides(shape, 1), shape)
-        values["_ind"] = np.int64(math.prod(shape))
-        outputs = arguments.outputs
-        if keywords:  # With only numbers as inputs, the outputs give the shape and the device.
-            outputs = [new_dense(backend, shape, dtype) for dtype in arguments.output_dtypes]
-            for output in outputs:
-                write(output, COPY, output.dtype.type(0))
-        return steps.run(backend, steps.pick(values), outputs)
 
 
 class ReductionKernel(_Kernel):
@@ -312,5 +316,5 @@ class ReductionKernel(_Kernel):
         values = self._named(arguments)
         values |= {"_in_ind": np.int64(math.prod(loop)), "_out_ind": np.int64(math.prod(shapes[0]))}
         terms = Fused(mapping.operations[0], *mapping.pick(values))
-        values["a"] = apply(CAST_TO[mapping.dtypes[0]], Fused(USER_REDUCTION, terms, along=along))
+        values["a"] = apply(CAST_TO[mapping.dtypes[-1]], Fused(USER_REDUCTION, terms, along=along))
         return finishing.run(backend, finishing.pick(values), arguments.outputs)
