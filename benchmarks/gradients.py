@@ -14,8 +14,9 @@ from benchmarks.calls import elementwise_functions, evaluated, gelu
 from benchmarks.report import describe_gpu, finish, print_header, print_row
 
 COUNT = INPUT_BYTES // 4
-SMALL_COUNT = 1024
-LEAST_SHARE, LEAST_GELU_GAIN = 0.88, 5
+# For the summed GELU: the elements, the calls in a round, and the least gain over PyTorch.
+GELU_CASES = [(COUNT, 5, 5), (1024, 100, 2)]
+LEAST_SHARE = 0.88
 # psi is left out, since its derivative is a library call and not one fused kernel, and cbrt,
 # which PyTorch lacks.
 UNARY = [
@@ -111,10 +112,10 @@ def gelu_row(count: int, calls: int) -> float:
 
 def gelu_targets() -> list[tuple[str, bool]]:
     print_header("Summed GELU, elements", "Kernels", "gparray, ms", "PyTorch", "Over PyTorch")
-    gain = gelu_row(COUNT, calls=5)
-    gelu_row(SMALL_COUNT, calls=100)
+    gains = [(count, gelu_row(count, calls), least) for count, calls, least in GELU_CASES]
     return [
-        (f"GELU: {gain:.1f} times PyTorch, of at least {LEAST_GELU_GAIN}", gain >= LEAST_GELU_GAIN)
+        (f"GELU of {count:,}: {gain:.2f} times PyTorch, of at least {least}", gain >= least)
+        for count, gain, least in gains
     ]
 
 

@@ -1,5 +1,6 @@
 cimport cython
 
+from gparray._autodiff.cotangents cimport Cotangent
 from gparray._autodiff.tape cimport Mark, Tape, Traced
 
 
@@ -9,13 +10,13 @@ cdef class Accumulator:
     cdef readonly object dtype
     # An input's cotangent is multiplied by no further derivative, so its buffer needs no mask.
     cdef bint _is_input
-    cdef object _deferred  # A Cotangent, or None.
+    cdef Cotangent _deferred
     cdef object _buffer  # Flat and packed, and no other array shares it. Or None.
 
-    cdef add(self, region, cotangent)
-    cdef _add_deferred(self, cotangent)
+    cdef add(self, region, Cotangent cotangent)
+    cdef _add_deferred(self, Cotangent cotangent)
     cpdef view(self, region)
-    cpdef cotangent(self)
+    cpdef Cotangent cotangent(self)
 
 
 @cython.final
@@ -26,4 +27,4 @@ cdef class BackwardPass:
 
     cpdef bint needs_gradient(self, Traced traced) except -1
     cpdef Accumulator accumulator(self, Mark mark)
-    cpdef add(self, Traced traced, cotangent)
+    cpdef add(self, Traced traced, Cotangent cotangent)

@@ -2,14 +2,16 @@
 
 cimport cython
 
-from functools import partial
+from functools import cache, partial
 
-from gparray._autodiff.cotangents import Cotangent, masked
+from gparray._autodiff.cotangents import masked
 from gparray._autodiff.regions import Region
 from gparray._autodiff.scatter_add import add_at
 from gparray._core.dtypes import widened
 from gparray._functions.standard.creation import full
 from gparray._runtime import storage_bytes
+
+cdef object _widened = cache(widened)  # A lookup is quicker than a call of Python code.
 
 
 def _relayout(current, wanted, x):
@@ -28,16 +30,13 @@ cdef class Accumulator:
     """
 
     def __cinit__(self, Mark mark not None, bint is_input):
-        self.mark, self.dtype, self._is_input = mark, widened(mark.dtype), is_input
+        self.mark, self.dtype, self._is_input = mark, _widened(mark.dtype), is_input
 
-    cdef add(self, region, cotangent):
+    cdef add(self, region, Cotangent cotangent):
         """Adds the cotangent of a view."""
         full_region = self.mark.full_region
         if region is full_region or region == full_region:
-            values, shape = cotangent.values, full_region.shape
-            if values.dtype is not self.dtype or values.shape != shape:
-                cotangent = cotangent.summed_to(shape, self.dtype)
-            return self._add_deferred(cotangent)
+            return self._add_deferred(cotangent.summed_to(full_region.shape, self.dtype))
         if not region.size:
             return
         region, dtype = region.unbroadcast(), region.dtype_in(self.dtype)
@@ -50,7 +49,7 @@ cdef class Accumulator:
         else:
             self._add_deferred(cotangent.rearranged(partial(_relayout, region, full_region)))
 
-    cdef _add_deferred(self, cotangent):
+    cdef _add_deferred(self, Cotangent cotangent):
         self._deferred = cotangent if self._deferred is None else self._deferred.plus(cotangent)
 
     cpdef view(self, region):
@@ -80,7 +79,7 @@ cdef class Accumulator:
         else:
             earlier._buffer = buffer + 0.0 if earlier._is_input else buffer
 
-    cpdef cotangent(self):
+    cpdef Cotangent cotangent(self):
         """The sum so far, in the shape of the mark's full region."""
         if self._deferred is not None and self._buffer is None:
             return self._deferred
@@ -116,7 +115,7 @@ cdef class BackwardPass:
             found = self._accumulators[mark] = Accumulator(mark, mark in self._inputs)
         return found
 
-    cpdef add(self, Traced traced, cotangent):
+    cpdef add(self, Traced traced, Cotangent cotangent):
         self.accumulator(traced.mark).add(traced.region, cotangent)
 
     def take(self, mark):

@@ -3,16 +3,17 @@
 cimport cython
 
 from gparray._autodiff.backward cimport Accumulator, BackwardPass
+from gparray._autodiff.cotangents cimport Cotangent
 from gparray._autodiff.saving cimport Saved
 from gparray._autodiff.tape cimport Mark, add_entry, as_traced, new_mark
 
 from functools import cache, lru_cache
 from inspect import signature
+from sys import modules
 
-from gparray._autodiff.cotangents import Cotangent
 from gparray._autodiff.errors import mark_not_differentiable, no_derivative_message
 from gparray._core.casting import SCALAR_DTYPES, cast_scalar
-from gparray._core.dtypes import COMPLEX, EXACT, FLOATING, widened
+from gparray._core.dtypes import COMPLEX, EXACT, FLOAT64, FLOATING, widened
 from gparray._functions.arguments.conversion import convert
 from gparray._functions.standard.data_types import operand_type
 from gparray._ops.derivatives import Selected, zero
@@ -90,7 +91,7 @@ cpdef record_call(record, operands, traced_operands, result, rule):
     # Saving may record a copy of the result, whose entry must come after this one.
     for place, value in call._saved.items():
         if isinstance(value, Array):
-            call._saved[place] = Saved(value, len(mark.tapes) > 1)
+            call._saved[place] = Saved.__new__(Saved, value, len(mark.tapes) > 1)
 
 
 def are_plain(tuple operands):
@@ -106,9 +107,8 @@ def run_elementwise(operation, tuple operands):
     cdef list traced_operands = [as_traced(each) for each in operands]
     result = apply_unrecorded(operation, operands)
     if any(traced_operands) and result.dtype in FLOATING:
-        record_call(
-            operation, operands, traced_operands, result, _ElementwiseRule(operation, operands)
-        )
+        rule = _ElementwiseRule.__new__(_ElementwiseRule, operation, operands)
+        record_call(operation, operands, traced_operands, result, rule)
     return result
 
 
@@ -123,22 +123,22 @@ cdef class _ElementwiseRule:
         self._types = tuple(types)
 
     def __call__(self, Call call not None, Accumulator accumulator, BackwardPass backward):
-        values, mask, _ = accumulator.cotangent()
-        dtypes = _dtypes_of_values(self._operation, self._types)
+        cdef Cotangent g = accumulator.cotangent()
+        cdef list given
         for traced, _, derivative in call.wanted(backward):
-            given = [
-                _as_computed(call.value(each), dtypes[each]) for each in needed_values(derivative)
-            ]
-            backward.add(traced, apply_derivative(derivative, values, mask, given))
+            given = []
+            for place in <tuple>needed_values(derivative):
+                dtypes = _dtypes_of_values(self._operation, self._types)[place]
+                given.append(_as_computed(call.value(place), dtypes))
+            backward.add(traced, apply_derivative(derivative, g.values, g.mask, given))
 
 
 cpdef apply_derivative(derivative, g, mask, list given):
     """An operand's cotangent, from the result's cotangent ``g`` and its mask."""
-    gradient = derivative(g.__array_namespace__(), g, *given)
+    gradient = derivative(modules["gparray"], g, *given)  # An import would be circular.
     if type(gradient) is Selected:
         return Cotangent(gradient.values, mask).only_where(gradient.condition)
-    # This takes half the time of the named tuple's own constructor.
-    return tuple.__new__(Cotangent, (gradient, mask, False))
+    return Cotangent.__new__(Cotangent, gradient, mask)
 
 
 @lru_cache(maxsize=4096)
@@ -155,5 +155,7 @@ cdef _as_computed(value, tuple dtypes):
     dtype, wide = dtypes
     if isinstance(value, Array):
         return value if value.dtype is dtype is wide else convert(convert(value, dtype), wide)
+    if type(value) is float and dtype is FLOAT64:
+        return value
     number = cast_scalar(value, dtype)
     return number.item() if dtype in EXACT or dtype in COMPLEX else float(number)

@@ -27,7 +27,10 @@ _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 def stop_gradient(x: Any) -> Any:
     """Copies an array, or a tuple, list or dict of them, as a constant for every derivative.
 
-    The copy is not traced, so it may leave gparray. Items that are not arrays stay as they are.
+    The copy is not traced, so it may leave gparray.
+
+    Args:
+        x: An array or a tree of them. Items that are not arrays stay as they are.
 
     Examples:
         >>> import gparray as xp
@@ -143,7 +146,7 @@ class custom_vjp:
             )
         result = map_leaves(partial(_copy_onto_tape, tape), result)
         saved = map_leaves(_snapshot, (*fixed, returned[1]))
-        rule = _Rule(self._name, bwd, saved, inputs, map_leaves(ArrayInfo.of, result))
+        rule = _Rule(self._name, bwd, saved, inputs, map_leaves(ArrayInfo, result))
         for output in leaves(rule.outputs):
             if output.traced:
                 tape.entries.append((output.traced.mark, rule))
@@ -200,7 +203,7 @@ def _open_tapes(tree: Any) -> set[Tape]:
 
 
 def _info(leaf: Any) -> ArrayInfo | None:
-    return ArrayInfo.of(leaf) if isinstance(leaf, Array) else None
+    return ArrayInfo(leaf) if isinstance(leaf, Array) else None
 
 
 def _as_array(leaf: Any, backend: Backend) -> Array:

@@ -14,7 +14,7 @@ from gparray._autodiff.data_movement import (
 from gparray._autodiff.partials import record_library
 from gparray._autodiff.routines.recording import has_rule, record_formula, record_routine
 from gparray._autodiff.tape import as_traced
-from gparray._autodiff.unfusing import unfused
+from gparray._autodiff.unfusing import run_unfused
 from gparray._core.dtypes import FLOATING
 from gparray._functions.arguments.conversion import to_operands
 from gparray._ops.derivatives import Formula
@@ -94,7 +94,7 @@ def _elementwise(operation: Elementwise, operands: tuple[Any, ...]) -> Array | N
         return _gather(*operands)
     if operation in _MODES:
         return _shift(operation, operands)
-    return run_elementwise(operation, unfused(operands, shape, arrays[0]._backend))
+    return run_unfused(operation, operands, shape, arrays[0]._backend)
 
 
 def _gather(table: Table, offsets: Any) -> Array:

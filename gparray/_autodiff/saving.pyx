@@ -10,7 +10,7 @@ from gparray._runtime import apply, apply_unrecorded, basic_view, is_unchanged_s
 cdef class Saved:
     """A snapshot of an array: a deferred copy, which runs only if a write would lose the values."""
 
-    def __init__(self, x, bint is_nested):
+    def __cinit__(self, x, bint is_nested):
         # A view of its own, since the program may yet assign to the shape of ``x``.
         self._original = x if x._is_scalar else basic_view(x, Ellipsis)
         # An outer tape differentiates the inner backward pass, so it must record the copy too.

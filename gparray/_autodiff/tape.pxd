@@ -14,6 +14,10 @@ cdef class Mark:
     cdef public object dtype
     cdef readonly object full_region  # Covers every element of the storage once.
     cdef public object error  # Raised if the backward pass reaches this mark.
+    # The last layout that was looked up, in bytes, and its region. Most reads repeat it.
+    cdef object _shape, _strides, _offset, _dtype, _region
+
+    cdef object _region_of(self, x)
 
 
 @cython.final

@@ -30,7 +30,6 @@ class Traced:
     mark: Mark
     region: Region
 
-def mark_of(x: Array) -> Mark | None: ...
 def as_traced(operand: object) -> Traced | None: ...
 def new_mark(
     x: Array, traced_operands: TracedOperands, full_region: Region | None = None

@@ -35,18 +35,21 @@ cdef class Mark:
     All views of the storage share the mark, and a write gives the storage a new one.
     """
 
+    cdef object _region_of(self, x):
+        shape, strides, offset, dtype = x.shape, x.strides, x._offset, x.dtype
+        if shape is self._shape and strides is self._strides and dtype is self._dtype:
+            if offset is self._offset:
+                return self._region
+        region = region_at(shape, strides, offset, dtype)
+        self._shape, self._strides, self._offset, self._dtype, self._region = (
+            shape, strides, offset, dtype, region
+        )
+        return region
+
 
 @cython.final
 cdef class Traced:
     """The region of a marked storage that an operation read."""
-
-
-def mark_of(x):
-    return get_mark(x)
-
-
-cdef object _region_of(x):
-    return region_at(x.shape, x.strides, x._offset, x.dtype)
 
 
 cpdef Traced as_traced(operand):
@@ -62,7 +65,7 @@ cpdef Traced as_traced(operand):
             f"view has no derivative: traced {mark.dtype} memory was used as {dtype}"
         )
     cdef Traced traced = Traced.__new__(Traced)
-    traced.mark, traced.region = mark, _region_of(operand)
+    traced.mark, traced.region = mark, mark._region_of(operand)
     return traced
 
 
@@ -86,7 +89,7 @@ cpdef Mark new_mark(x, traced_operands, full_region=None):
                 if tape in _open_tapes:
                     mark.tapes.add(tape)
     mark.backend, mark.dtype = x._backend, x.dtype
-    mark.full_region = _region_of(x) if full_region is None else full_region
+    mark.full_region = mark._region_of(x) if full_region is None else full_region
     set_mark(x, mark)
     return mark
 

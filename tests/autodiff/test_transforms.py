@@ -167,3 +167,11 @@ def test_bad_calls(call, error, message):
 def test_the_fitting_example(device):
     code = (ROOT / "examples/fit_model.py").read_text()
     assert f"Converged on {device}" in run_python(code, GPARRAY_DEVICE=str(device))
+
+
+def test_a_tree_that_contains_itself():
+    tree = []
+    tree.append(tree)
+    for function in (xp.stop_gradient, xp.grad(xp.sum), xp.custom_vjp(xp.sum)):
+        with pytest.raises(RecursionError):
+            function(tree)

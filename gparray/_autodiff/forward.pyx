@@ -1,51 +1,52 @@
 """Runs a function on traced inputs, and computes their gradients from its tape."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+cimport cython
+
+from gparray._autodiff.backward cimport BackwardPass
+from gparray._autodiff.cotangents cimport Cotangent
+from gparray._autodiff.tape cimport Mark, Tape, Traced, as_traced, new_mark
+
 from functools import partial
-from typing import Any
 
 from gparray._autodiff import recorder
-from gparray._autodiff.backward import BackwardPass
-from gparray._autodiff.cotangents import Cotangent
 from gparray._autodiff.regions import Region
-from gparray._autodiff.tape import Mark, Tape, Traced, as_traced, mark_of, new_mark
 from gparray._autodiff.trees import map_leaves, paired_leaves
-from gparray._backends.base import Backend
 from gparray._core.casting import as_scalar
-from gparray._core.dtypes import FLOATING, REAL_FLOATING, DType, widened
-from gparray._core.shapes import Shape
+from gparray._core.dtypes import FLOATING, REAL_FLOATING, widened
 from gparray._functions.arguments.conversion import as_array, convert
-from gparray._runtime import Array, storage_bytes, storage_key
+from gparray._runtime import get_mark, storage_bytes, storage_key
 
 
-@dataclass(slots=True)
-class ArrayInfo:
+@cython.final
+cdef class ArrayInfo:
     """Describes an array as it was, since the program may write to it afterwards."""
 
-    traced: Traced | None
-    shape: Shape
-    dtype: DType
-    backend: Backend
+    cdef readonly Traced traced
+    cdef readonly object shape, dtype, backend
 
-    @staticmethod
-    def of(x: Array) -> "ArrayInfo":
-        return ArrayInfo(as_traced(x), x.shape, x.dtype, x._backend)
+    def __cinit__(self, x):
+        self.traced, self.shape = as_traced(x), x.shape
+        self.dtype, self.backend = x.dtype, x._backend
 
 
-class ForwardPass:
+@cython.final
+cdef class ForwardPass:
     """One recorded run of ``function`` on copies of ``primals``, giving ``result`` and ``aux``."""
 
-    def __init__(
-        self, caller: str, function: Callable[..., Any], primals: Sequence[Any], has_aux: bool
-    ) -> None:
+    cdef public object result, aux
+    cdef readonly object outputs  # The result, with an ArrayInfo in place of each array.
+    cdef object _caller, _inputs
+    cdef Tape _tape
+    cdef set _input_marks
+    cdef list _entries
+
+    def __init__(self, caller, function, primals, has_aux):
         self._caller, self._tape = caller, Tape()
-        self.aux: Any = None
-        self._input_marks: set[Mark] = set()
+        self._input_marks = set()
         recorder.start(self._tape)
         try:
             arguments = map_leaves(self._to_input, tuple(primals))
-            self._inputs = map_leaves(mark_of, arguments)
+            self._inputs = map_leaves(get_mark, arguments)
             returned = function(*arguments)
             if has_aux and not (isinstance(returned, (tuple, list)) and len(returned) == 2):
                 raise TypeError(
@@ -54,11 +55,11 @@ class ForwardPass:
                 )
             result, self.aux = returned if has_aux else (returned, None)
             self.result = map_leaves(self._to_result, result)
-            self.outputs = map_leaves(ArrayInfo.of, self.result)
+            self.outputs = map_leaves(ArrayInfo, self.result)
         finally:
             self._entries = recorder.stop(self._tape)
 
-    def _to_input(self, given: Any) -> Array:
+    def _to_input(self, given):
         """A traced copy of an input. The original stays a constant inside the function."""
         x = convert(given, copy=True)
         if x.dtype not in REAL_FLOATING:
@@ -66,12 +67,12 @@ class ForwardPass:
                 f"{self._caller} needs real floating-point inputs, not {x.dtype}; convert them "
                 "with astype, or pass them where no derivative is taken"
             )
-        mark = mark_of(x) or new_mark(x, [])
+        cdef Mark mark = get_mark(x) or new_mark(x, [])
         mark.tapes.add(self._tape)
         self._input_marks.add(mark)
         return x
 
-    def _to_result(self, returned: Any) -> Array:
+    def _to_result(self, returned):
         x = as_array(returned)
         if x.dtype not in REAL_FLOATING:
             raise TypeError(
@@ -80,7 +81,7 @@ class ForwardPass:
             )
         return x
 
-    def pull_back(self, cotangents: Any, *, is_last: bool) -> Any:
+    def pull_back(self, cotangents, *, is_last):
         """Runs a backward pass from the results' cotangents, and gives a gradient for each primal.
 
         With ``is_last``, each tape entry is freed once it has run, so no further pass can follow.
@@ -92,10 +93,11 @@ class ForwardPass:
         ]
         return self.gradients(seeds, is_last=is_last)
 
-    def gradients(self, seeds: Sequence[tuple[ArrayInfo, Cotangent]], *, is_last: bool) -> Any:
+    def gradients(self, seeds, *, is_last):
         """As ``pull_back``, from the checked cotangents of some of the ``outputs``."""
-        backward = BackwardPass(self._tape, self._input_marks)
-        used_storages: set[object] = set()
+        cdef ArrayInfo output
+        cdef BackwardPass backward = BackwardPass(self._tape, self._input_marks)
+        cdef set used_storages = set()
         for output, seed in seeds:
             used_storages.add(storage_key(seed.values))
             if output.traced and backward.needs_gradient(output.traced):
@@ -104,12 +106,12 @@ class ForwardPass:
         return map_leaves(partial(_gradient, backward, used_storages), self._inputs)
 
 
-def describe(returned: Any) -> str:
+def describe(returned):
     kind = type(returned).__name__
     return f"a {kind} of length {len(returned)}" if isinstance(returned, (tuple, list)) else kind
 
 
-def to_cotangent(info: ArrayInfo, given: Any, path: str, owner: str) -> Array:
+cpdef to_cotangent(ArrayInfo info, given, path, owner):
     """Checks the cotangent that the program gave for an array, and converts it."""
     if given is None or isinstance(given, dict):
         raise TypeError(f"{path} must be an array, as {owner} is, not {type(given).__name__}")
@@ -123,7 +125,7 @@ def to_cotangent(info: ArrayInfo, given: Any, path: str, owner: str) -> Array:
     return convert(values, dtype)
 
 
-def _gradient(backward: BackwardPass, used_storages: set[object], mark: Mark) -> Array:
+def _gradient(BackwardPass backward not None, set used_storages, Mark mark not None):
     """An input's gradient, with the layout of the input's copy and a storage of its own."""
     values = backward.accumulator(mark).cotangent().zeroed()
     storage = storage_key(values)

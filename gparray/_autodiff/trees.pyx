@@ -1,14 +1,13 @@
 """Trees: tuples, lists and dicts of arrays, nested to any depth. None is an empty tree."""
 
-from collections.abc import Callable
 from copy import copy
 from functools import partial
-from typing import Any
 
 from gparray._runtime import Array
 
 
-def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
+# These recurse as Python functions, so a tree that contains itself is a RecursionError.
+def map_leaves(function, tree):
     """Applies the function to every leaf, and returns a tree with the same containers."""
     if isinstance(tree, Array):
         return function(tree)
@@ -24,7 +23,7 @@ def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
     return None if tree is None else function(tree)
 
 
-def leaves(tree: Any) -> list[Any]:
+def leaves(tree):
     """The tree's leaves, in the order in which ``map_leaves`` visits them."""
     if isinstance(tree, (dict, tuple, list)):
         branches = tree.values() if isinstance(tree, dict) else tree
@@ -32,9 +31,7 @@ def leaves(tree: Any) -> list[Any]:
     return [] if tree is None else [tree]
 
 
-def paired_leaves(
-    model: Any, tree: Any, path: str, model_name: str, *, skips_none: bool = False
-) -> list[tuple[Any, Any, str]]:
+def paired_leaves(model, tree, path, model_name, *, skips_none=False):
     """Pairs each leaf of ``model`` with the matching item of ``tree``, and that item's path.
 
     With ``skips_none``, a None in ``tree`` may stand for any branch, which then has no pairs.
