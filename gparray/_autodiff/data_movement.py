@@ -20,9 +20,7 @@ from gparray._ops.elementwise import GATHER, SCATTER
 from gparray._runtime import Array, Table, apply, write
 
 
-def record_movement(
-    name: str, result: Array, traced_operands: TracedOperands, rule: BackwardRule
-) -> Array:
+def record_movement(result: Array, traced_operands: TracedOperands, rule: BackwardRule) -> Array:
     """Marks the result, and adds its rule to the tapes."""
     add_entry(new_mark(result, traced_operands), rule)
     return result

@@ -66,12 +66,10 @@ def record_operation(operation: Any, operands: tuple[Any, ...]) -> Any:
         *arrays, axis = operands
         result = apply_unrecorded(operation, operands)
         rule = partial(join_backward, traced_operands, [x.shape[axis] for x in arrays], axis)
-        return record_movement(operation.name, result, traced_operands, rule)
+        return record_movement(result, traced_operands, rule)
     assert traced_operands[0] is not None
     rule = partial(copy_backward, traced_operands[0])
-    return record_movement(
-        operation.name, apply_unrecorded(operation, operands), traced_operands, rule
-    )
+    return record_movement(apply_unrecorded(operation, operands), traced_operands, rule)
 
 
 def traced_arrays_in(operands: tuple[Any, ...]) -> list[Array] | None:
@@ -107,7 +105,7 @@ def _gather(table: Table, offsets: Any) -> Array:
     assert traced is not None
     result = apply_unrecorded(GATHER, (table, Fused(ADD, iota, indices)))
     rule = partial(gather_backward, traced, iota.weights, indices)
-    return record_movement(GATHER.name, result, [traced], rule)
+    return record_movement(result, [traced], rule)
 
 
 def _shift(operation: Elementwise, operands: tuple[Any, ...]) -> Array:
@@ -117,4 +115,4 @@ def _shift(operation: Elementwise, operands: tuple[Any, ...]) -> Array:
     rest = operands[3 if mode == "constant" else 2 :]
     shifts = [(iota.weights.index(1), int(shift)) for iota, shift in zip(rest[::4], rest[1::4])]
     rule = partial(shift_backward, traced, mode, shifts)
-    return record_movement(operation.name, apply_unrecorded(operation, operands), [traced], rule)
+    return record_movement(apply_unrecorded(operation, operands), [traced], rule)

@@ -70,7 +70,7 @@ def _assign(target: Array, traced: Traced | None, run: Callable[[], None]) -> No
     elif traced is None:
         set_mark(target, None)
     else:
-        record_movement("assignment", target, [traced], partial(copy_backward, traced))
+        record_movement(target, [traced], partial(copy_backward, traced))
 
 
 def _scatter(target: Array, offsets: Any, values: Any, condition: Array | bool) -> None:
