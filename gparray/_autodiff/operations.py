@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from gparray._autodiff.calls import are_plain, run_elementwise
 from gparray._autodiff.data_movement import (
     copy_backward,
     gather_backward,
@@ -10,11 +11,13 @@ from gparray._autodiff.data_movement import (
     record_movement,
     shift_backward,
 )
-from gparray._autodiff.partials import record_elementwise, record_library
+from gparray._autodiff.partials import record_library
+from gparray._autodiff.routines.recording import has_rule, record_formula, record_routine
 from gparray._autodiff.tape import as_traced
-from gparray._autodiff.unfusing import unfused
+from gparray._autodiff.unfusing import run_unfused
 from gparray._core.dtypes import FLOATING
 from gparray._functions.arguments.conversion import to_operands
+from gparray._ops.derivatives import Formula
 from gparray._ops.elementwise import ADD, COPY, GATHER, Elementwise
 from gparray._ops.library import Library
 from gparray._ops.moves import SHIFTS
@@ -37,6 +40,8 @@ _MODES = {record: mode for mode, record in SHIFTS.items()}
 def record_operation(operation: Any, operands: tuple[Any, ...]) -> Any:
     """Runs and records a call, and returns its result. Returns None if it needs no recording."""
     if isinstance(operation, Elementwise):
+        if are_plain(operands):
+            return run_elementwise(operation, operands)
         return _elementwise(operation, operands)
     if isinstance(operation, View):  # A view shares its storage's mark, so it needs no entry.
         return None
@@ -47,7 +52,11 @@ def record_operation(operation: Any, operands: tuple[Any, ...]) -> Any:
         call = operation.build(operation.name, *operands)
         assert isinstance(call.operation, Elementwise)
         return apply(call.operation, *call.operands)
+    if isinstance(operation, Formula):
+        return record_formula(operation, operands[0], operands[1], traced_operands)
     if isinstance(operation, Library):
+        if has_rule(operation, operands):
+            return record_routine(operation, operands, traced_operands)
         results = apply_unrecorded(operation, operands)
         for each in results:
             if each.dtype in FLOATING:
@@ -57,12 +66,10 @@ def record_operation(operation: Any, operands: tuple[Any, ...]) -> Any:
         *arrays, axis = operands
         result = apply_unrecorded(operation, operands)
         rule = partial(join_backward, traced_operands, [x.shape[axis] for x in arrays], axis)
-        return record_movement(operation.name, result, traced_operands, rule)
+        return record_movement(result, traced_operands, rule)
     assert traced_operands[0] is not None
     rule = partial(copy_backward, traced_operands[0])
-    return record_movement(
-        operation.name, apply_unrecorded(operation, operands), traced_operands, rule
-    )
+    return record_movement(apply_unrecorded(operation, operands), traced_operands, rule)
 
 
 def traced_arrays_in(operands: tuple[Any, ...]) -> list[Array] | None:
@@ -72,6 +79,7 @@ def traced_arrays_in(operands: tuple[Any, ...]) -> list[Array] | None:
 
 
 def _elementwise(operation: Elementwise, operands: tuple[Any, ...]) -> Array | None:
+    """Records a call whose operands must first be converted or taken apart."""
     arrays = traced_arrays_in(operands)
     if arrays is None:
         return apply(operation, *to_operands(operation.name, operands)[1])
@@ -84,12 +92,7 @@ def _elementwise(operation: Elementwise, operands: tuple[Any, ...]) -> Array | N
         return _gather(*operands)
     if operation in _MODES:
         return _shift(operation, operands)
-    operands = unfused(operands, shape, arrays[0]._backend)
-    traced_operands = list(map(as_traced, operands))
-    result: Array = apply_unrecorded(operation, operands)
-    if any(traced_operands):
-        record_elementwise(operation, operands, traced_operands, result)
-    return result
+    return run_unfused(operation, operands, shape, arrays[0]._backend)
 
 
 def _gather(table: Table, offsets: Any) -> Array:
@@ -102,7 +105,7 @@ def _gather(table: Table, offsets: Any) -> Array:
     assert traced is not None
     result = apply_unrecorded(GATHER, (table, Fused(ADD, iota, indices)))
     rule = partial(gather_backward, traced, iota.weights, indices)
-    return record_movement(GATHER.name, result, [traced], rule)
+    return record_movement(result, [traced], rule)
 
 
 def _shift(operation: Elementwise, operands: tuple[Any, ...]) -> Array:
@@ -112,4 +115,4 @@ def _shift(operation: Elementwise, operands: tuple[Any, ...]) -> Array:
     rest = operands[3 if mode == "constant" else 2 :]
     shifts = [(iota.weights.index(1), int(shift)) for iota, shift in zip(rest[::4], rest[1::4])]
     rule = partial(shift_backward, traced, mode, shifts)
-    return record_movement(operation.name, apply_unrecorded(operation, operands), [traced], rule)
+    return record_movement(apply_unrecorded(operation, operands), [traced], rule)
