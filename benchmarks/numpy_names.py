@@ -29,8 +29,7 @@ CALLS = (
     "np.digitize(x, edges)",
     "np.histogram2d(x, y, 64, [[-4, 4], [-4, 4]])[0]",
     "np.histogramdd(x.reshape(-1, 4), 8, [[-4, 4]] * 4)[0]",
-    "np.polyfit(x, y, 3)",
-    "np.polyfit(x[: SIZE // 16], y[: SIZE // 16], 3)",
+    "np.polyfit(x[: SIZE // 16], y[: SIZE // 16], 3)",  # CuPy fails on all of them.
     "np.correlate(x, edges, 'same')",
     "np.kron(A[:64, :64], A[:64, :64])",
     "np.cross(x[1:].reshape(-1, 3), y[1:].reshape(-1, 3))",

@@ -5,7 +5,6 @@ import pytest
 
 import gparray as xp
 from gparray._autodiff.routines import factors
-from gparray._functions.linalg.solving import with_least_squares_derivative
 from tests.autodiff.differences import assert_close, check_along_line, check_second_order, on
 from tests.support import ROOT, run_python
 
@@ -332,7 +331,7 @@ def test_lstsq(shapes, device):
 @pytest.mark.parametrize("a", [np.eye(5, 3), with_spectrum([2, 0, 0], TALL)])
 def test_least_squares_at_equal_or_zero_values(a, device):
     def function(a, b):
-        return with_least_squares_derivative(xp.linalg.lstsq(a, b, 0.1).solution, a, b, 0.1)
+        return xp.linalg.lstsq(a, b, 0.1).solution
 
     check(function, [a, *sample((5, 2))], device)
 

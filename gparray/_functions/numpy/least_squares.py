@@ -8,6 +8,7 @@ from gparray._core import dtypes
 from gparray._core.promotion import promote
 from gparray._functions.arguments.conversion import ArrayLike, convert, to_arrays
 from gparray._functions.linalg.decompositions import svd
+from gparray._functions.linalg.solving import with_least_squares_derivative
 from gparray._functions.standard import statistical
 from gparray._functions.standard.creation import empty
 from gparray._functions.standard.data_types import finfo
@@ -46,11 +47,13 @@ def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> LstsqResult
     targets = targets[:, None] if given.ndim == 1 else targets
     (rows, columns), eps = matrix.shape, finfo(working).eps
     cutoff = eps * max(rows, columns) if rcond is None else to_real("lstsq", "rcond", rcond)
+    cutoff = eps / 2 if cutoff < 0 else cutoff
 
     u, values, vh = svd(matrix, full_matrices=False)
-    is_kept = values > values[:1] * (eps / 2 if cutoff < 0 else cutoff)
+    is_kept = values > values[:1] * cutoff
     along = apply(DIVIDE_PARTS, _adjoint(u) @ targets, values[:, None])
     solution, rank = _adjoint(vh) @ where(is_kept[:, None], along, 0), count_nonzero(is_kept)
+    solution = with_least_squares_derivative(solution, matrix, targets, cutoff)
     if rows > columns and int(rank) == columns:
         residuals = statistical.sum(apply(SQUARED_MAGNITUDE, targets - matrix @ solution), axis=0)
     else:
