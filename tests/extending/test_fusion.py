@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 
 import gparray as xp
-from gparray._backends.cuda.codegen.user import Function, Variable, generate_user_code
+from gparray._backends.cuda.codegen.user import Function, Variable, generate_user_code, probe_source
 from gparray._core.dtypes import FLOAT32
 from gparray._core.program import Input, Program, Step
 from gparray._ops.elementwise import BY_NAME
 from gparray._ops.user import UserStep, user_operation
+from tests.backends.kernels.nvrtc_compiler import compile_source
 from tests.extending.cases import X, values
 from tests.support import assert_same, kernels_of
 
@@ -100,17 +101,45 @@ def test_kernels_with_the_same_names_do_not_clash(compiling):
     def scaling(factor):
         preamble = f"""
             #define FACTOR {factor}
-            #undef M_PI
+            #ifndef M_PI
+            #define M_PI 7
+            #endif
+            #ifndef UNIT
+            #define UNIT {factor}
+            #endif
             #define width compute Index
             struct Arguments {{ T value; }};
-            __device__ T helper(Arguments a) {{ return a.value * FACTOR; }}
+            __device__ T helper(Arguments a) {{ return a.value * FACTOR * UNIT; }}
         """
         return xp.ElementwiseKernel("T x", "T y", "y = helper({x})", "add", preamble=preamble)
 
     third = xp.ElementwiseKernel("T x", "T y", "T FACTOR = int(M_PI); y = x + FACTOR", "sum")
     x = xp.asarray(X, device=compiling)
     (_,), y = kernels_of(lambda: third(scaling(2)(scaling(5)(x))))
-    assert_same(y, X * 10 + 3)
+    assert_same(y, X * 100 + 3)
+
+
+def test_macros_end_with_their_kernel_under_nvrtc():
+    def source(preamble):
+        output = (Variable("y", FLOAT32),)
+        return generate_user_code("k", preamble, {}, [Function("operation", (), output, "y = 1")])
+
+    first = source(
+        "#define A 1\n#ifndef B\n#define B 1\n#endif\n#ifndef M_PI\n#define M_PI 7\n#endif"
+    )
+    check = "#if defined(A) || defined(B)\n#error leaked\n#endif\nstatic_assert(M_PI < 4);"
+    assert ".entry" in compile_source(probe_source(first) + check, "sm_90")
+    for preamble in ("#undef M_PI", "#define M_PI 3"):
+        with pytest.raises(AssertionError, match="M_PI is already a macro"):
+            compile_source(probe_source(source(preamble)), "sm_90")
+
+
+def test_a_kernel_that_changes_a_macro_runs_alone(gpu):
+    own = "#undef M_PI\n#define M_PI 7"
+    kernels = [
+        xp.ElementwiseKernel("T x", "T y", "y = x + int(M_PI)", preamble=p) for p in (own, "")
+    ]
+    assert_same(kernels[1](kernels[0](xp.asarray(X, device=gpu))), X + 10)
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,7 @@ C_TYPES = {
 }
 INDEX_TYPE, INDEXER_TYPE = "ptrdiff_t", "gp::UserIndexer"
 _MACRO = re.compile(r"^\s*#\s*(?:define|undef)\s+(\w+)", re.MULTILINE)
+_DEFAULT_MACRO = re.compile(r"^\s*#\s*ifndef\s+(\w+)\s+#\s*define\s+\1\b", re.MULTILINE)
 # A helper may overload one of these. In a namespace it would hide the others of that name.
 _MATHS = re.compile(
     r"\b(abs|min|max|is(?:nan|inf|finite)|signbit|(?:a?(?:sin|cos|tan)h?|atan2|(?:sin|cos)pi|sincos"
@@ -83,15 +84,15 @@ def generate_user_code(
     ``identity`` and a ``reduce_expr``, this also declares a ``Reducer``, as in ``reducers.cuh``.
     """
     texts = "\n".join([preamble, *(each.text for each in functions)])
-    macros = sorted(set(_MACRO.findall(texts)))
+    before, after = _confine_macros(texts)
     declarations = [f"typedef {C_TYPES[dtype]} {alias};" for alias, dtype in typedefs.items()]
     declarations += [f"using ::{each};" for each in sorted(set(_MATHS.findall(preamble)))]
     body = f"""
-{lines([f'#pragma push_macro("{each}")' for each in macros], 0)}
+{before}
 namespace code {{
 {lines(declarations, 0)}{numbered(name, "preamble", preamble)}
 {"".join(_definition(name, each) for each in functions)}}}
-{lines([f'#pragma pop_macro("{each}")' for each in macros], 0)}
+{after}
 {"".join(map(_wrapper, functions))}"""
     if any(each.name == "reduce_expr" for each in functions):
         body += _REDUCER
@@ -100,6 +101,23 @@ namespace code {{
     namespace = f"user_{name}_{hashlib.sha256(body.encode()).hexdigest()[:20]}"
     source = f"\n{''.join(includes)}namespace {namespace} {{{body}}}\n"
     return UserCode(namespace, source, "".join(_entry(namespace, each) for each in functions))
+
+
+def _confine_macros(text: str) -> tuple[str, str]:
+    """The directives to put before and after the text, so that its macros end with it.
+
+    NVRTC cannot restore a macro, so text that changes an existing one is refused, and runs alone.
+    """
+    changed = set(_MACRO.findall(_DEFAULT_MACRO.sub("", text)))
+    before, after = "", ""
+    for name in sorted(set(_MACRO.findall(text))):
+        if name in changed:
+            before += f"#ifdef {name}\n#error {name} is already a macro\n#endif\n"
+            after += f"#undef {name}\n"
+        else:  # The text defines it only if it is missing.
+            before += f"#ifndef {name}\n#define GP_LACKED_{name}\n#endif\n"
+            after += f"#ifdef GP_LACKED_{name}\n#undef GP_LACKED_{name}\n#undef {name}\n#endif\n"
+    return before, after
 
 
 def probe_source(code: UserCode) -> str:
