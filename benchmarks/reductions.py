@@ -16,6 +16,7 @@ from benchmarks.report import describe_gpu, finish, print_header, print_row
 FUNCTIONS = ("sum", "max", "argmax", "var")
 SHAPES = ((16384, 16384), (2**22, 64), (2**25, 8), (64, 2**22))
 AXES = (None, 0, 1)
+SUM_TOLERANCE = 2**-21
 
 
 def reduce(name: str, axis: int | None, ns: Any, x: Any) -> Any:
@@ -31,12 +32,29 @@ def peer_seconds(call: Any) -> float:
     return once if once > 0.01 else seconds(call, rounds=3)
 
 
+def check_sum(
+    got: torch.Tensor, exact: torch.Tensor, tensor: torch.Tensor, axis: int | None
+) -> None:
+    """A sum's error must be like that of pairwise summation in single precision.
+
+    Terms of random sign cancel, so that error follows their norm, and not the sum itself.
+    """
+    norms = torch.linalg.vector_norm(tensor, dim=axis, dtype=torch.float64)
+    worst = float(((got - exact).abs() / (norms + exact.abs())).max())
+    if got.shape != exact.shape or not worst <= SUM_TOLERANCE:
+        raise AssertionError(f"a sum of shape {got.shape} is off by {worst:.2g} of its terms' norm")
+
+
 def shares(name: str, axis: int | None, tensor: torch.Tensor, ceiling: float) -> list[float]:
     """The shares of the copy rate that gparray, CuPy and PyTorch reach."""
     job = partial(reduce, name, axis)
     ours = partial(evaluated, job, xp, xp.asarray(tensor, copy=True))
     got = torch.from_dlpack(ours())
-    torch.testing.assert_close(got, job(torch, tensor.double()).to(got.dtype))
+    exact = job(torch, tensor.double())
+    if name == "sum":
+        check_sum(got, exact, tensor, axis)
+    else:
+        torch.testing.assert_close(got, exact.to(got.dtype))
     peers = (partial(job, cupy, cupy.from_dlpack(tensor)), partial(job, torch, tensor))
     times = [seconds(ours), *map(peer_seconds, peers)]
     return [(INPUT_BYTES + got.nbytes) / time / ceiling for time in times]
