@@ -62,8 +62,8 @@ INTEGER_RANGES = {dtype: (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)) fo
 
 _CANONICAL = {dtype: dtype for dtype in ALL_DTYPES}
 _SPELLINGS: dict[object, DType] = {
-    each: dtype for dtype in ALL_DTYPES for each in (dtype, dtype.type)
-}
+    each: dtype for dtype in ALL_DTYPES for each in (dtype, dtype.type, dtype.name)
+} | {kind: _CANONICAL[np.dtype(kind)] for kind in (bool, int, float, complex)}
 _SPELLING_TYPES = frozenset(map(type, _SPELLINGS))
 _COMPONENTS = {COMPLEX64: FLOAT32, COMPLEX128: FLOAT64}
 

@@ -38,7 +38,7 @@ from gparray._ops.views import OVERLAPPING
 from gparray._runtime import profiling
 
 cdef object _COPY = COPY
-cdef tuple _ZEROS = tuple([(dtype.type(0),) for dtype in ALL_DTYPES])
+cdef list _fill_specs = [None] * len(ALL_DTYPES)  # By the code of the dtype.
 cdef list _open_profiles = profiling.active
 
 
@@ -94,9 +94,13 @@ cdef bint try_update(Strided target, operation, tuple operands, bint any_cast) e
 
 
 cpdef Strided fill(Strided target, number):
-    """Sets every element to a real number, unseen by any gradient tape. Gives the target."""
+    """Sets all of a new array to a real number, unseen by any gradient tape. Gives the array."""
     cdef Call call
-    cdef OpSpec spec = _read_update(&call, target, _COPY, <tuple>_ZEROS[target.code], False)
+    cdef OpSpec spec = <OpSpec>_fill_specs[target.code]
+    if spec is None:
+        spec = _read_update(&call, target, _COPY, (target.dtype.type(0),), False)
+        _fill_specs[target.code] = spec
+    start_call(&call)
     encode(number, target.code, call.scalars)
     _store(&call, spec, target, None, None, False)
     return target
