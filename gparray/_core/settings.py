@@ -1,4 +1,4 @@
-"""Switches that the environment sets."""
+"""What the environment sets: switches, and the processors that this process may use."""
 
 import os
 from contextvars import ContextVar
@@ -10,6 +10,10 @@ def read_switch(name: str) -> bool:
     if setting not in ("", "0", "1"):
         raise ValueError(f"{name} must be 0 or 1, not {setting!r}")
     return setting != "0"
+
+
+def count_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 _FUSES_BY_DEFAULT = read_switch("GPARRAY_FUSION")

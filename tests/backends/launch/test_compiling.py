@@ -8,6 +8,7 @@ import pytest
 
 import gparray as xp
 from gparray._backends.cuda import queue_limits
+from gparray._backends.cuda.launch import kernel_store
 from gparray._backends.cuda.launch.kernel_store import LIST_KERNEL, KernelStore
 from gparray._backends.cuda.launch.unloading import Unloader
 from tests.backends.launch.stand_in import opened
@@ -28,7 +29,7 @@ def backend(tmp_path_factory):
 @pytest.fixture
 def before_compiling(backend, monkeypatch):
     """Takes a function to call at the start of each compilation."""
-    monkeypatch.setattr("os.cpu_count", lambda: queue_limits.COMPILING_THREADS)
+    monkeypatch.setattr(kernel_store, "count_cores", lambda: queue_limits.COMPILING_THREADS)
     listed = backend.kernels.get(LIST_KERNEL)
 
     def install(function):

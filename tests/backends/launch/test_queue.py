@@ -243,6 +243,16 @@ def test_the_thread_launches_without_a_flush(threaded):
     assert memory[-1] >= 19 and float(x[-1]) == 20
 
 
+def test_a_loop_that_flushes_after_each_launch_does_not_queue(threaded):
+    x = xp.asarray(np.zeros(2000), device=threaded.device)
+    memory, seen = x._storage.for_reading().bytes.view(float), []
+    for _ in range(6):
+        x[1:] += 1
+        seen.append(memory[-1])
+        xp.evaluate(x)
+    assert seen[2:] == [3, 4, 5, 6]  # The first two may follow a long run, or a compilation.
+
+
 def test_buffers_live_until_their_launch_and_no_longer(alone):
     x = xp.asarray(np.zeros(8), device=alone.device)
     for flush in (

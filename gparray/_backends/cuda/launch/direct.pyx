@@ -52,6 +52,7 @@ cdef class DirectBackend:
 
     cpdef flush(self):
         if self.queue.is_empty():
+            self.queue.has_passed = False
             return
         if self.fault is None and self.driver.is_current():
             self.queue.flush()

@@ -1,6 +1,5 @@
 """Holds a GPU's compiled kernels, and compiles new ones side by side on other threads."""
 
-import os
 from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -12,6 +11,7 @@ from gparray._backends.cuda.codegen.list_kernel import ListVariant
 from gparray._backends.cuda.codegen.variants import ReduceVariant, Variant
 from gparray._backends.cuda.launch.capture import CompiledKernel
 from gparray._backends.cuda.launch.unloading import Unloader
+from gparray._core.settings import count_cores
 
 # A finalizer that runs on a compiling thread may need the lock that its waiter holds.
 _MOST_SECONDS = 10
@@ -37,7 +37,7 @@ class KernelStore:
         self._build, self._unloader = build, unloader
         self._loaded: OrderedDict[KernelKey, CompiledKernel] = OrderedDict()
         self._started: dict[KernelKey, Future[Finish]] = {}
-        threads = min(queue_limits.COMPILING_THREADS, os.cpu_count() or 1)
+        threads = min(queue_limits.COMPILING_THREADS, count_cores())
         self._pool = ThreadPoolExecutor(threads, "gparray-compile")
         self.compiles = 0  # Not counting the list kernel, which every process has.
 

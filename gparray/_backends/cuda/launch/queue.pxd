@@ -14,6 +14,7 @@ cdef class Queue:
     cdef Index added, released  # How many entries so far.
     cdef Index emptied_at  # The value of `added` at the last flush.
     cdef bint was_long  # Whether that flush ended a run of several entries.
+    cdef bint has_passed  # Whether a launch has gone past the queue since then.
     cdef double allocated_bytes  # Since the queue was last empty.
 
     # The entry after the last is an open list if `list_bytes` is not 0.
@@ -24,6 +25,7 @@ cdef class Queue:
 
     cdef int use_list_kernel(self, kernel) except -1
     cdef int add_statements(self, Statements statements, list buffers, Index blocks) except -1
+    cdef bint lets_pass(self) noexcept
     cdef Entry* reserve_entries(self, int count) except NULL
     cdef Entry* add_entry(self, list buffers) noexcept
     cdef bint is_empty(self) noexcept

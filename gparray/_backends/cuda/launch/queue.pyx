@@ -11,18 +11,13 @@ from libc.string cimport memcpy
 from gparray._backends.cuda.launch.driver cimport Driver
 from gparray._backends.cuda.launch.ring cimport RING_ENTRIES, atomic_load
 
-import os
 from contextlib import suppress
 
 from gparray._backends.cuda import limits, queue_limits
-from gparray._core.settings import read_switch
+from gparray._core.settings import count_cores, read_switch
 
 cdef int _LIST_BYTES = queue_limits.LIST_BYTES, _BLOCK_THREADS = limits.BLOCK_THREADS
 cdef int _LENGTH_BYTES = 8  # A list starts with its length in words.
-
-
-def _count_cores():
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @cython.final
@@ -32,7 +27,7 @@ cdef class Queue:
     def __init__(self, Driver driver):
         self.ring, self.buffers = Ring(driver), [None] * RING_ENTRIES
         self.is_enabled = read_switch("GPARRAY_QUEUE")
-        if self.is_enabled and _count_cores() >= queue_limits.LAUNCH_THREAD_CORES:
+        if self.is_enabled and count_cores() >= queue_limits.LAUNCH_THREAD_CORES:
             with suppress(RuntimeError):  # No thread can start while the interpreter shuts down.
                 self.ring.start_thread()
                 self.has_thread = True
@@ -65,6 +60,13 @@ cdef class Queue:
             entry.argument[0], self.list_bytes = self.list_bytes // 8, 0
             self.add_entry(<list>self.buffers[self.added % RING_ENTRIES])
 
+    cdef bint lets_pass(self) noexcept:
+        """Whether to make the next launch at once, as suits a loop that flushes after each."""
+        if self.was_long or self.has_passed or not self.is_empty():
+            return False
+        self.has_passed = True
+        return True
+
     cdef Entry* reserve_entries(self, int count) except NULL:
         """Ends the open list, and makes room for so many entries. Gives the first to fill in."""
         while True:
@@ -79,7 +81,7 @@ cdef class Queue:
         self.buffers[self.added % RING_ENTRIES] = buffers
         self.added += 1
         # A loop that flushes after every launch would only lose by handing it to another thread.
-        if self.was_long or self.added - self.emptied_at > 1:
+        if self.was_long or self.has_passed + self.added - self.emptied_at > 1:
             self.ring.offer(self.added)
         return self.ring.entry(self.added)
 
@@ -93,8 +95,9 @@ cdef class Queue:
     cdef int flush(self) except -1:
         """Launches everything that has been added. The context must be current."""
         cdef Index count = self.added + (self.list_bytes != 0)
-        cdef bint is_long = count - self.emptied_at > 1
-        self.was_long, self.emptied_at = False, count  # So that the last list is not offered.
+        cdef bint is_long = self.has_passed + count - self.emptied_at > 1
+        # This keeps the last list from being offered.
+        self.was_long, self.has_passed, self.emptied_at = False, False, count
         self._close_list(1)
         self.was_long, self.allocated_bytes = is_long, 0
         self.ring.launch_up_to(count)

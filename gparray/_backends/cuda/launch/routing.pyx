@@ -159,7 +159,7 @@ cdef class GpuLauncher(Launcher):
             # The pool may take this back after the launch: whatever reuses it is behind that.
             scratch = self.backend.allocate_here(launch.scratch_bytes)
             launch.addresses[launch.address_count], buffers = scratch.ptr, [buffers, scratch]
-        if self.is_queued and not operands.is_urgent:
+        if self.is_queued and not (operands.is_urgent or self.queue.lets_pass()):
             entry = self.queue.reserve_entries(launch.stage_count)
         elif not self.queue.is_empty():
             self.queue.flush()
