@@ -110,12 +110,13 @@ GP_INLINE void count_items(uint64* counts, Slots slots, int64 size, Load load, B
   flush<Threads, 1>(counts, slots);
 }
 
+// Each run of 2^band_bits bins shares a count.
 template <int Threads, class Key>
 GP_INLINE void count(uint64* counts, Slots slots, int64 size, const Key* keys, int64 bins,
-                     int64 lowest) {
+                     int64 lowest, int band_bits) {
   const auto bin_of = [=](Key key) {
     const int64 bin = int64(key) - lowest;
-    return bin < 0 ? bin + bins : bin;
+    return (bin < 0 ? bin + bins : bin) >> band_bits;
   };
   count_items<Threads>(counts, slots, size, [=](int64 i) { return keys[i]; }, bin_of);
 }

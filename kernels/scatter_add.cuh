@@ -3,7 +3,8 @@
 // A first pass finds the largest exponent in each bin. A second adds each value to a wide integer
 // whose top lies just above that exponent. The sum is exact, and is rounded once, while a bin's
 // values lie within a factor of 2^100. Of a smaller value, only the bits below that are lost.
-// The kernel here keeps every bin in shared memory. That of scatter_add_many.cuh takes more bins.
+// The kernel here keeps every bin in shared memory. Those of scatter_add_many.cuh and
+// scatter_add_bands.cuh take more bins.
 #pragma once
 #include "binning.cuh"
 
@@ -85,22 +86,42 @@ template <class T> struct FixedPoint {
   }
 };
 
+// In these two passes over a part of the items, the row after the totals has the largest exponents.
+template <int Threads, class T, class Load>
+GP_INLINE void scale_slots(Slots slots, int64 size, int part, int parts, Load load) {
+  uint32* const exponents = slots.words + FixedPoint<T>::words * slots.count;
+  walk_part<Threads>(size, part, parts, load, [=](auto item) {
+    raise_to(exponents + slots.own(item.bin), FixedPoint<T>::scale(bits_of(item.value)));
+  });
+  __syncthreads();
+}
+
+template <int Threads, class T, class Load>
+GP_INLINE void add_to_slots(Slots slots, int64 size, int part, int parts, Load load) {
+  using Fixed = FixedPoint<T>;
+  const uint32* const exponents = slots.words + Fixed::words * slots.count;
+  walk_part<Threads>(size, part, parts, load, [=](auto item) {
+    const int slot = slots.own(item.bin);
+    const auto put = [=](auto amount, int position) {
+      deposit<Fixed::words>(slots.words + slot, slots.count, amount, position);
+    };
+    Fixed::template place<Fixed::top>(bits_of(item.value), exponents[slot], put);
+  });
+  __syncthreads();
+}
+
 // One block may run all the phases in one launch. More blocks need a launch for each.
 template <int Threads, class T, class Load>
 GP_INLINE void sum_floats(uint32* records, double* sums, Slots slots, int64 size, Load load,
                           double start, int phases) {
   using Fixed = FixedPoint<T>;
   constexpr int Words = Fixed::words;
-  // The row after the totals holds the largest exponents.
   uint32* const exponents = slots.words + Words * slots.count;
 
   if (phases & scaling) {
     for (int slot = threadIdx.x; slot < slots.count; slot += Threads) exponents[slot] = 0;
     __syncthreads();
-    walk_part<Threads>(size, blockIdx.x, gridDim.x, load, [=](auto item) {
-      raise_to(exponents + slots.own(item.bin), Fixed::scale(bits_of(item.value)));
-    });
-    __syncthreads();
+    scale_slots<Threads, T>(slots, size, blockIdx.x, gridDim.x, load);
     for (int slot = threadIdx.x; slot < slots.count; slot += Threads) {
       raise_to(records + (slot >> slots.copy_bits) * record_words, exponents[slot]);
     }
@@ -112,14 +133,7 @@ GP_INLINE void sum_floats(uint32* records, double* sums, Slots slots, int64 size
       exponents[slot] = records[(slot >> slots.copy_bits) * record_words];
     }
     __syncthreads();
-    walk_part<Threads>(size, blockIdx.x, gridDim.x, load, [=](auto item) {
-      const int slot = slots.own(item.bin);
-      const auto put = [=](auto amount, int position) {
-        deposit<Words>(slots.words + slot, slots.count, amount, position);
-      };
-      Fixed::template place<Fixed::top>(bits_of(item.value), exponents[slot], put);
-    });
-    __syncthreads();
+    add_to_slots<Threads, T>(slots, size, blockIdx.x, gridDim.x, load);
     for (int group = threadIdx.x; group < slots.groups(); group += Threads) {
       for (int word = 0; word < Words; ++word) {
         const int64 digit = slots.sum(group, word);

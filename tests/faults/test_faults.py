@@ -163,7 +163,7 @@ def test_memory_that_a_side_stream_still_reads_is_not_reused(gpu):
 FEW_KEYS = """
 needed_values for_complex _public_names _scalar_encoder default_backend _first_gpu probe_driver
 _kernel _read _factors can_call _tabulated _erf_taylor_tables load routine _counterparts
-signature _float_info _named_of_kind _select_kernel _partition_kernel device_size
+signature _float_info _named_of_kind _select_kernel _partition_kernel read_card
 """
 
 

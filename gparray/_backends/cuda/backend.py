@@ -33,6 +33,7 @@ from gparray._backends.cuda.allocation import (
     Allocations,
     is_out_of_memory,
 )
+from gparray._backends.cuda.card import read_card
 from gparray._backends.cuda.codegen import source
 from gparray._backends.cuda.compiler import Compiler, check_toolchain, compile_probe
 from gparray._backends.cuda.launch.capture import CompiledKernel, capture_lock
@@ -80,9 +81,8 @@ class CudaBackend(DirectBackend, Backend):
         Backend.__init__(self, device)
         self._index = device.index
         self.allocations = Allocations(device.index)
-        card = cupy.cuda.Device(device.index).attributes
-        processors, threads = card["MultiProcessorCount"], card["MaxThreadsPerMultiProcessor"]
-        self.card_threads = limits.reduce_threads(processors, threads)
+        card = read_card(device.index)
+        self.card_threads = limits.reduce_threads(card.processors, card.processor_threads)
         self._join_kernel = cache(self._compile_join)
         self.follow(get_current_stream, _STREAM_NUMBER, get_allocator, DEFAULT_ALLOCATOR)
         with self._switched():

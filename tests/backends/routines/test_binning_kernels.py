@@ -14,13 +14,19 @@ import numpy as np
 import pytest
 
 from gparray._backends.cpu.kernels import binning as on_cpu
-from gparray._backends.cuda.libraries import binning, selection
+from gparray._backends.cuda import card
+from gparray._backends.cuda.libraries import bin_launch, binning, scatter_add, selection
 from tests.backends.kernels.host_compiler import BLOCKS_PRELUDE, compile_library
 from tests.backends.kernels.nvrtc_compiler import compile_source
 from tests.support import INF, NAN, assert_same_values, edge_values, random_values
 
 ATOMICS = Path(__file__).with_name("host_atomics.hpp").read_text()
-SIZES = {"MultiProcessorCount": 2, "MaxSharedMemoryPerBlock": 49152}
+SIZES = {
+    "MultiProcessorCount": 2,
+    "MaxThreadsPerMultiProcessor": 2048,
+    "MaxSharedMemoryPerBlock": 49152,
+    "MaxSharedMemoryPerBlockOptin": 0,
+}
 GUARD = 0xA5
 
 
@@ -43,7 +49,7 @@ void entry(int blocks, int threads, Word* words, unsigned long long* shared) {{
   memory = shared;
   run_grid(blocks, 1, threads, [&] {{ {name}({", ".join(f"words[{k}]" for k in range(count))}); }});
 }}"""
-        code = source.replace("extern __shared__ gp::uint64 memory[];", "")
+        code = source.replace("extern __shared__ __align__(16) gp::uint64 memory[];", "")
         path = folder / f"{len(list(folder.iterdir()))}.so"
         self._library = compile_library(BLOCKS_PRELUDE + ATOMICS + code + entry, str(path))
         self._count = count
@@ -58,8 +64,8 @@ void entry(int blocks, int threads, Word* words, unsigned long long* shared) {{
 
 
 def forget_kernels():
-    kernels = binning._kernel, selection._select_kernel, selection._partition_kernel
-    for cached in (*kernels, binning.device_size):
+    kernels = bin_launch._kernel, selection._select_kernel, selection._partition_kernel
+    for cached in (*kernels, card.read_card):
         cached.cache_clear()
 
 
@@ -72,21 +78,33 @@ def run(request, tmp_path_factory):
             upload, download = binning.cupy.asarray, binning.cupy.asnumpy
         else:
             upload, download = lambda x: np.ascontiguousarray(x).view(HostArray), np.asarray
-            attributes = SIZES | {"MaxSharedMemoryPerBlockOptin": 0}
             stand_in = SimpleNamespace(
                 zeros=lambda shape, dtype: upload(np.zeros(shape, dtype)),
                 empty=lambda shape, dtype: upload(np.full(shape, 77, dtype)),
                 full=lambda *given: upload(np.full(*given)),
+                asarray=upload,
+                asnumpy=download,
                 RawKernel=partial(HostKernel, tmp_path_factory.mktemp("kernels")),
-                cuda=SimpleNamespace(Device=lambda _: SimpleNamespace(attributes=attributes)),
+                cuda=SimpleNamespace(Device=lambda _: SimpleNamespace(attributes=SIZES)),
             )
-            patch.setattr(binning, "cupy", stand_in)
-            patch.setattr(selection, "cupy", stand_in)
+            for module in (bin_launch, binning, card, scatter_add, selection):
+                patch.setattr(module, "cupy", stand_in)
         forget_kernels()
         yield lambda routine, *given: download(
             routine(*(upload(x) if isinstance(x, np.ndarray) else x for x in given))
         )
         forget_kernels()
+
+
+@pytest.fixture(params=["atomics", "bands"])
+def many_bins(request, monkeypatch):
+    """Sums floats for many bins in one of the two ways, whatever the keys are like."""
+    if request.param == "bands":
+        monkeypatch.setattr(scatter_add, "_BANDED_KEYS", 0)
+        monkeypatch.setattr(scatter_add, "_BAND_IMBALANCE", INF)
+    monkeypatch.delattr(
+        scatter_add, "_sum_many_floats" if request.param == "bands" else "_sum_by_bands"
+    )
 
 
 def key_patterns(size):
@@ -113,7 +131,7 @@ def test_counts_and_integer_sums(size, run):
     values = random_values(np.dtype(np.int64), size)[:, None]
     for keys, bins in key_patterns(size):
         assert_same_values(run(binning.count, keys, bins, 0), on_cpu.count(keys, bins, 0))
-        got = run(binning.scatter_add, keys, values, bins, 0.0)
+        got = run(scatter_add.scatter_add, keys, values, bins, 0.0)
         assert_same_values(got, on_cpu.scatter_add(keys, values, bins, 0))
     keys = keys % 9 - 4
     assert_same_values(run(binning.count, keys, 9, -4), np.bincount(keys + 4, minlength=9))
@@ -121,18 +139,18 @@ def test_counts_and_integer_sums(size, run):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("size", [1, 5000, 40_001])
-def test_sums_of_floats_are_correctly_rounded(dtype, size, run):
+def test_sums_of_floats_are_correctly_rounded(dtype, size, run, many_bins):
     random = np.random.default_rng(1)
     signs, sizes = random.choice([-1, 1], size), 10 ** random.uniform(-15, 15, size)
     values = (signs * sizes).astype(dtype)
     for keys, bins in key_patterns(size):
-        got = run(binning.scatter_add, keys, values[:, None], bins, 0.0)
+        got = run(scatter_add.scatter_add, keys, values[:, None], bins, 0.0)
         assert_same_values(got, exact_sums(keys, values, bins))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize(("bins", "repeats"), [(20, 1), (20, 1024), (70_000, 1), (70_000, 1024)])
-def test_special_sums(dtype, bins, repeats, run):
+def test_special_sums(dtype, bins, repeats, run, many_bins):
     info, once = np.finfo(dtype), repeats == 1
     tiny, huge = float(info.smallest_subnormal), float(info.max)
     cases = [
@@ -156,39 +174,52 @@ def test_special_sums(dtype, bins, repeats, run):
     keys = np.repeat(np.arange(len(cases)), [len(values) for values, _ in cases])
     values = np.concatenate([np.array(values, dtype) for values, _ in cases])
     keys, values = (x if once else np.tile(x, repeats) for x in (keys, values))
-    got = run(binning.scatter_add, keys, values[:, None], bins, -0.0)
+    got = run(scatter_add.scatter_add, keys, values[:, None], bins, -0.0)
     assert_same_values(got[: len(cases), 0], np.array([total for _, total in cases]))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("spread", [0, 8, 9, 50, 104, 105, 107, 108, 200])
-def test_many_bins_with_one_scale_or_their_own(dtype, spread, run):
+def test_many_bins_with_one_scale_or_their_own(dtype, spread, run, many_bins):
     """Half of the bins hold values that are 2^spread times as large as those of the others."""
     random = np.random.default_rng(spread)
     keys = random.integers(0, 9000, 30_000)
     values = random.choice([-1, 1], len(keys)) * random.uniform(1, 1.99, len(keys))
     values = np.ldexp(values, keys % 2 * spread - 100).astype(dtype)
-    got = run(binning.scatter_add, keys, values[:, None], 70_000, 0.0)
+    got = run(scatter_add.scatter_add, keys, values[:, None], 70_000, 0.0)
     assert_same_values(got, exact_sums(keys, values, 70_000))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("bins", [8192, 70_000])
-def test_signs_of_zero_in_many_bins(dtype, bins, run):
+def test_signs_of_zero_in_many_bins(dtype, bins, run, many_bins):
     tiny = np.finfo(dtype).smallest_subnormal
     keys = np.random.default_rng(0).permutation(bins)[:4000].repeat(2)
     mixed = [[-0.0, -0.0], [0.0, -0.0], [3, -3], [1e-5, -1e-5], [-1, -0.0]]
     for pairs in (mixed, mixed[:1], mixed[:2], [[tiny, -tiny], [tiny, tiny]]):
         values = np.resize(np.array(pairs, dtype), (len(keys), 1))
-        got = run(binning.scatter_add, keys, values, bins, -0.0)
+        got = run(scatter_add.scatter_add, keys, values, bins, -0.0)
         assert_same_values(got, on_cpu.scatter_add(keys, values, bins, -0.0))
 
 
-def test_more_keys_than_a_limb_has_room_for(run, monkeypatch):
-    monkeypatch.setattr(binning, "_MOST_KEYS", 400)
+def test_more_keys_than_a_limb_has_room_for(run, many_bins, monkeypatch):
+    monkeypatch.setattr(scatter_add, "_MOST_KEYS", 400)
     keys, values = np.arange(1000) % 7, np.arange(1000, dtype=np.float32)[:, None]
-    got = run(binning.scatter_add, keys, values, 70_000, -0.0)
+    got = run(scatter_add.scatter_add, keys, values, 70_000, -0.0)
     assert_same_values(got, on_cpu.scatter_add(keys, values, 70_000, -0.0))
+
+
+@pytest.mark.parametrize(("crowded", "unused"), [(0, "_sum_many_floats"), (9, "_sum_by_bands")])
+def test_only_keys_that_spread_over_the_bins_are_grouped(crowded, unused, run, monkeypatch):
+    """``crowded`` tenths of the keys are equal."""
+    monkeypatch.setattr(scatter_add, "_BANDED_KEYS", 30_000)
+    monkeypatch.setattr(scatter_add, "_BAND_IMBALANCE", 1.5)  # The stand-in has two processors.
+    monkeypatch.delattr(scatter_add, unused)
+    random = np.random.default_rng(7)
+    keys, values = random.integers(0, 70_001, 30_000), random.standard_normal(30_000)
+    keys[: crowded * 3000] = 5
+    got = run(scatter_add.scatter_add, keys, values[:, None], 70_001, 0.0)
+    assert_same_values(got, exact_sums(keys, values, 70_001))
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.float32])
@@ -197,7 +228,7 @@ def test_rows(dtype, run):
     for size, width, bins in [(10, 3, 4), (3000, 7, 120), (500, 99, 120)]:
         keys = random.integers(-bins, bins, size, np.int8)
         rows = random.integers(-99, 99, (size, width)).astype(dtype)
-        got = run(binning.scatter_add, keys, rows, bins, 0.0)
+        got = run(scatter_add.scatter_add, keys, rows, bins, 0.0)
         assert_same_values(got, on_cpu.scatter_add(keys, rows, bins, 0))
 
 

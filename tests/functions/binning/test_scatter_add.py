@@ -42,10 +42,14 @@ def test_a_gpu_rounds_each_sum_once(gpu):
     assert_same(xp.bincount(*on(gpu, keys, weights)), want)
 
 
-@pytest.mark.parametrize("bins", [1, 4096, 2**20])
-def test_many_blocks_give_the_same_bits_in_any_order(bins, gpu):
-    random = np.random.default_rng(bins)
-    keys, weights = random.integers(0, bins, 2**23), random.standard_normal(2**23, np.float32)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("is_crowded", [False, True])
+@pytest.mark.parametrize("bins", [1, 4096, 20_001, 2**20, 2**24 + 3])
+def test_many_blocks_give_the_same_bits_in_any_order(bins, is_crowded, dtype, gpu):
+    random, size = np.random.default_rng(bins), 2**22 + 12_345
+    keys, weights = random.integers(0, bins, size), random.standard_normal(size, dtype)
+    if is_crowded:
+        keys[::3] //= 1000
     k, w = on(gpu, keys, weights)
     got = xp.to_numpy(xp.bincount(k, w))
     np.testing.assert_allclose(got, np.bincount(keys, weights), rtol=0, atol=1e-7)

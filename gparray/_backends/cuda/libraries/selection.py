@@ -6,9 +6,9 @@ from typing import Any
 import cupy
 import numpy as np
 
+from gparray._backends.cuda.card import read_card
 from gparray._backends.cuda.codegen.headers import paste_headers
 from gparray._backends.cuda.codegen.source import COMPILE_OPTIONS, dtype_name
-from gparray._backends.cuda.libraries.binning import device_size
 from gparray._core.dtypes import DType, to_dtype
 
 _THREADS = 512
@@ -39,7 +39,7 @@ def select(rows: Any, ranks: Any) -> Any:
     (count, length), found = rows.shape, cupy.empty(ranks.shape, rows.dtype)
     kernel, jobs = _select_kernel(rows.dtype), count * -(-ranks.shape[1] // _GROUP)
     arguments = rows.data.ptr, ranks.data.ptr, found.data.ptr, length, ranks.shape[1]
-    blocks = _BLOCKS_PER_PROCESSOR * device_size(rows.device.id)[0]
+    blocks = _BLOCKS_PER_PROCESSOR * read_card(rows.device.id).processors
     parts = min(blocks // jobs, length // _PART_LENGTH)
     if parts < 2:
         kernel((jobs,), (_THREADS,), (*arguments, 0, 1, 0))
