@@ -23,6 +23,7 @@ GP_INLINE void group_by_band(BandItem<T>* grouped, uint32* next, uint32* shared,
   uint32* const starts = shifts + bands;
   const int64 first = int64(blockIdx.x) * tile;
   const int count = size - first < tile ? int(size - first) : tile;
+  const auto band_of = [=](BandItem<T> item) { return uint32(item.bin) >> band_bits; };
 
   BandItem<T> items[PerThread];
   uint32 ranks[PerThread];
@@ -35,7 +36,7 @@ GP_INLINE void group_by_band(BandItem<T>* grouped, uint32* next, uint32* shared,
   Slots{starts, bands + 1, 0}.clear<Threads>(1);
 #pragma unroll
   for (int k = 0; k < PerThread; ++k) {
-    if (k * Threads + threadIdx.x < count) ranks[k] = atomicAdd(starts + (uint32(items[k].bin) >> band_bits), 1u);
+    if (k * Threads + threadIdx.x < count) ranks[k] = atomicAdd(starts + band_of(items[k]), 1u);
   }
   __syncthreads();
   for (int band = threadIdx.x; band < bands; band += Threads) {
@@ -47,12 +48,12 @@ GP_INLINE void group_by_band(BandItem<T>* grouped, uint32* next, uint32* shared,
   __syncthreads();
 #pragma unroll
   for (int k = 0; k < PerThread; ++k) {
-    if (k * Threads + threadIdx.x < count) staged[starts[uint32(items[k].bin) >> band_bits] + ranks[k]] = items[k];
+    if (k * Threads + threadIdx.x < count) staged[starts[band_of(items[k])] + ranks[k]] = items[k];
   }
   __syncthreads();
   for (int i = threadIdx.x; i < count; i += Threads) {
     const BandItem<T> item = staged[i];
-    grouped[uint32(shifts[uint32(item.bin) >> band_bits] + i)] = item;
+    grouped[uint32(shifts[band_of(item)] + i)] = item;
   }
 }
 
