@@ -119,6 +119,9 @@ OTHERS: dict[str, Job] = {
     "A moving mean of 8 by `sliding_window_view`": moving_mean,
     "`a @ a`, 2^21 of 3 x 3": lambda ns, a: a.tiny @ a.tiny,
     "`linalg.solve(a, a.mT)`, 2^21 of 3 x 3": lambda ns, a: ns.linalg.solve(a.tiny, a.tiny.mT),
+    "`linalg.eigvals(a)`, 2^8 of 3 x 3": lambda ns, a: ns.sort(
+        abs(ns.linalg.eigvals(a.tiny[:256]))
+    ),
 }
 
 

@@ -1,8 +1,9 @@
-// Runs the routines of tiny_matrix.cuh on a stack, with a thread for each matrix.
+// Runs the routines of tiny_matrix.cuh and tiny_eigen.cuh on a stack, with a thread for each matrix.
 //
 // A block moves its matrices through shared memory, so that adjacent threads touch adjacent elements.
 #pragma once
 #include "cast.cuh"
+#include "tiny_eigen.cuh"
 #include "tiny_matrix.cuh"
 
 namespace gp::tiny {
@@ -113,6 +114,24 @@ template <class T, class Real, class E, int M, int N, int K, int Threads> struct
     if constexpr (HasVectors) store<T, N>(1, vectors);
   }
   GP_INLINE void eigvalsh() const { eigh<false>(); }
+
+  // The complex results of a real stack do not fit the board, so each thread stores its own.
+  template <bool HasVectors = true> GP_INLINE void eig() const {
+    const auto a = load<N>(0);
+    if (int(threadIdx.x) >= own()) return;
+    complex128 values[N];
+    Matrix<complex128, N, N> vectors;
+    if (!tiny::eig<HasVectors>(a, values, vectors)) return require(false);
+    const auto put = [&](int output, int size, int place, complex128 value) {
+      auto* target = static_cast<Complex<Real>*>(stacks.outputs[output]);
+      target[(first() + threadIdx.x) * size + place] = astype<Complex<Real>>(value);
+    };
+    GP_LOOP(i, 0, N) {
+      put(0, N, i, values[i]);
+      GP_LOOP(j, 0, HasVectors ? N : 0) put(1, N * N, i * N + j, vectors.at[j][i]);
+    }
+  }
+  GP_INLINE void eigvals() const { eig<false>(); }
 
   template <bool HasVectors = true> GP_INLINE void svd() const {
     Matrix<E, M, K ? M : shorter> u;

@@ -83,6 +83,7 @@ JACOBI_SHARED_BYTES = 50 * 1024
 
 # From this length, a stack of matrices with up to these sides gets a thread for each matrix.
 TINY_STACK_LENGTH = 256
+TINY_EIG_STACK_LENGTH = 16  # For `eig`, cuSOLVER takes a slow call for each matrix.
 TINY_REAL_SIDE = 6
 TINY_COMPLEX_SIDE = 4
 TINY_THREADS = 64

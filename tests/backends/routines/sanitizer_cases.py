@@ -12,6 +12,7 @@ ROUTINE_CASES = [
     "ns.linalg.solve(a, a.mT)",
     "ns.linalg.cholesky(a)",
     "ns.linalg.eigh(a)[0]",
+    "ns.sort(abs(ns.linalg.eig(a + a[::-1, ::-1])[0]))",
     "ns.linalg.svd(a)[1]",
     "abs(ns.linalg.qr(a)[1])",
     "ns.bincount(few)",

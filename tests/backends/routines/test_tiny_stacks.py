@@ -22,13 +22,15 @@ OBLONG = [(F8, 5, 2), (C16, 2, 3)]
 ROUTINES = [
     *(
         TinyRoutine(name, *kind, 2 if name == "solve" else 0)
-        for name in ("solve", "inv", "slogdet", "cholesky", "qr", "eigh", "svd")
+        for name in ("solve", "inv", "slogdet", "cholesky", "qr", "eigh", "eig", "svd")
         for kind in SQUARE
     ),
     *(TinyRoutine(name, *kind, k) for name in ("qr", "svd") for kind in OBLONG for k in (0, 1)),
     TinyRoutine("solve", F8, 2, 2, 5),
     TinyRoutine("qr_triangle", F8, 5, 2, 0),
     TinyRoutine("eigvalsh", F4, 3, 3, 0),
+    *(TinyRoutine("eig", F8, n, n, 0) for n in (2, 3, 4)),
+    TinyRoutine("eigvals", F8, 5, 5, 0),
     TinyRoutine("svdvals", C16, 2, 3, 0),
 ]
 
@@ -58,9 +60,40 @@ def assert_close(got, want, dtype, scale=1):
     assert (abs(got - want) <= max(8 * np.finfo(dtype).eps, 2e-14) * scale).all()
 
 
+def check_general_eigen(routine, run):
+    dtype, side = routine.dtype, routine.rows
+    a, cycle = awkward_stack(dtype, side, side), np.roll(np.eye(side), 1, 0)
+    a[60], a[61], a[62], a[63] = cycle, -cycle.T, np.eye(side, k=1), np.tri(side)
+    grades = np.geomspace(1, 1e-12, side)
+    a[64:80] *= grades[:, None] / grades  # Their eigenvalues do not change.
+    a[80:160] = np.round(a[80:160])
+    values, *vectors = results = run(a)
+    assert [(x.shape[1:], x.dtype) for x in results] == routine.results()
+    a, values = a.astype(np.promote_types(dtype, F8)), values.astype(C16)
+    size = np.linalg.norm(a, axis=(1, 2))[:, None]
+    # Each value is exact for a nearby matrix, and none is missing.
+    shifted = a[:, None] - values[..., None, None] * np.eye(side)
+    assert_close(np.linalg.svdvals(shifted)[..., -1], np.zeros(values.shape), dtype, size)
+    assert_close(values.sum(1), np.linalg.trace(a), dtype, size[:, 0])
+    assert (values[62] == 0).all() and (values[63] == 1).all()
+    plain = np.r_[60, 61, 64:80, 160:COUNT]
+    gaps = abs(values[plain, None] - np.linalg.eigvals(a[plain])[..., None]).min(2)
+    assert_close(gaps, np.zeros(gaps.shape), dtype, 100)
+    if dtype not in dtypes.COMPLEX:
+        assert (np.sort(values) == np.sort(values.conj())).all()
+    for v in vectors:
+        # As in LAPACK, balancing a graded matrix costs its vectors some accuracy.
+        even = np.r_[:7, 40:COUNT]
+        assert_close((a @ v)[even], (v * values[:, None])[even], dtype, 10 * size[even, None])
+        assert_close(np.linalg.norm(v, axis=1), np.ones(values.shape), dtype)
+        assert dtype in dtypes.COMPLEX or not v.mT[values.imag == 0].imag.any()
+
+
 def check(routine, run):
     """``run`` takes the operands, and gives a list of the results."""
     name, dtype, rows, columns, option = routine
+    if name in ("eig", "eigvals"):
+        return check_general_eigen(routine, run)
     close, wide = partial(assert_close, dtype=dtype), np.promote_types(dtype, F8)
     a = awkward_stack(dtype, rows, columns)
     if name in ("solve", "inv", "cholesky"):
@@ -149,9 +182,9 @@ def test_on_the_host(routine, library):
 
 
 @pytest.mark.parametrize("routine", [each for each in ROUTINES if each.dtype == F4], ids=label)
-def test_a_matrix_stays_in_registers(routine):
+def test_a_matrix_stays_in_registers_except_in_eig(routine):
     ptx = compile_source(routine.source(), "sm_90")
-    assert "st.global" in ptx and ".local" not in ptx
+    assert "st.global" in ptx and (".local" in ptx) == (routine.name == "eig")
 
 
 @pytest.mark.parametrize("routine", ROUTINES, ids=label)
@@ -174,7 +207,7 @@ def test_which_stacks_get_a_kernel():
     assert choose_routine("svd", F4, [(COUNT, 3, 2)], [False]) == ("svd", F4, 3, 2, 0)
     assert choose_routine("solve", F8, [(COUNT, 3, 3), (COUNT, 3, 1)], []) == ("solve", F8, 3, 3, 1)
     assert choose_routine("solve", F8, [(COUNT, 3, 3), (COUNT, 3, 99)], []) is None
-    assert choose_routine("eig", F8, [(COUNT, 3, 3)], []) is None
+    assert choose_routine("eig", F8, [(25, 3, 3)], []) == ("eig", F8, 3, 3, 0)
     for dtype, shape in [(F8, (3, 3)), (F8, (25, 3, 3)), (F8, (COUNT, 7, 7)), (C8, (COUNT, 5, 5))]:
         assert choose_routine("inv", dtype, [shape], []) is None
 

@@ -11,7 +11,8 @@ from gparray._core.dtypes import DType
 from gparray._core.promotion import promote
 from gparray._core.shapes import Shape
 
-_CAN_FAIL = ("solve", "inv", "cholesky")
+_GENERAL_EIGEN = ("eig", "eigvals")
+_CAN_FAIL = ("solve", "inv", "cholesky", *_GENERAL_EIGEN)
 _ROUTINES = (*_CAN_FAIL, "slogdet", "qr", "eigh", "eigvalsh", "svd", "svdvals")
 
 
@@ -38,6 +39,7 @@ class TinyRoutine(NamedTuple):
         shorter, real = min(rows, columns), dtypes.component_dtype(dtype)
         left, right = (rows, columns) if option else (shorter, shorter)
         square, values = ((rows, rows), dtype), ((shorter,), real)
+        spectrum = promote(dtype, dtypes.COMPLEX64)
         shapes: dict[str, list[tuple[Shape, DType]]] = {
             "solve": [((rows, option), dtype)],
             "inv": [square],
@@ -47,6 +49,8 @@ class TinyRoutine(NamedTuple):
             "qr_triangle": [((shorter, columns), dtype)],
             "eigh": [values, square],
             "eigvalsh": [values],
+            "eig": [((rows,), spectrum), ((rows, rows), spectrum)],
+            "eigvals": [((rows,), spectrum)],
             "svd": [((rows, left), dtype), values, ((right, columns), dtype)],
             "svdvals": [values],
         }
@@ -70,7 +74,8 @@ def choose_routine(
     name: str, dtype: DType, shapes: Sequence[Shape], options: Sequence[Any]
 ) -> TinyRoutine | None:
     """The kernel for these operands of a solver, if they are a long stack of tiny matrices."""
-    if name not in _ROUTINES or len(shapes[0]) != 3 or shapes[0][0] < limits.TINY_STACK_LENGTH:
+    least = limits.TINY_EIG_STACK_LENGTH if name in _GENERAL_EIGEN else limits.TINY_STACK_LENGTH
+    if name not in _ROUTINES or len(shapes[0]) != 3 or shapes[0][0] < least:
         return None
     side = max(extent for shape in shapes for extent in shape[1:])
     if side > (limits.TINY_COMPLEX_SIDE if dtype in dtypes.COMPLEX else limits.TINY_REAL_SIDE):
