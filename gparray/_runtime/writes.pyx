@@ -94,9 +94,11 @@ cdef bint try_update(Strided target, operation, tuple operands, bint any_cast) e
 
 
 cpdef Strided fill(Strided target, number):
-    """Sets all of a new array to a real number, unseen by any gradient tape. Gives the array."""
+    """Sets every element to a real number, unseen by any gradient tape. Gives the target."""
     cdef Call call
     cdef OpSpec spec = <OpSpec>_fill_specs[target.code]
+    settle(target)
+    check_writable(target)
     if spec is None:
         spec = _read_update(&call, target, _COPY, (target.dtype.type(0),), False)
         _fill_specs[target.code] = spec
