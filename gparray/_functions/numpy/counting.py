@@ -55,7 +55,7 @@ def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int =
 
 
 def tally(keys: Array, weights: Array | None, bins: int) -> Array:
-    """The count or the total weight of each key below ``bins``, in 64 bits. It never waits."""
+    """The count or the total weight of each key below ``bins``, in 64 bits."""
     if weights is None and keys.size:
         return scattering.count_keys(keys, bins)
     if weights is None:
