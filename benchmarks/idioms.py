@@ -34,6 +34,7 @@ def make_inputs() -> dict[str, Any]:
         "updated": uniform(SIDE, SIDE),
         "v": normal(SIZE),
         "doubles": cupy.random.randn(SIZE),
+        "gappy": cupy.maximum(normal(SIZE), 0),
         "taps": normal(64),
         "k": below(BINS, SIZE),
         "many": below(2**20, SIZE),
@@ -102,6 +103,7 @@ OTHERS: dict[str, Job] = {
     "`bincount(k, weights=v)`, 10^4 values": lambda ns, a: ns.bincount(
         fresh(a.k)[: 10**4], a.v[: 10**4]
     ),
+    "`bincount(k, weights=v)`, half of `v` zero": lambda ns, a: ns.bincount(fresh(a.k), a.gappy),
     "`add.at`, 2^20 bins": partial(at, keys="many", bins=2**20),
     "`add.at`, 2^22 equal indices": partial(at, keys="equal"),
     "`add.at`, 2^24 different indices": partial(at, keys="different", bins=SIZE // 4),

@@ -50,19 +50,21 @@ template <class T> struct Totals {
   }
 };
 
-// Visits every item with few registers, so that two blocks fit a processor. It loads one ahead.
+// Visits every item with few registers, so that two blocks fit a processor. It loads one ahead, and
+// rejoins each warp as `walk_part` does.
 template <int Threads, class Load, class Visit>
 GP_INLINE void walk_grid(int64 count, Load load, Visit visit) {
   const int step = gridDim.x * Threads;
   int64 i = blockIdx.x * Threads + threadIdx.x;
-  if (i >= count) return;
-  auto next = load(i);
+  if ((i & ~31ll) >= count) return;
+  auto next = load(i < count ? i : 0);
 #pragma unroll 1
   do {
     const auto item = next;
-    if ((i += step) < count) next = load(i);
-    visit(item);
-  } while (i < count);
+    if (i + step < count) next = load(i + step);
+    if (i < count) visit(item);
+    __syncwarp();
+  } while (((i += step) & ~31ll) < count);
 }
 
 template <int Threads, class T>

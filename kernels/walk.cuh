@@ -5,7 +5,8 @@
 namespace gp {
 
 // Visits the items of one of `parts` consecutive parts. A thread loads several before it visits
-// any, since the compiler moves no load past an atomic operation.
+// any, since the compiler moves no load past an atomic operation. Nor does it rejoin a warp whose
+// lanes took different paths through a visit, and they would then load apart for the rest of the walk.
 template <int Threads, class Load, class Visit>
 GP_INLINE void walk_part(int64 count, int part, int parts, Load load, Visit visit) {
   using Item = decltype(load(0));
@@ -14,12 +15,12 @@ GP_INLINE void walk_part(int64 count, int part, int parts, Load load, Visit visi
   const int64 end = size * (part + 1) < count ? size * (part + 1) : count;
   int64 i = size * part + threadIdx.x;
 #pragma unroll 1
-  for (; i + (Unroll - 1) * Threads < end; i += Unroll * Threads) {
+  for (; i - threadIdx.x + Unroll * Threads <= end; i += Unroll * Threads) {
     Item items[Unroll];
 #pragma unroll
     for (int k = 0; k < Unroll; ++k) items[k] = load(i + k * Threads);
 #pragma unroll
-    for (int k = 0; k < Unroll; ++k) visit(items[k]);
+    for (int k = 0; k < Unroll; ++k) visit(items[k]), __syncwarp();
   }
 #pragma unroll 1
   for (; i < end; i += Threads) visit(load(i));

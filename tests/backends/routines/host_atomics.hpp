@@ -15,6 +15,8 @@ template <class T> static T atomicCAS(T* place, T expected, T value) {
   return old;
 }
 
+static void __syncwarp() {}
+
 static int __clzll(unsigned long long x) { return x ? __builtin_clzll(x) : 64; }
 
 static int __popc(unsigned x) { return __builtin_popcount(x); }
