@@ -20,7 +20,7 @@ ROUTINE_CASES = [
     "ns.bincount(few[:999], v[:999])",
     "ns.bincount(few, v)",
     "ns.bincount(many, v)",
-    "ns.bincount(ns.tile(many, 105), ns.tile(v.astype(float), 105))",
+    "ns.bincount(ns.tile(many * 32, 105), ns.tile(v, 105))",
     "ns.bincount(many, ns.where(few == 0, ns.inf, v))",
     "at(ns.add, ns.zeros_like(v, shape=(700, 33)), few[:999], v[: 999 * 33].reshape(-1, 33))",
     "at(ns.add, ns.zeros_like(few, shape=700), few, many)",

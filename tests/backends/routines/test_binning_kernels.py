@@ -212,7 +212,7 @@ def test_more_keys_than_a_limb_has_room_for(run, many_bins, monkeypatch):
 @pytest.mark.parametrize(("crowded", "unused"), [(0, "_sum_many_floats"), (9, "_sum_by_bands")])
 def test_only_keys_that_spread_over_the_bins_are_grouped(crowded, unused, run, monkeypatch):
     """``crowded`` tenths of the keys are equal."""
-    monkeypatch.setattr(scatter_add, "_BANDED_KEYS", 30_000)
+    monkeypatch.setattr(scatter_add, "_BANDED_KEYS", 1000)
     monkeypatch.setattr(scatter_add, "_BAND_IMBALANCE", 1.5)  # The stand-in has two processors.
     monkeypatch.delattr(scatter_add, unused)
     random = np.random.default_rng(7)

@@ -20,10 +20,9 @@ from gparray._backends.cuda.libraries.binning import count
 
 # Up to this many elements and bins, one block runs all the phases of a sum in a single launch.
 _ONE_LAUNCH_SIZE = 8192
-# Grouping by band pays from this many keys. A float32 value mostly takes just one global atomic, so
-# while its bins stay in the cache, it takes some times as many keys.
+# Grouping by band pays from this many keys, or from more if the bins' totals stay in the cache.
 _BANDED_KEYS = 2**22
-_CACHED_BINS, _CACHED_KEYS_FACTOR = 2**21, 8
+_CACHED_BINS, _CACHED_KEYS_FACTOR = 2**21, 4
 # A processor gets at least this many bands,
 _BANDS_EACH = 3
 # and since a band has one block, it may hold only this many times a processor's share of the keys.
@@ -138,9 +137,9 @@ def _sum_many_floats(sums: Any, keys: Any, rows: Any, limb_count: int, start: fl
 
 def _plan_bands(card: Card, keys: Any, rows: Any, bins: int, slots: int) -> _Bands | None:
     """None if grouping would not pay. Finding the sizes of the bands waits for the device."""
-    is_cheap = rows.dtype == np.float32 and bins <= _CACHED_BINS
+    least_keys = _BANDED_KEYS * (_CACHED_KEYS_FACTOR if bins <= _CACHED_BINS else 1)
     # The atomics of a wider row lie together, and so cost little.
-    if rows.shape[1] > 1 or len(keys) < _BANDED_KEYS * (_CACHED_KEYS_FACTOR if is_cheap else 1):
+    if rows.shape[1] > 1 or len(keys) < least_keys:
         return None
     most_bins = min(slots, bins // (_BANDS_EACH * card.processors))
     bits, item_bytes = max(most_bins.bit_length() - 1, 0), 2 * rows.dtype.itemsize
