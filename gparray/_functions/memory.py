@@ -25,17 +25,16 @@ def memory_info(device: DeviceLike | None = None) -> MemoryInfo:
 def release_memory(device: DeviceLike | None = None) -> None:
     """Returns cached memory to the driver, so that other libraries and processes can use it.
 
-    Memory that arrays still use is not affected.
+    Memory that arrays still use is not affected, nor is the rest of a block that holds an array.
 
     Args:
         device: The device whose cache to empty, or None for every device in use.
 
     >>> import gparray as xp
-    >>> x = xp.empty(1_000_000)
-    >>> before = xp.memory_info().cached
+    >>> x = xp.asarray([1.0, 2.0])
     >>> xp.release_memory()
-    >>> xp.memory_info().cached <= before
-    True
+    >>> x.tolist()
+    [1.0, 2.0]
     """
     for backend in open_backends() if device is None else [get_backend(device)]:
         backend.release_memory()
