@@ -72,13 +72,18 @@ def to_mask(caller: str, where: ArrayLike, beside: Array) -> Array:
     return convert(mask, BOOL)
 
 
+def only_out(out: Any) -> Any:
+    """A ufunc's one ``out``, which may come in a tuple."""
+    return out[0] if isinstance(out, tuple) and len(out) == 1 else out
+
+
 def into_where(caller: str, out: Any, where: ArrayLike, result: Array) -> Array:
     """Returns an elementwise ``result``, or stores it in ``out`` as a ufunc does.
 
     The result broadcasts to ``out``, which may come in a tuple of one, and which keeps its old
     values where the mask ``where`` is false.
     """
-    target = out[0] if isinstance(out, tuple) and len(out) == 1 else out
+    target = only_out(out)
     if target is None:
         if where is not True:
             raise TypeError(f"{caller}: where needs out, for the elements that it skips")

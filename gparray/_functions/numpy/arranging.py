@@ -1,7 +1,7 @@
 """Functions that rearrange axes and elements."""
 
 from gparray._core.dtypes import INTEGRAL
-from gparray._core.shapes import IntsLike, to_axis, to_int, to_ints, with_extent
+from gparray._core.shapes import IntsLike, to_axis, to_int, to_ints
 from gparray._core.strides import memory_order
 from gparray._functions.arguments.conversion import ArrayLike, as_array
 from gparray._functions.arguments.keys import to_indices
@@ -15,7 +15,7 @@ from gparray._functions.arguments.memory_order import (
 from gparray._functions.linalg.norms import diagonal
 from gparray._functions.standard import manipulation
 from gparray._functions.standard.creation import zeros
-from gparray._functions.standard.manipulation import permute_dims
+from gparray._functions.standard.manipulation import laid_along, permute_dims
 from gparray._functions.standard.ranges import arange
 from gparray._runtime import Array, check_writable, reshaped_view, storage_key
 
@@ -108,7 +108,7 @@ def put_along_axis(arr: Array, indices: ArrayLike, values: ArrayLike, axis: int 
     if chosen.ndim != arr.ndim:
         raise ValueError(f"{caller}: indices of shape {chosen.shape} do not fit shape {arr.shape}")
     key = [
-        reshape(arange(extent, device=arr.device), with_extent((1,) * arr.ndim, each, extent))
+        laid_along(arange(extent, device=arr.device), each, arr.ndim)
         for each, extent in enumerate(arr.shape)
     ]
     key[axis] = chosen

@@ -20,7 +20,13 @@ from gparray._functions.standard import elementwise, statistical, utility
 from gparray._functions.standard.creation import empty
 from gparray._functions.standard.indexing import take
 from gparray._functions.standard.joining import concat, shifted
-from gparray._functions.standard.manipulation import broadcast_to, flip, moveaxis, reshape, sliced
+from gparray._functions.standard.manipulation import (
+    broadcast_to,
+    flip,
+    laid_along,
+    moveaxis,
+    sliced,
+)
 from gparray._functions.standard.ranges import arange
 from gparray._runtime import Array
 
@@ -208,7 +214,7 @@ def _ramp(start: Any, edge: Array, count: int, axis: int) -> Array:
     """The steps from a number towards the edge's values, rounded as ``numpy.linspace`` does."""
     dtype = common_dtype([edge.dtype, getattr(start, "dtype", type(start)), float])
     steps = convert(arange(count, device=edge.device), dtype)
-    steps = reshape(steps, with_extent((1,) * edge.ndim, axis, count))
+    steps = laid_along(steps, axis, edge.ndim)
     rise = convert(edge, dtype) - start
     slope = rise / count
     is_flat = utility.any(slope == 0)  # A slope may have underflowed.

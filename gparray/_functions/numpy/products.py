@@ -19,7 +19,12 @@ from gparray._functions.linalg.norms import matrix_norm, vector_norm
 from gparray._functions.standard import linear_algebra
 from gparray._functions.standard.elementwise import conj, multiply
 from gparray._functions.standard.joining import stack
-from gparray._functions.standard.manipulation import expand_dims, moveaxis, reshape
+from gparray._functions.standard.manipulation import (
+    expand_dims,
+    moveaxis,
+    reshape,
+    with_leading_axes,
+)
 from gparray._runtime import Array
 
 
@@ -100,7 +105,7 @@ def kron(a: ArrayLike, b: ArrayLike) -> Array:
     if not (first.ndim and second.ndim):
         return multiply(first, second)
     ndim = max(first.ndim, second.ndim)
-    first, second = (expand_dims(x, tuple(range(ndim - x.ndim))) for x in (first, second))
+    first, second = (with_leading_axes(x, ndim) for x in (first, second))
     blocks = multiply(
         expand_dims(first, tuple(range(1, 2 * ndim, 2))),
         expand_dims(second, tuple(range(0, 2 * ndim, 2))),

@@ -12,7 +12,7 @@ from gparray._functions.arguments.conversion import ArrayLike, as_array, convert
 from gparray._functions.arguments.outputs import Casting, check_casting, check_out, into
 from gparray._functions.standard import joining
 from gparray._functions.standard.joining import listed, with_common_dtype
-from gparray._functions.standard.manipulation import reshape, sliced
+from gparray._functions.standard.manipulation import reshape, sliced, with_leading_axes
 from gparray._ops.views import CONCAT
 from gparray._runtime import Array, apply
 
@@ -73,7 +73,7 @@ def _converted(
 
 def _at_least(caller: str, ndim: int, arrays: Iterable[ArrayLike]) -> list[Array]:
     _, given = to_arrays(caller, listed(caller, arrays))
-    return [x if x.ndim >= ndim else reshape(x, (1,) * (ndim - x.ndim) + x.shape) for x in given]
+    return [with_leading_axes(x, ndim) for x in given]
 
 
 def vstack(

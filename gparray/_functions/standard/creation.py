@@ -10,7 +10,7 @@ from gparray._core import dtypes
 from gparray._core.casting import SCALAR_DTYPES
 from gparray._core.device import DeviceLike
 from gparray._core.dtypes import DType, optional_dtype, to_dtype
-from gparray._core.shapes import IntsLike, check_size, to_int, to_shape, with_extent
+from gparray._core.shapes import IntsLike, check_size, to_int, to_shape
 from gparray._core.strides import Strides
 from gparray._functions.arguments import conversion, dlpack
 from gparray._functions.arguments.conversion import ArrayLike, as_array
@@ -25,7 +25,11 @@ from gparray._functions.arguments.memory_order import (
     resolve_order,
     to_order,
 )
-from gparray._functions.standard.manipulation import broadcast_arrays, broadcast_to, reshape
+from gparray._functions.standard.manipulation import (
+    broadcast_arrays,
+    broadcast_to,
+    laid_along,
+)
 from gparray._ops.elementwise import COPY, EQUAL, KEEP_LOWER
 from gparray._runtime import Array, Iota, apply, fill, new_dense, reserve, try_new_dense, write
 
@@ -286,10 +290,7 @@ def meshgrid(
     if indexing == "xy":
         axes[:2] = reversed(axes[:2])
     shape = [vectors[axis].size for axis in axes]
-    lines = tuple(
-        reshape(vector, with_extent((1,) * len(shape), axis, vector.size))
-        for axis, vector in zip(axes, vectors)
-    )
+    lines = tuple(laid_along(vector, axis, len(shape)) for axis, vector in zip(axes, vectors))
     if not copy:
         return lines if sparse else broadcast_arrays(*lines)
     grids = []

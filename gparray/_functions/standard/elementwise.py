@@ -17,7 +17,13 @@ from gparray._functions.arguments.conversion import (
     convert,
     to_operands,
 )
-from gparray._functions.arguments.outputs import check_out, into, into_where, working_dtype
+from gparray._functions.arguments.outputs import (
+    check_out,
+    into,
+    into_where,
+    only_out,
+    working_dtype,
+)
 from gparray._functions.standard import operands, rounding
 from gparray._functions.standard.creation import zeros_like
 from gparray._functions.standard.searching import nonzero
@@ -30,7 +36,7 @@ from gparray._runtime import Array, apply, apply_into, write
 
 def apply_with_out(operation: ops.Elementwise, out: Out, mask: Where, *given: Any) -> Array:
     """Applies an operation that was given NumPy's ``out`` or ``where`` argument."""
-    target = out[0] if isinstance(out, tuple) and len(out) == 1 else out
+    target = only_out(out)
     if target is None:
         return into_where(operation.name, None, mask, apply(operation, *given))
     target = check_out(target)

@@ -5,7 +5,16 @@ from functools import lru_cache
 
 from gparray._core import shapes as shape_rules
 from gparray._core.dtypes import DType
-from gparray._core.shapes import IntsLike, Shape, check_size, to_axes, to_axis, to_ints, to_shape
+from gparray._core.shapes import (
+    IntsLike,
+    Shape,
+    check_size,
+    to_axes,
+    to_axis,
+    to_ints,
+    to_shape,
+    with_extent,
+)
 from gparray._core.strides import Layout, Strides, dense_strides, lies_in_order, reshaped_strides
 from gparray._functions.arguments import conversion
 from gparray._functions.arguments.conversion import ArrayLike, as_array
@@ -160,6 +169,16 @@ def in_c_order(x: Array, dtype: DType | None = None) -> Array:
     if is_in_order and x._address % _LIBRARY_ALIGNMENT == 0:
         return apply(RESHAPE, x, x.shape, dense_strides(x.shape, dtype.itemsize))
     return _c_order_copy(x, dtype)
+
+
+def with_leading_axes(x: Array, ndim: int) -> Array:
+    """``x`` itself if it has ``ndim`` axes or more, and else with axes of size 1 before its own."""
+    return x if x.ndim >= ndim else reshape(x, (1,) * (ndim - x.ndim) + x.shape)
+
+
+def laid_along(x: Array, axis: int, ndim: int) -> Array:
+    """The elements along one of ``ndim`` axes, so that they broadcast over the others."""
+    return reshape(x, with_extent((1,) * ndim, axis, x.size))
 
 
 def sliced(x: Array, axis: int, part: slice) -> Array:

@@ -27,7 +27,8 @@ def _padded(x: Array, count: int) -> Array:
     return x[(..., *[None] * count)] if count else x
 
 
-def _are_known_good(indices: Array, extent: int) -> bool:
+def are_known_good(indices: Array, extent: int) -> bool:
+    """Whether these indices have been found to fit an axis that is no longer than this."""
     safe_extent = recall(indices, SAFE_EXTENT)
     return safe_extent is not None and safe_extent <= extent
 
@@ -53,7 +54,7 @@ class BoundsCheck:
                 self._flag = _lowered_flags[self._backend].pop()
             except IndexError:
                 self._flag = zeros((), dtype=BOOL, device=self._backend.device)
-        if not _are_known_good(indices, extent):
+        if not are_known_good(indices, extent):
             self._located.append((indices, extent, axis))
         return Fused(LOCATE, Table(self._flag), _padded(indices, padding), extent, step)
 
@@ -61,7 +62,7 @@ class BoundsCheck:
         self, indices: Array, extent: int, step: int, axis: int, padding: int = 0
     ) -> Fused:
         """As ``locate``, for a gather's only indices. If they need no check, it is deferred."""
-        if _are_known_good(indices, extent):
+        if are_known_good(indices, extent):
             return Fused(LOCATE_UNCHECKED, _padded(indices, padding), extent, step)
         return self.locate(indices, extent, step, axis, padding)
 

@@ -9,14 +9,14 @@ from numpy.typing import DTypeLike
 from gparray._core import dtypes
 from gparray._core.device import DeviceLike
 from gparray._core.dtypes import BOOL, INT64, to_dtype
-from gparray._core.shapes import MAX_BYTES, IntsLike, to_int, to_shape, with_extent
+from gparray._core.shapes import MAX_BYTES, IntsLike, to_int, to_shape
 from gparray._functions.arguments.conversion import ArrayLike, as_array, convert, to_arrays
 from gparray._functions.arguments.memory_order import in_order, to_order
 from gparray._functions.standard import utility
 from gparray._functions.standard.creation import empty, ones, tril, triu
 from gparray._functions.standard.elementwise import clip
 from gparray._functions.standard.joining import stack
-from gparray._functions.standard.manipulation import broadcast_arrays, reshape
+from gparray._functions.standard.manipulation import broadcast_arrays, laid_along
 from gparray._functions.standard.ranges import arange
 from gparray._functions.standard.searching import nonzero
 from gparray._runtime import Array
@@ -38,8 +38,7 @@ def brought_in_range(caller: str, indices: Array, extent: int, mode: Mode) -> Ar
 
 
 def _open_mesh(vectors: Sequence[Array]) -> tuple[Array, ...]:
-    units = (1,) * len(vectors)
-    return tuple(reshape(x, with_extent(units, axis, x.size)) for axis, x in enumerate(vectors))
+    return tuple(laid_along(x, axis, len(vectors)) for axis, x in enumerate(vectors))
 
 
 def indices(

@@ -42,7 +42,7 @@ def _mask(caller: str, mask: ArrayLike, target: Array) -> Array:
 
 
 @contextmanager
-def _flattened(x: Array) -> Iterator[Array]:
+def as_writable_vector(x: Array) -> Iterator[Array]:
     """The elements as a vector to write into, which is copied back if it cannot be a view."""
     flat = reshape(x, x.size)
     yield flat
@@ -76,7 +76,7 @@ def put(a: Array, ind: ArrayLike, v: ArrayLike, mode: Mode = "raise") -> None:
     if places.size and values.size:
         # One value needs no search for the last of each repeated index.
         new = reshape(values, ()) if values.size == 1 else cycled(values, places.size)
-        with _flattened(target) as flat:
+        with as_writable_vector(target) as flat:
             flat[reshape(places, places.size)] = new
 
 
@@ -119,7 +119,7 @@ def fill_diagonal(a: Array, val: ArrayLike, wrap: bool = False) -> None:
             line[...] = reshape(values, ()) if values.size == 1 else cycled(values, line.size)
 
     if wrap and target.ndim == 2:
-        with _flattened(target) as flat:
+        with as_writable_vector(target) as flat:
             fill(flat[:: target.shape[1] + 1])
     else:
         while target.ndim > 1:

@@ -21,13 +21,12 @@ from gparray._functions.arguments.conversion import (
 from gparray._functions.arguments.memory_order import ordered_like
 from gparray._functions.arguments.outputs import into
 from gparray._functions.numpy.indexing.index_arrays import Mode, brought_in_range
-from gparray._functions.numpy.manipulation.dimensions import with_leading_axes
 from gparray._functions.standard import utility
 from gparray._functions.standard.creation import full
 from gparray._functions.standard.data_types import result_type
 from gparray._functions.standard.elementwise import where
 from gparray._functions.standard.indexing import take, take_along_axis
-from gparray._functions.standard.manipulation import moveaxis, reshape
+from gparray._functions.standard.manipulation import moveaxis, reshape, with_leading_axes
 from gparray._functions.standard.searching import nonzero
 from gparray._runtime import Array
 

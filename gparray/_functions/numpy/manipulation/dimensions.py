@@ -15,13 +15,13 @@ from gparray._functions.arguments.conversion import (
     to_arrays,
 )
 from gparray._functions.numpy.arranging import swapaxes
-from gparray._functions.standard.manipulation import broadcast_to, flip, moveaxis, reshape
+from gparray._functions.standard.manipulation import (
+    broadcast_to,
+    flip,
+    moveaxis,
+    with_leading_axes,
+)
 from gparray._runtime import Array
-
-
-def with_leading_axes(x: Array, ndim: int) -> Array:
-    """``x`` itself if it has ``ndim`` axes or more, and else with axes of size 1 before its own."""
-    return x if x.ndim >= ndim else reshape(x, (1,) * (ndim - x.ndim) + x.shape)
 
 
 def with_three_axes(x: Array) -> Array:

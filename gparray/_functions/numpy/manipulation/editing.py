@@ -16,13 +16,12 @@ from gparray._functions.arguments.conversion import (
 )
 from gparray._functions.arguments.keys import to_indices
 from gparray._functions.arguments.memory_order import in_order, resolve_order
-from gparray._functions.numpy.manipulation.dimensions import with_leading_axes
 from gparray._functions.standard import statistical, utility
 from gparray._functions.standard.creation import empty, ones, zeros
 from gparray._functions.standard.elementwise import clip, where
 from gparray._functions.standard.indexing import take
 from gparray._functions.standard.joining import concat, stack, tile
-from gparray._functions.standard.manipulation import moveaxis, reshape, sliced
+from gparray._functions.standard.manipulation import moveaxis, reshape, sliced, with_leading_axes
 from gparray._functions.standard.ranges import arange
 from gparray._functions.standard.searching import nonzero
 from gparray._functions.standard.sorting import argsort

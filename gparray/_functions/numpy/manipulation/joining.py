@@ -6,9 +6,10 @@ from typing import Any
 
 from gparray._core.shapes import IntsLike, to_axis
 from gparray._functions.arguments.conversion import ArrayLike, as_array, convert, unscalar
-from gparray._functions.numpy.manipulation.dimensions import with_leading_axes, with_three_axes
+from gparray._functions.numpy.manipulation.dimensions import with_three_axes
 from gparray._functions.numpy.stacking import split, vstack
 from gparray._functions.standard.joining import concat, with_own_dtypes
+from gparray._functions.standard.manipulation import with_leading_axes
 from gparray._functions.standard.ranges import to_real
 from gparray._runtime import Array
 

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from gparray._core import dtypes
-from gparray._core.shapes import IntsLike, to_axes, to_axis, with_extent
+from gparray._core.shapes import IntsLike, to_axes, to_axis
 from gparray._functions.arguments.conversion import (
     ArrayLike,
     as_array_beside,
@@ -18,17 +18,13 @@ from gparray._functions.standard import statistical, utility
 from gparray._functions.standard.data_types import result_type
 from gparray._functions.standard.elementwise import where
 from gparray._functions.standard.joining import concat
-from gparray._functions.standard.manipulation import reshape, sliced
+from gparray._functions.standard.manipulation import laid_along, reshape, sliced
 from gparray._functions.standard.reducing import floating_dtype
 from gparray._runtime import Array
 
 
 def _part(x: Array, axis: int, start: int | None, stop: int | None) -> Array:
     return sliced(x, axis, slice(start, stop))
-
-
-def _along(vector: Array, axis: int, ndim: int) -> Array:
-    return reshape(vector, with_extent((1,) * ndim, axis, vector.size))
 
 
 def _spacing(x: Array, axis: int, given: ArrayLike) -> Any:
@@ -41,7 +37,7 @@ def _spacing(x: Array, axis: int, given: ArrayLike) -> Any:
             f"gradient: coordinates of shape {points.shape} do not fit axis {axis} of {x.shape}"
         )
     gaps = utility.diff(convert(points, floating_dtype(points.dtype)))
-    return gaps[0] if utility.all(gaps == gaps[0]) else _along(gaps, axis, x.ndim)
+    return gaps[0] if utility.all(gaps == gaps[0]) else laid_along(gaps, axis, x.ndim)
 
 
 def _parabola_slope(x: Array, axis: int, gaps: Array, node: int) -> Array:
@@ -138,7 +134,7 @@ def trapezoid(
     if x is not None:
         points = as_array_beside("trapezoid", x, heights)
         if points.ndim == 1:
-            widths = _along(utility.diff(points), own_axis, heights.ndim)
+            widths = laid_along(utility.diff(points), own_axis, heights.ndim)
         else:
             widths = utility.diff(points, axis=axis)
     sums = _part(heights, axis, 1, None) + _part(heights, axis, None, -1)

@@ -8,8 +8,10 @@ from numpy.typing import DTypeLike
 
 from gparray._core.dtypes import HostArray
 from gparray._functions.arguments.conversion import ArrayLike, alias, convert
-from gparray._functions.standard.manipulation import broadcast_to, reshape
-from gparray._runtime import Array, check_writable, storage_key
+from gparray._functions.numpy.indexing.inserting import as_writable_vector
+from gparray._functions.numpy.manipulation.editing import cycled
+from gparray._functions.standard.manipulation import reshape
+from gparray._runtime import Array, check_writable
 
 
 class flatiter:
@@ -77,14 +79,12 @@ class flatiter:
         values = convert(value, x.dtype, x._backend)
         if not values.size:
             return
-        vector = reshape(x, x.size)
-        if values.size == 1:
-            vector[key] = reshape(values, ())
-        else:
-            selection = vector[key]
-            vector[key] = reshape(_cycled(values, selection.size), selection.shape)
-        if storage_key(vector) is not storage_key(x):
-            x[...] = reshape(vector, x.shape)
+        with as_writable_vector(x) as vector:
+            if values.size == 1:
+                vector[key] = reshape(values, ())
+            else:
+                selection = vector[key]
+                vector[key] = reshape(cycled(values, selection.size), selection.shape)
 
     def copy(self) -> Array:
         """All the elements as a new vector."""
@@ -127,11 +127,3 @@ def _only_entry(key: Any) -> Any:
 
 def _is_integer(key: Any) -> bool:
     return isinstance(key, (int, np.integer))
-
-
-def _cycled(values: Array, count: int) -> Array:
-    """The first ``count`` elements of the values repeated without end."""
-    vector = reshape(values, values.size)
-    if count > vector.size:
-        vector = reshape(broadcast_to(vector, (-(-count // vector.size), vector.size)), -1)
-    return vector[:count]

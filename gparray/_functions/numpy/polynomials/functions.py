@@ -1,7 +1,7 @@
 """The class ``poly1d``, and the functions that take one or a vector of coefficients."""
 
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -11,6 +11,7 @@ from gparray._functions.arguments.conversion import ArrayLike, as_array, to_arra
 from gparray._functions.arguments.host_copies import array_protocol, to_numpy
 from gparray._functions.linalg.decompositions import eigvals
 from gparray._functions.numpy.convolution import convolve
+from gparray._functions.numpy.logic.metadata import isscalar
 from gparray._functions.numpy.polynomials import arithmetic
 from gparray._functions.standard import utility
 from gparray._functions.standard.creation import ones, zeros, zeros_like
@@ -129,18 +130,18 @@ class poly1d:
         return polysub(other, self)
 
     def __mul__(self, other: ArrayLike) -> "Polynomial":
-        return poly1d(self.coeffs * other) if _is_scalar(other) else polymul(self, other)
+        return poly1d(self.coeffs * other) if isscalar(other) else polymul(self, other)
 
     __radd__, __rmul__ = __add__, __mul__
 
     def __truediv__(self, other: ArrayLike) -> "poly1d | tuple[Polynomial, Polynomial]":
-        return poly1d(self.coeffs / other) if _is_scalar(other) else polydiv(self, other)
+        return poly1d(self.coeffs / other) if isscalar(other) else polydiv(self, other)
 
     def __rtruediv__(self, other: ArrayLike) -> "poly1d | tuple[Polynomial, Polynomial]":
-        return poly1d(other / self.coeffs) if _is_scalar(other) else polydiv(other, self)
+        return poly1d(other / self.coeffs) if isscalar(other) else polydiv(other, self)
 
     def __pow__(self, exponent: int) -> "poly1d":
-        if not _is_scalar(exponent) or int(exponent) != exponent or exponent < 0:
+        if not isscalar(exponent) or int(exponent) != exponent or exponent < 0:
             raise ValueError(f"a poly1d's exponent must be a whole number from 0, not {exponent!r}")
         power = ones(1, int, device=self.coeffs.device)
         for _ in range(exponent):
@@ -150,10 +151,6 @@ class poly1d:
 
 Polynomial: TypeAlias = Array | poly1d
 _CLASSES = (poly1d, np.poly1d)
-
-
-def _is_scalar(x: Any) -> bool:
-    return x._is_scalar if isinstance(x, Array) else np.isscalar(x)
 
 
 def _unwrapped(x: ArrayLike) -> ArrayLike:

@@ -12,7 +12,7 @@ from gparray._core.dtypes import BOOL, INT64, DType
 from gparray._core.promotion import promote
 from gparray._core.shapes import Shape, broadcast_shapes, broadcasts_to, to_axis
 from gparray._functions.arguments.conversion import ArrayLike, convert, to_arrays
-from gparray._functions.arguments.keys import SAFE_EXTENT, Key, read_key, to_indices
+from gparray._functions.arguments.keys import Key, read_key, to_indices
 from gparray._functions.arguments.memory_order import ordered_like
 from gparray._functions.arguments.outputs import into
 from gparray._functions.execution import evaluate
@@ -20,6 +20,7 @@ from gparray._functions.standard import scattering, statistical
 from gparray._functions.standard.indexing import take
 from gparray._functions.standard.joining import concat
 from gparray._functions.standard.manipulation import broadcast_to, moveaxis, reshape
+from gparray._functions.standard.offsets import are_known_good
 from gparray._functions.standard.ranges import arange
 from gparray._functions.standard.searching import nonzero, searchsorted
 from gparray._functions.standard.sorting import argsort
@@ -35,7 +36,6 @@ from gparray._runtime import (
     apply,
     check_writable,
     is_traced,
-    recall,
     write,
 )
 
@@ -98,8 +98,8 @@ def _integer_indices(caller: str, key: Key) -> Iterator[Array]:
             yield from nonzero(indices)
             place += indices.ndim
             continue
-        extent, safe_extent = key.view.shape[place], recall(indices, SAFE_EXTENT)
-        if indices.size and (safe_extent is None or safe_extent > extent):
+        extent = key.view.shape[place]
+        if indices.size and not are_known_good(indices, extent):
             for index in scattering.key_range(indices):
                 if not -extent <= index < extent:
                     raise IndexError(

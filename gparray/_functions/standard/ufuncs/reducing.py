@@ -14,7 +14,7 @@ from gparray._core.dtypes import BOOL, DType, to_dtype
 from gparray._core.shapes import IntsLike, to_axes, to_axis
 from gparray._functions.arguments.conversion import ArrayLike, as_array, as_result, convert
 from gparray._functions.arguments.memory_order import ordered_like
-from gparray._functions.arguments.outputs import check_out, into, to_mask, working_dtype
+from gparray._functions.arguments.outputs import check_out, into, only_out, to_mask, working_dtype
 from gparray._functions.execution import evaluate
 from gparray._functions.standard import statistical, utility
 from gparray._functions.standard.creation import empty, empty_like
@@ -60,7 +60,7 @@ def prepared(
     function: Definition, caller: str, array: ArrayLike, dtype: DTypeLike | None, out: Out
 ) -> tuple[Array, Array | None]:
     """The input in the dtype in which NumPy would combine it, and the array to store results in."""
-    x, target = as_array(array), out[0] if isinstance(out, tuple) and len(out) == 1 else out
+    x, target = as_array(array), only_out(out)
     target = None if target is None else check_out(target)
     if function.operation in _LOGICAL:
         return convert(x, BOOL), target
